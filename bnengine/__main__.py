@@ -1,0 +1,5 @@
+import sys
+
+from bnengine.cli import main
+
+sys.exit(main())

@@ -1,0 +1,37 @@
+"""How kernels are compiled: without the GIL, and once, into a cache on disk."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function. Sums may be reordered, so that they vectorise; inf and NaN work."""
+    compiled = numba.njit(
+        function, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
+    )
+    folder = user_cache_path("bnengine") / _fingerprint(Path(inspect.getfile(function)))
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    with suppress(RuntimeError):  # Raised where no folder is writable: compile on each start.
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = previous
+    return cast(Function, compiled)
+
+
+@cache
+def _fingerprint(source: Path) -> str:
+    """Hash a module and the siblings it imports; numba's own check sees only the one file."""
+    text = source.read_text(encoding="utf-8")
+    siblings = re.findall(rf"^from bnengine\.{source.parent.name}\.(\w+) import", text, re.M)
+    text += "".join(_fingerprint(source.with_stem(name)) for name in siblings)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Reading files, suggesting families, and the validated Dataset."""

@@ -1,0 +1,20 @@
+"""The one error that users are meant to see, and help in wording it."""
+
+from collections.abc import Collection, Iterable
+
+
+class InputError(ValueError):
+    """A refusal. Its message says what was found, where, and what to do."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quote names for a message: `"a", "b" and 3 more`."""
+    quoted = [f'"{name}"' for name in names]
+    if len(quoted) > most:
+        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def require_choice(what: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f'There is no {what} "{value}". Choose from {", ".join(choices)}.')

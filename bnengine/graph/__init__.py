@@ -1,0 +1,1 @@
+"""Networks, constraints and graph algorithms. Knows no data."""

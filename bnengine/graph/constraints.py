@@ -1,0 +1,151 @@
+"""What the user knows before the search, and the parent sets that this leaves."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.arrays import Bools, Ints
+from bnengine.errors import InputError, listing
+from bnengine.graph.network import Arc, arrows, as_arcs, topological_order
+
+DEFAULT_MAX_PARENTS = 4
+
+
+class Space(NamedTuple):
+    """Constraints by node number. The matrices are indexed [child, parent]."""
+
+    allowed: Bools
+    required: Bools
+    limits: Ints
+
+
+@dataclass(frozen=True, init=False)
+class Constraints:
+    """Rules that every search keeps. Contradictions among them are refused at once.
+
+    Arcs are (parent, child). No arc may enter an earlier tier; nodes outside the tiers are free.
+    `max_parents` is one limit or {node: limit}; nodes left out of it have `default_limit`.
+    """
+
+    blacklist: tuple[Arc, ...]
+    whitelist: tuple[Arc, ...]
+    tiers: tuple[tuple[str, ...], ...]
+    no_parents: tuple[str, ...]
+    max_parents: int | Mapping[str, int]
+    default_limit: int
+
+    def __init__(
+        self,
+        blacklist: Iterable[Iterable[str]] = (),
+        whitelist: Iterable[Iterable[str]] = (),
+        tiers: Iterable[Iterable[str]] = (),
+        no_parents: Iterable[str] = (),
+        max_parents: int | Mapping[str, int] = DEFAULT_MAX_PARENTS,
+        default_limit: int = DEFAULT_MAX_PARENTS,
+    ) -> None:
+        if isinstance(max_parents, Mapping):
+            max_parents = {node: _limit(limit) for node, limit in max_parents.items()}
+        else:
+            max_parents = default_limit = _limit(max_parents)
+        vars(self).update(
+            blacklist=as_arcs(blacklist),
+            whitelist=as_arcs(whitelist),
+            tiers=tuple(map(_names, tiers)),
+            no_parents=_names(no_parents),
+            max_parents=max_parents,
+            default_limit=_limit(default_limit),
+        )
+        self._refuse_contradictions()
+
+    @property
+    def node_limits(self) -> Mapping[str, int]:
+        """The limits set for single nodes."""
+        return self.max_parents if isinstance(self.max_parents, Mapping) else {}
+
+    def limit(self, node: str) -> int:
+        return self.node_limits.get(node, self.default_limit)
+
+    def names(self) -> set[str]:
+        """Every node that a rule mentions."""
+        return set().union(
+            *self.blacklist, *self.whitelist, *self.tiers, self.no_parents, self.node_limits
+        )
+
+    def among(self, nodes: Collection[str]) -> "Constraints":
+        """These rules without the parts that mention other nodes."""
+        return Constraints(
+            [arc for arc in self.blacklist if set(arc) <= set(nodes)],
+            [arc for arc in self.whitelist if set(arc) <= set(nodes)],
+            [[name for name in tier if name in nodes] for tier in self.tiers],
+            [name for name in self.no_parents if name in nodes],
+            {name: limit for name, limit in self.node_limits.items() if name in nodes}
+            or self.default_limit,
+            self.default_limit,
+        )
+
+    def objection(self, arc: Arc) -> str | None:
+        """Why an arc may not appear, to follow "the arc is"; None if it may."""
+        parent, child = arc
+        tier = {name: number for number, names in enumerate(self.tiers) for name in names}
+        if arc in self.blacklist:
+            return "forbidden"
+        if child in self.no_parents:
+            return f'ruled out because nothing causes "{child}"'
+        if parent in tier and child in tier and tier[parent] > tier[child]:
+            return "ruled out because it points into an earlier tier"
+        return None
+
+    def space(self, nodes: Sequence[str]) -> Space:
+        """The rules as matrices over `nodes`, refusing names that are not among them."""
+        if unknown := self.names() - set(nodes):
+            raise InputError(
+                f"The constraints name {listing(sorted(unknown))}, but the nodes are "
+                f"{listing(nodes)}. Correct the name or remove the constraint."
+            )
+        number = {name: position for position, name in enumerate(nodes)}
+        tier = np.full(len(nodes), np.nan)
+        for position, names in enumerate(self.tiers):
+            tier[[number[name] for name in names]] = position
+        allowed = ~(np.eye(len(nodes), dtype=bool) | (tier[:, None] < tier))
+        allowed[[number[name] for name in self.no_parents]] = False
+        for parent, child in self.blacklist:
+            allowed[number[child], number[parent]] = False
+        required = np.zeros_like(allowed)
+        for parent, child in self.whitelist:
+            required[number[child], number[parent]] = True
+        allowed &= ~required.T
+        limits = [min(self.limit(name), len(nodes)) for name in nodes]
+        return Space(allowed, required, np.minimum(limits, allowed.sum(axis=1)))
+
+    def _refuse_contradictions(self) -> None:
+        tiered = Counter(name for tier in self.tiers for name in tier)
+        if repeated := [name for name, count in tiered.items() if count > 1]:
+            raise InputError(f"More than one tier holds {listing(repeated)}. Keep one.")
+        for arc in self.whitelist:
+            if objection := self.objection(arc):
+                raise InputError(
+                    f"The arc {arrows(arc)} is required, but also {objection}. "
+                    "Remove one of the two rules."
+                )
+        topological_order((), self.whitelist, "The required arcs")
+        for node, count in Counter(child for _, child in self.whitelist).items():
+            if count > self.limit(node):
+                parents = listing(parent for parent, child in self.whitelist if child == node)
+                raise InputError(
+                    f'"{node}" is required to have {parents} as parents, but its parent limit is '
+                    f"{self.limit(node)}. Raise the limit or require fewer arcs."
+                )
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def _limit(value: object) -> int:
+    if not isinstance(value, Integral) or int(value) < 0:
+        raise InputError(f"A parent limit is a whole number from 0, but got {value!r}.")
+    return int(value)

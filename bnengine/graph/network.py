@@ -1,0 +1,118 @@
+"""A directed acyclic graph over named variables."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Self
+
+from bnengine.errors import InputError, listing
+
+Arc = tuple[str, str]
+"""(parent, child)"""
+
+_NAME = r"(?:\\.|[^\\\[\]|:])+"
+_LOCAL_MODEL = re.compile(rf"\s*\[({_NAME})(?:\|({_NAME}(?::{_NAME})*))?\]\s*", re.DOTALL)
+
+
+def arrows(path: Iterable[str]) -> str:
+    """An arc or a path as messages show it."""
+    return " → ".join(f'"{name}"' for name in path)
+
+
+def as_arcs(pairs: Iterable[Iterable[str]]) -> tuple[Arc, ...]:
+    """Check that each item is a (parent, child) pair; sort them and drop repeats."""
+    arcs = set()
+    for pair in pairs:
+        match tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else pair:
+            case (str(parent), str(child)):
+                arcs.add((parent, child))
+            case _:
+                raise InputError(f"An arc is a (parent, child) pair of names, but got {pair!r}.")
+    return tuple(sorted(arcs))
+
+
+def topological_order(nodes: Iterable[str], arcs: Iterable[Arc], what: str) -> tuple[str, ...]:
+    """Parents before children. A cycle among `what` is refused and shown."""
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(nodes, ()))
+    for parent, child in arcs:
+        sorter.add(child, parent)
+    try:
+        return tuple(sorter.static_order())
+    except CycleError as error:
+        cycle = arrows(error.args[1])
+        raise InputError(f"{what} form a cycle: {cycle}. Remove one of them.") from None
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Network:
+    """Nodes and (parent, child) arcs. Networks are equal whatever the order of their nodes.
+
+    >>> Network(["A", "B"], [("A", "B")]).modelstring
+    '[A][B|A]'
+    """
+
+    nodes: tuple[str, ...]
+    arcs: tuple[Arc, ...]
+
+    def __init__(self, nodes: Iterable[str], arcs: Iterable[Iterable[str]] = ()) -> None:
+        object.__setattr__(self, "nodes", tuple(nodes))
+        object.__setattr__(self, "arcs", as_arcs(arcs))
+        if not all(isinstance(name, str) and name for name in self.nodes):
+            raise InputError("Every node needs a name, given as text.")
+        if repeated := [name for name, count in Counter(self.nodes).items() if count > 1]:
+            raise InputError(f"The network lists {listing(repeated)} more than once.")
+        if unknown := {name for arc in self.arcs for name in arc} - set(self.nodes):
+            raise InputError(f"Arcs name {listing(sorted(unknown))}, not among the nodes.")
+        self.order()
+
+    def __eq__(self, other: object) -> bool:
+        same_nodes = isinstance(other, Network) and set(self.nodes) == set(other.nodes)
+        return same_nodes and isinstance(other, Network) and self.arcs == other.arcs
+
+    def __hash__(self) -> int:
+        return hash(self.arcs)
+
+    def parents(self, node: str) -> tuple[str, ...]:
+        return tuple(parent for parent, child in self.arcs if child == node)
+
+    def children(self, node: str) -> tuple[str, ...]:
+        return tuple(child for parent, child in self.arcs if parent == node)
+
+    def order(self) -> tuple[str, ...]:
+        """The nodes with parents before children, independent of the order they were given in."""
+        return topological_order(sorted(self.nodes), self.arcs, "The arcs")
+
+    def changed(self, add: Iterable[Arc] = (), remove: Iterable[Arc] = ()) -> "Network":
+        return Network(self.nodes, set(self.arcs) - set(remove) | set(add))
+
+    @property
+    def modelstring(self) -> str:
+        """bnlearn's notation, with a backslash before any of `[]|:\\` inside a name."""
+
+        def local_model(node: str) -> str:
+            names = (node, *self.parents(node))
+            child, *parents = (re.sub(r"([\\\[\]|:])", r"\\\1", name) for name in names)
+            return f"[{child}|{':'.join(parents)}]" if parents else f"[{child}]"
+
+        return "".join(map(local_model, self.order()))
+
+    @classmethod
+    def from_modelstring(cls, text: str) -> Self:
+        nodes: list[str] = []
+        arcs: list[Arc] = []
+        position = 0
+        while position < len(text) or not nodes:
+            found = _LOCAL_MODEL.match(text, position)
+            if not found:
+                raise InputError(
+                    f"The model string cannot be read from character {position + 1}. "
+                    "It should look like [A][B][C|A:B]."
+                )
+            names = re.findall(_NAME, found[0].strip(), re.DOTALL)
+            child, *parents = (re.sub(r"\\(.)", r"\1", name, flags=re.DOTALL) for name in names)
+            nodes.append(child)
+            arcs += [(parent, child) for parent in parents]
+            position = found.end()
+        return cls(nodes, arcs)

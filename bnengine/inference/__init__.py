@@ -1,0 +1,1 @@
+"""What follows from a network: effects, stability, simulation."""

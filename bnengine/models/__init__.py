@@ -1,0 +1,1 @@
+"""One node given its parents: the compiled fits."""

@@ -1,0 +1,1 @@
+"""Criteria over local models, their registry, and the score cache."""

@@ -1,0 +1,58 @@
+"""Prior beliefs about the structure, which add to any score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from bnengine.arrays import Floats, Ints
+from bnengine.errors import InputError, listing, require_choice
+from bnengine.graph.network import arrows
+
+PRIORS = {
+    "uniform": "Every network is equally likely.",
+    "koivisto": "Every number of parents is equally likely, which favours sparse networks.",
+}
+
+
+@dataclass(frozen=True)
+class StructurePrior:
+    """`arcs` holds (parent, child, probability); ½ is the same as leaving the arc out."""
+
+    kind: str = "uniform"
+    arcs: tuple[tuple[str, str, float], ...] = ()
+
+    def __post_init__(self) -> None:
+        require_choice("structure prior", self.kind, PRIORS)
+        object.__setattr__(self, "arcs", tuple(map(tuple, self.arcs)))
+        seen = set()
+        for entry in self.arcs:
+            if len(entry) != 3 or not isinstance(entry[2], Real) or not 0 < entry[2] < 1:
+                raise InputError(
+                    "An arc's prior is (parent, child, probability), with a probability between 0 "
+                    f"and 1, but got {entry!r}. To be certain of an arc, forbid or require it."
+                )
+            if entry[:2] in seen or entry[0] == entry[1]:
+                raise InputError(f"The prior for {arrows(entry[:2])} is repeated or is a loop.")
+            seen.add(entry[:2])
+
+    @property
+    def flat(self) -> bool:
+        return self.kind == "uniform" and not self.arcs
+
+    def log_prior(self, nodes: Sequence[str], children: Ints, parents: Ints) -> Floats:
+        """Each parent set's share of the log prior, up to a constant."""
+        if unknown := {name for arc in self.arcs for name in arc[:2]} - set(nodes):
+            raise InputError(f"The prior names {listing(sorted(unknown))}, not among the nodes.")
+        total = np.zeros(len(children))
+        if self.kind == "koivisto":
+            sizes = range(min(parents.shape[1] + 1, len(nodes)))
+            choices = np.array([math.log(math.comb(len(nodes) - 1, size)) for size in sizes])
+            total -= choices[(parents >= 0).sum(axis=1)]
+        for parent, child, probability in self.arcs:
+            own = children == nodes.index(child)
+            present = (parents[own] == nodes.index(parent)).any(axis=1)
+            total[own] += np.log(2 * np.where(present, probability, 1 - probability))
+        return total

@@ -1,0 +1,1 @@
+"""Exact and heuristic searches, which see only local scores and constraints."""

@@ -1,0 +1,74 @@
+"""What a search is asked, and what it answers."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from bnengine.data.dataset import Dataset
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Network
+from bnengine.scores.base import Score
+from bnengine.scores.priors import StructurePrior
+
+SEARCHES = {
+    "auto": "Proves the best network where that is affordable, and otherwise searches widely.",
+    "exact": "Finds the best network and proves it.",
+    "hill-climbing": "Adds, removes or reverses one arc at a time while the score improves.",
+    "tabu": "Climbs, then walks on past the top without retracing its recent steps.",
+    "annealing": "Accepts worse networks at random, less and less often.",
+}
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to search. `start` and `restarts` serve the heuristics, `time_limit` is in seconds."""
+
+    method: str = "auto"
+    seed: int = 0
+    start: Network | None = None
+    restarts: int = 0
+    time_limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that defines the best network."""
+
+    data: Dataset
+    constraints: Constraints
+    score: Score
+    prior: StructurePrior = field(default_factory=StructurePrior)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A scored network. Apart from `problem` it is plain data and holds no rows.
+
+    Attributes:
+        optimal: proved best under the constraints.
+        method: the search that ran, in words; empty for a network that was given.
+        node_table: by node: family, parents, loglik, df, aic, bic, mdl, score.
+        arc_table: parent, child, required, undecided, and the score change on_removal and
+            on_reversal (missing where the changed network has a cycle or cannot be scored).
+        steps: what a heuristic search did: step, move, parent, child, score.
+        row_flow: how the rows read became the `n_rows` used.
+        gap: how much higher the best score could be, where a time limit stopped the proof.
+        unscorable: how many parent sets were left out because they could not be scored.
+        notes: sentences on what the reader should know, naming the columns concerned.
+        problem: None in a project that was opened without its data.
+    """
+
+    network: Network
+    score: float
+    optimal: bool
+    method: str
+    node_table: pd.DataFrame = field(repr=False)
+    arc_table: pd.DataFrame = field(repr=False)
+    steps: pd.DataFrame = field(repr=False)
+    row_flow: pd.DataFrame = field(repr=False)
+    n_rows: int
+    gap: float | None = None
+    unscorable: int = 0
+    notes: tuple[str, ...] = ()
+    search: Search = field(default_factory=Search, repr=False)
+    problem: Problem | None = field(default=None, repr=False)

@@ -1,0 +1,1 @@
+"""Everything that leaves the program: drawings, reports, exchange and project files."""

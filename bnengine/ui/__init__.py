@@ -1,0 +1,1 @@
+"""Per-visitor state, background jobs and widgets of the Streamlit app."""
