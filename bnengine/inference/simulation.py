@@ -1,0 +1,178 @@
+"""Drawing data from a network whose parameters are known, with or without interventions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnengine.arrays import Floats, Ints
+from bnengine.data.column import Column
+from bnengine.errors import InputError, listing
+from bnengine.families import FAMILIES
+from bnengine.graph.network import Network
+
+MAX_CELLS = 100_000_000
+# A count that feeds another count's logarithm can run away; this keeps it a finite integer.
+_MAX_LOG_COUNT = 34.0
+
+
+class Setting(NamedTuple):
+    """The rows to fill in, and what is fixed about them before any node is drawn."""
+
+    size: int
+    columns: Mapping[str, Column]
+    offsets: Mapping[str, Floats]
+    clusters: Ints | None
+
+
+@dataclass(frozen=True, eq=False)
+class NodeModel:
+    """One node's regression.
+
+    `coefficients` has a row for each equation (each level but the first, or just one) holding the
+    intercept and then the terms of each of `parents`: one for a number, and one for each level
+    but the first for a category. `dispersion` is a Gaussian's standard deviation or a negative
+    binomial's θ. `group_sd` is the spread of the clusters' intercepts, for each equation or all.
+    """
+
+    family: str
+    levels: tuple[str, ...]
+    parents: tuple[str, ...]
+    coefficients: Floats
+    dispersion: float = 1.0
+    group_sd: Floats | float = 0.0
+
+    def mean(self, columns: Mapping[str, Column], shift: Floats) -> Floats:
+        """The expected value, or each level's probability. `shift` is (rows, equations or 1)."""
+        predictor, start = shift + self.coefficients[:, 0], 1
+        for parent in self.parents:
+            terms = columns[parent].design()
+            predictor += np.dot(terms, self.coefficients[:, start : start + terms.shape[1]].T)
+            start += terms.shape[1]
+        family = FAMILIES[self.family]
+        return family.mean(np.minimum(predictor, _MAX_LOG_COUNT) if family.count else predictor)
+
+    def shift(self, rng: np.random.Generator, node: str, setting: Setting) -> Floats:
+        """The offset, plus newly drawn intercepts for the clusters."""
+        shift = setting.offsets.get(node, np.zeros(setting.size))[:, None]
+        if setting.clusters is None:
+            return shift
+        shape = setting.clusters.max() + 1, len(self.coefficients)
+        return np.asarray(shift + (rng.standard_normal(shape) * self.group_sd)[setting.clusters])
+
+    def encode(self, node: str, value: object) -> float:
+        """A value that a user gave for this node, as the number that stands for it."""
+        if self.levels:
+            # A column of 0 and 1 has the levels "0" and "1", and may be set to either 1 or "1".
+            spellings = [str(value), *([f"{value:g}"] if isinstance(value, Real) else [])]
+            if found := [self.levels.index(text) for text in spellings if text in self.levels]:
+                return float(found[0])
+            expected = f"one of its levels, {listing(self.levels)}"
+        else:
+            number = float(value) if isinstance(value, Real) else np.nan
+            count = FAMILIES[self.family].count
+            if np.isfinite(number) and not (count and (number % 1 or not 0 <= number < 2**53)):
+                return number
+            expected = "a whole number from 0" if count else "a number"
+        raise InputError(f'"{node}" cannot be set to "{value}". Give {expected}.')
+
+
+def draw_nodes(
+    rng: np.random.Generator, models: Mapping[str, NodeModel], setting: Setting
+) -> dict[str, Column]:
+    """Add to the setting's columns those of `models`, which are listed parents first."""
+    columns = dict(setting.columns)
+    for node, model in models.items():
+        if node not in columns:
+            mean = model.mean(columns, model.shift(rng, node, setting))
+            values = FAMILIES[model.family].draw(rng, mean, model.dispersion)
+            columns[node] = Column(model.family, values, model.levels)
+    return columns
+
+
+def intervene(
+    setting: Setting, models: Mapping[str, NodeModel], do: Mapping[str, object]
+) -> Setting:
+    """The setting with these variables fixed for every row, whatever their parents are."""
+    if unknown := [name for name in do if name not in models]:
+        raise InputError(f"Cannot set {listing(unknown)}: the variables are {listing(models)}.")
+    columns = dict(setting.columns)
+    for node, value in do.items():
+        model = models[node]
+        values = np.full(setting.size, model.encode(node, value))
+        columns[node] = Column(model.family, values, model.levels)
+    return setting._replace(columns=columns)
+
+
+class PersonTime(NamedTuple):
+    """A column of follow-up times, drawn from the gamma distribution of this mean and spread."""
+
+    column: str
+    mean: float
+    sd: float
+
+    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+        if self.sd <= 1e-9 * self.mean:
+            return np.full(size, self.mean)
+        shape = (self.mean / self.sd) ** 2
+        return np.maximum(rng.gamma(shape, self.mean / shape, size), 1e-9 * self.mean)
+
+
+@dataclass(frozen=True, eq=False)
+class Generator:
+    """A network with a model for each node. It holds parameters only, and no rows.
+
+    Models of variables outside the network are covariates, drawn first and in the order given.
+    With a `group`, rows come in numbered clusters of `cluster_size`.
+
+    >>> coin = NodeModel("binomial", ("no", "yes"), (), np.array([[0.0]]))
+    >>> size = NodeModel("gaussian", (), ("A",), np.array([[10.0, 2.0]]), dispersion=0.0)
+    >>> generator = Generator(Network.from_modelstring("[A][B|A]"), {"A": coin, "B": size})
+    >>> generator.simulate(2, do={"A": "yes"})["B"].tolist()
+    [12.0, 12.0]
+    """
+
+    network: Network
+    models: Mapping[str, NodeModel]
+    group: str | None = None
+    cluster_size: float = 20
+    person_time: Mapping[str, PersonTime] = field(default_factory=dict)
+
+    def simulate(
+        self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
+    ) -> pd.DataFrame:
+        """`n` new rows. `do` sets variables by intervention, which only their descendants feel."""
+        most = MAX_CELLS // max(len(self.models), 1)
+        if not isinstance(n, Integral) or not 1 <= n <= most:
+            raise InputError(f"The number of rows is a whole number from 1 to {most:,}, not {n!r}.")
+        rng = seeded(seed)
+        times = {time.column: time.draw(rng, n) for time in self.person_time.values()}
+        offsets = {node: np.log(times[time.column]) for node, time in self.person_time.items()}
+        clusters = (np.arange(n) // self.cluster_size).astype(np.intp) if self.group else None
+        setting = intervene(Setting(n, {}, offsets, clusters), self.models, do or {})
+
+        covariates = [name for name in self.models if name not in self.network.nodes]
+        in_order = {name: self.models[name] for name in (*covariates, *self.network.order())}
+        columns = draw_nodes(rng, in_order, setting)
+        table = {name: _as_read(columns[name]) for name in (*self.network.nodes, *covariates)}
+        if self.group and clusters is not None:
+            table[self.group] = clusters + 1
+        return pd.DataFrame(table | times)
+
+
+def seeded(seed: int) -> np.random.Generator:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"A seed is a whole number from 0, but got {seed!r}.")
+    return np.random.default_rng(seed)
+
+
+def _as_read(column: Column) -> Any:
+    """The values in the type that a table would have them: counts and 0/1 columns as integers."""
+    if FAMILIES[column.family].count or column.levels == ("0", "1"):
+        return column.values.astype(np.int64)
+    if column.levels == ("False", "True"):
+        return column.values.astype(bool)
+    return column.decoded()
