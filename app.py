@@ -1,0 +1,33 @@
+"""The Streamlit app. Start it with `bnengine app` or `streamlit run app.py`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from bnengine.ui import gate, jobs, launch, page, sidebar, visitor
+
+ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
+<path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>
+<circle cx="7" cy="8" r="6"/><circle cx="25" cy="8" r="6"/><circle cx="16" cy="24" r="7"/></svg>"""
+
+
+def main() -> None:
+    pages = [
+        st.Page(page.path(name), title=name.title(), default=name == "data")
+        for name in page.STEPS
+        if (launch.APP.parent / page.path(name)).exists()
+    ]
+    chosen = st.navigation(pages, position="hidden")
+    st.set_page_config(f"{chosen.title} · bnengine", ICON, "wide", initial_sidebar_state=240)
+    st.logo(ICON)
+    with page.refusals(stop=True):
+        visitor.arrive(chosen.title.lower())
+    jobs.job_panel()
+    sidebar.show(visitor.study())
+    with page.refusals():
+        chosen.run()
+
+
+app = st.App(main, lifespan=launch.lifespan, middleware=[Middleware(gate.Gate)])
+
+if __name__ == "__main__":  # Streamlit's test harness runs this file as a script.
+    main()

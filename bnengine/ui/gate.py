@@ -1,0 +1,45 @@
+"""What every request passes through: it tells browsers apart and keeps other sites out."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+COOKIE = "bnengine_visitor"
+
+# Whatever finds its way onto a page, the browser will fetch nothing from another host.
+POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
+
+
+class Gate:
+    """Gives each browser a random key, in a cookie that scripts cannot read."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        request = HTTPConnection(scope)
+        if scope["type"] == "websocket" and _from_another_site(request):
+            # Streamlit would admit a page from any local port, and the cookie would come with it.
+            return await send({"type": "websocket.close", "code": 1008})
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["content-security-policy"] = POLICY
+                if COOKIE not in request.cookies and "html" in request.headers.get("accept", ""):
+                    cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("set-cookie", cookie + "; Secure" * request.url.is_secure)
+                    headers["cache-control"] = "no-store"  # No proxy may hand the key on.
+            await send(message)
+
+        return await self.app(scope, receive, send_with_headers)
+
+
+def _from_another_site(request: HTTPConnection) -> bool:
+    origin = request.headers.get("origin")
+    return origin is not None and urlsplit(origin).netloc != request.headers.get("host")

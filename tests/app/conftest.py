@@ -1,0 +1,69 @@
+"""Open any page of the app, without a browser, on a study prepared by the test."""
+
+import secrets
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from bnengine.analysis import Analysis
+from bnengine.data.variables import Variables
+from bnengine.study import Study
+from bnengine.ui import jobs, launch, page, visitor
+
+FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
+
+
+@pytest.fixture
+def table():
+    """300 rows of four families, from age → smoker → visits ← age; diet stands alone."""
+    rng = np.random.default_rng(0)
+    age = rng.normal(50, 10, 300)
+    smoker = rng.random(300) < 1 / (1 + np.exp((50 - age) / 6))
+    return pd.DataFrame(
+        {
+            "age": age.round(1),
+            "smoker": np.where(smoker, "yes", "no"),
+            "visits": rng.poisson(np.exp(0.8 + 0.9 * smoker + 0.02 * (age - 50))),
+            "diet": rng.choice(["meat", "fish", "vegan"], 300),
+        }
+    )
+
+
+@pytest.fixture
+def study(table):
+    """Data loaded, nothing learned."""
+    study = Study()
+    study.load(table, "clinic.csv", Analysis(Variables(families=FAMILIES)))
+    return study
+
+
+@pytest.fixture
+def learned(study):
+    study.learn()
+    return study
+
+
+@pytest.fixture
+def open_page(monkeypatch):
+    """`open_page("learn", study)` gives the AppTest after its first run.
+
+    A job finishes within the `run()` that starts it. `app.visitor` holds the study, scratch and
+    jobs; pass `like=app` for another tab of the same browser, or the same tab after a refresh.
+    """
+    monkeypatch.setattr(jobs, "PATIENCE", 300)
+    monkeypatch.setattr(visitor, "registry", visitor.Registry())
+
+    def open_page(name, study=None, like=None):
+        app = AppTest.from_file(launch.APP, default_timeout=300)
+        key = like.session_state["visitor"] if like else secrets.token_urlsafe()
+        app.session_state["visitor"] = key
+        app.visitor = visitor.registry.admit(key)
+        if study:
+            app.visitor.study = study
+        app.switch_page(page.path(name)).run()
+        assert not app.exception, app.exception[0].stack_trace
+        return app
+
+    return open_page
