@@ -1,16 +1,24 @@
 """How strongly each arc is supported, by the bootstrap or by its posterior probability."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+
+from bnengine.arrays import Floats
+from bnengine.errors import InputError
+from bnengine.graph.network import Arc
+from bnengine.search.result import Problem, Result
 
 
 @dataclass(frozen=True, eq=False)
 class ArcSupport:
-    """Plain data. `arc_table` has parent, child, support and either_direction.
+    """Plain data. `arc_table` has parent, child, support and either_direction, for every pair.
 
     `kind` is "rows", "bayesian" or "parametric" for a bootstrap, and "exact" or "sampled" for
-    posterior probabilities. `samples` counts the replicates or the networks drawn.
+    posterior probabilities. `samples` counts the replicates or the networks drawn. `learned` holds
+    the arcs of the network whose stability was asked about.
     """
 
     kind: str
@@ -19,3 +27,37 @@ class ArcSupport:
     samples: int = 0
     seed: int = 0
     notes: tuple[str, ...] = ()
+    learned: tuple[Arc, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return {
+            "rows": f"Bootstrap of {self.samples:,} resampled data sets",
+            "bayesian": f"Bayesian bootstrap of {self.samples:,} reweighted data sets",
+            "parametric": f"Parametric bootstrap of {self.samples:,} simulated data sets",
+            "exact": "Exact posterior probabilities",
+            "sampled": f"Posterior probabilities from {self.samples:,} sampled networks",
+        }[self.kind]
+
+
+def arc_table(nodes: Sequence[str], shares: Floats) -> pd.DataFrame:
+    """Shares indexed [child, parent] as a row for each ordered pair, the best supported first."""
+    parents, children = np.nonzero(~np.eye(len(nodes), dtype=bool))
+    names = np.array(nodes, dtype=object)
+    table = pd.DataFrame(
+        {
+            "parent": names[parents],
+            "child": names[children],
+            "support": shares[children, parents],
+            "either_direction": np.minimum(shares + shares.T, 1.0)[children, parents],
+        }
+    )
+    return table.sort_values("support", ascending=False, kind="stable", ignore_index=True)
+
+
+def problem_of(result: Result) -> Problem:
+    if not isinstance(result, Result):
+        raise InputError(f"Give the result of `learn`, not a {type(result).__name__}.")
+    if result.problem is None:
+        raise InputError("This result was saved without its rows. Attach the data first.")
+    return result.problem
