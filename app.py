@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from bnengine.ui import gate, jobs, launch, page, sidebar, visitor
+from bnengine.ui import gate, job_panel, launch, page, sidebar, visitor
 
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
 <path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>
@@ -21,10 +21,12 @@ def main() -> None:
     st.logo(ICON)
     with page.refusals(stop=True):
         visitor.arrive(chosen.title.lower())
-    jobs.job_panel()
-    sidebar.show(visitor.study())
+    job_panel.show()
+    standing = sidebar.show()
+    standing.markdown(sidebar.standing(visitor.study()))
     with page.refusals():
         chosen.run()
+    standing.markdown(sidebar.standing(visitor.study()))  # The page may have changed it.
 
 
 app = st.App(main, lifespan=launch.lifespan, middleware=[Middleware(gate.Gate)])

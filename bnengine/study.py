@@ -1,18 +1,23 @@
 """A table, the analysis planned for it, and the runs so far: all that one user is working on."""
 
-import hashlib
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
 from bnengine.analysis import Analysis
 from bnengine.data.dataset import Dataset
+from bnengine.data.fingerprint import fingerprint
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.inference.support import ArcSupport
 from bnengine.search.learn import solve
 from bnengine.search.result import Result
 from bnengine.work import Progress, silent
+
+MOST_RUNS = 20
+MOST_DATASETS = 3
 
 
 @dataclass(eq=False)
@@ -50,34 +55,78 @@ class Study:
 
     def load(self, table: pd.DataFrame, source: str, analysis: Analysis) -> None:
         """Take other data. Earlier runs are kept, and are out of date unless the data match."""
-        self.table, self.source, self.fingerprint = table, source, fingerprint(table)
-        self.analysis = analysis
+        identity = fingerprint(table)
+        self.table, self.source, self.fingerprint, self.analysis = table, source, identity, analysis
 
-    def dataset(self) -> Dataset:
+    def edit(self, **settings: Any) -> None:
+        """Change some fields of the analysis."""
+        self.analysis = replace(self.analysis, **settings)
+
+    def dataset(self, variables: Variables | None = None) -> Dataset:
         """The same object for as long as table and variables stand, so that its fits are reused."""
-        if self.table is None:
+        table, prepared = self.table, self._prepared
+        if table is None:
             raise InputError("No data are loaded.")
-        key = self.fingerprint, self.analysis.variables
-        if self._prepared is None or self._prepared[:2] != key:
-            self._prepared = *key, self.analysis.variables.dataset(self.table)
-        return self._prepared[2]
+        key = self.fingerprint, variables or self.analysis.variables
+        if prepared is None or prepared[:2] != key:
+            earlier = (
+                run.result.problem.data
+                for run in self.runs
+                if run.result.problem and (run.fingerprint, run.analysis.variables) == key
+            )
+            self._prepared = prepared = *key, next(earlier, None) or key[1].dataset(table)
+        return prepared[2]
+
+    def changes(self, run: Run) -> list[str]:
+        """What is no longer as it was for this run: "data", or fields of the analysis."""
+        then, now = vars(run.analysis), vars(self.analysis)
+        settings = [name for name in now if then[name] != now[name]]
+        return settings if run.fingerprint == self.fingerprint else ["data", *settings]
 
     def is_current(self, run: Run) -> bool:
-        return run.analysis == self.analysis and run.fingerprint == self.fingerprint
+        return not self.changes(run)
+
+    def attach(self, run: Run) -> None:
+        """Give a run back its rows, if it is without them and they are the ones loaded."""
+        rows_at_hand = self.table is not None and run.fingerprint == self.fingerprint
+        if run.result.problem is None and rows_at_hand:
+            problem = run.analysis.problem(self.dataset(run.analysis.variables))
+            run.result = replace(run.result, problem=problem)
+            self._release_old_rows()
 
     def keep(self, run: Run) -> Run:
-        self.runs.append(run)
-        self.run = run
+        """Add a run and show it. Past the limit the oldest goes, sparing those with arc support."""
+        runs = [other for other in self.runs if other is not run]
+        if len(runs) >= MOST_RUNS:
+            runs.remove(min(runs, key=lambda other: other.support is not None))
+        self.runs, self.run = [*runs, run], run
+        self._release_old_rows()
         return run
+
+    def next_label(self) -> str:
+        numbers = (re.match(r"Run (\d{1,9})", run.label) for run in self.runs)
+        return f"Run {max((int(found[1]) for found in numbers if found), default=0) + 1}"
 
     def learn(self, progress: Progress = silent) -> Run:
         """Run the analysis as it stands now; it may be edited meanwhile."""
-        analysis, identity, data = self.analysis, self.fingerprint, self.dataset()
-        result = solve(analysis.problem(data), analysis.search, progress)
-        return self.keep(Run(f"Run {len(self.runs) + 1}", analysis, identity, result))
+        analysis, identity = self.analysis, self.fingerprint
+        progress(0, "Preparing the data")
+        problem = analysis.problem(self.dataset(analysis.variables))
+        result = solve(problem, analysis.search, progress)
+        progress(1, "Done")  # The last chance to cancel.
+        for run in self.runs:
+            same_question = run.analysis == analysis and run.fingerprint == identity
+            if same_question and run.result.method and run.result.network == result.network:
+                run.result = result  # A repeat keeps its name and its bootstrap.
+                return self.keep(run)
+        return self.keep(Run(self.next_label(), analysis, identity, result))
 
-
-def fingerprint(table: pd.DataFrame) -> str:
-    """One hash of the whole table, from which no row can be recovered."""
-    rows = pd.util.hash_pandas_object(table, index=False).to_numpy()
-    return hashlib.sha256(repr(list(table.columns)).encode() + rows.tobytes()).hexdigest()
+    def _release_old_rows(self) -> None:
+        """Each choice of variables has its own copy of the rows and its own fits."""
+        held: list[Dataset] = []
+        for run in [self.run, *reversed(self.runs)]:
+            if run and run.result.problem and run.result.problem.data not in held:
+                if len(held) < MOST_DATASETS:
+                    held.append(run.result.problem.data)
+                else:
+                    run.result = replace(run.result, problem=None)

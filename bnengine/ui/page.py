@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, NoReturn
 
 import streamlit as st
 
 from bnengine.errors import InputError
-from bnengine.study import Study
-from bnengine.ui import visitor
+from bnengine.study import Run, Study
+from bnengine.ui import jobs, visitor
 from bnengine.ui.text import plain
 
 STEPS = {
@@ -40,22 +40,30 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
     if needs == "run":
         if study.run is None:
             too_early("No network has been learned yet.", "learn")
-        else:
-            out_of_date_notice(study)
+        with st.container(), refusals():  # Always there, so that what follows is not redrawn.
+            run = study.run
+            if not study.is_current(run):
+                _out_of_date(study, run)
+            study.attach(run)
     return study
 
 
-def too_early(message: str, page: str) -> None:
+def too_early(message: str, page: str) -> NoReturn:
     st.info(plain(message))
     st.page_link(path(page), label=f"Go to {page.title()}", icon=STEPS[page])
     st.stop()
 
 
-def out_of_date_notice(study: Study) -> None:
-    if study.run and not study.is_current(study.run):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning("This result is **out of date**: the settings have changed since.")
-            st.page_link(path("learn"), label="Learn again", icon=STEPS["learn"])
+def _out_of_date(study: Study, run: Run) -> None:
+    changes = study.changes(run)
+    names = ["data"] if "data" in changes else [name.replace("_", " ") for name in changes]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(f"**This result is out of date.** Changed since: the {', the '.join(names)}.")
+        if study.table is not None and st.button("Learn again", key="learn again"):
+            jobs.learn_now(study, then=None)
+        if "data" not in changes and st.button("Undo the changes", type="tertiary"):
+            study.analysis = run.analysis
+            st.rerun()
 
 
 def next_step(page: str) -> None:

@@ -1,12 +1,44 @@
 """The steps, and where the analysis stands."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bnengine.study import Study
 from bnengine.ui import launch, page
+from bnengine.ui.text import count, plain
 
 
-def show(study: Study) -> None:
+def show() -> DeltaGenerator:
+    """Link to the steps, and return the place for `standing`."""
     for name, icon in page.STEPS.items():
         if (launch.APP.parent / page.path(name)).exists():
             st.sidebar.page_link(page.path(name), label=name.title(), icon=icon)
+    return st.sidebar.container(border=True).empty()
+
+
+def standing(study: Study) -> str:
+    """Markdown."""
+    if study.table is None and study.run is None:
+        return "**No data yet**  \nStart with a file or an example."
+    rules, run = study.analysis.constraints, study.run
+    kinds = {
+        count(len(rules.tiers), "tier"): rules.tiers,
+        f"{len(rules.blacklist)} forbidden": rules.blacklist,
+        f"{len(rules.whitelist)} required": rules.whitelist,
+        f"{len(rules.no_parents)} uncaused": rules.no_parents,
+    }
+    lines = [
+        f"**{plain(study.source or 'Data')}**",
+        "Rows not attached" if study.table is None else count(len(study.table), "row"),
+        ", ".join(kind for kind, given in kinds.items() if given) or "No constraints",
+        f"Score: {plain(study.analysis.score)}",
+    ]
+    if run is None:
+        return "  \n".join([*lines, ":gray-badge[Not learned yet]"])
+    network = run.result.network
+    lines += [
+        f"\n**{plain(run.label)}**",
+        f"{count(len(network.nodes), 'node')}, {count(len(network.arcs), 'arc')}",
+        ":green-badge[Up to date]" if study.is_current(run) else ":orange-badge[Out of date]",
+    ]
+    return "  \n".join(lines)

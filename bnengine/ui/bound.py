@@ -1,0 +1,63 @@
+"""Widgets that show what is stored, and store only what the user changes.
+
+Streamlit's own widget state is lost on a page switch, and in a second tab it would overwrite
+newer settings with older ones.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.errors import InputError
+from bnengine.ui.text import plain
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    *,
+    key: str,
+    value: Any,
+    store: Callable[[Any], object],
+    **options: Any,
+) -> None:
+    """Draw `widget` showing `value`. If `store` refuses a change, it is undone and explained."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: attempt(key, store, st.session_state[key]), **options)
+    explain(key)
+
+
+def bound_table(
+    frame: pd.DataFrame, *, key: str, store: Callable[[int, str, Any], object], **options: Any
+) -> None:
+    """An editable table with fixed rows; `store(row position, column, value)` gets each edit."""
+    # An editor lays its edits over whatever it is given, and only a new key makes it forget them.
+    shown, edition = st.session_state.get(f"{key} edition", (frame, 0))
+    edition += not frame.equals(shown)
+    st.session_state[f"{key} edition"] = frame, edition
+    editor = f"{key} {edition}"
+
+    def store_edits() -> None:
+        st.session_state[f"{key} edition"] = None, edition
+        for row, cells in st.session_state[editor]["edited_rows"].items():
+            for column, value in cells.items():
+                attempt(key, store, int(row), column, value)
+
+    st.data_editor(frame, key=editor, on_change=store_edits, **options)
+    explain(key)
+
+
+def attempt(key: str, change: Callable[..., object], *arguments: Any) -> None:
+    """Make a change from a callback, keeping a refusal for `explain(key)` to show in its place."""
+    try:
+        change(*arguments)
+    except InputError as refusal:
+        st.session_state[f"{key} refused"] = str(refusal)
+
+
+def explain(key: str) -> None:
+    if refusal := st.session_state.pop(f"{key} refused", None):
+        st.error(f"**Not changed.** {plain(refusal)}")

@@ -1,0 +1,46 @@
+"""Progress, Cancel and failures, pinned to the foot of every page."""
+
+import streamlit as st
+
+from bnengine.ui import page, visitor
+from bnengine.ui.jobs import queue
+from bnengine.ui.queue import Job
+from bnengine.ui.text import count, plain
+
+TICK = 0.25
+
+
+def show() -> None:
+    jobs = [job for job in visitor.current().jobs if not job.cancelled]
+    unfinished = [job for job in jobs if not job.ended.is_set()]
+    if "awaited" in st.session_state and st.session_state["awaited"][0] not in unfinished:
+        job, origin, then = st.session_state.pop("awaited")
+        if job in jobs and not job.error:
+            if origin != st.session_state["page"]:
+                st.toast(f"{plain(job.title)}: done.", icon=":material/check:")
+            elif then and page.path(then) != page.path(origin):
+                st.switch_page(page.path(then))
+    for job in jobs:
+        if job.error:
+            with st.bottom.container(horizontal=True, vertical_alignment="center"):
+                st.error(f"**{plain(job.title)}** did not finish. {plain(job.error)}")
+                st.button("Dismiss", key=f"dismiss {id(job)}", on_click=job.cancel)
+    if unfinished:
+        with st.bottom:
+            _follow(unfinished)
+
+
+@st.fragment(run_every=TICK)
+def _follow(jobs: list[Job]) -> None:
+    if any(job.ended.is_set() or job.cancelled for job in jobs):
+        st.rerun()
+    for job in jobs:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.progress(job.share, f"**{plain(job.title)}** · {_activity(job)}")
+            st.button("Cancel", key=f"cancel {id(job)}", on_click=job.cancel)
+
+
+def _activity(job: Job) -> str:
+    if job.started is None:
+        return f"Waiting for its turn, behind {count(queue.ahead_of(job) + 1, 'job')}"
+    return plain(job.activity or "Starting")
