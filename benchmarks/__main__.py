@@ -1,0 +1,35 @@
+"""Print the benchmarks as one Markdown table: `python -m benchmarks [module ...]`."""
+
+import argparse
+import os
+import pkgutil
+import platform
+from importlib import import_module
+from pathlib import Path
+
+from bnengine.search.learn import warm_up
+from bnengine.work import CORES
+
+
+def main() -> None:
+    found = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    modules = {name: import_module(f"benchmarks.{name}") for name in found if name != "__main__"}
+    known = [name for name, module in modules.items() if hasattr(module, "rows")]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("module", nargs="*", help=f"any of {', '.join(known)}; all by default")
+    chosen = parser.parse_args().module or known
+    if unknown := set(chosen) - set(known):
+        parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
+
+    print(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}.")
+    if not os.environ.get("BNENGINE_REFERENCE"):
+        print("BNENGINE_REFERENCE is not set, so the cases on reference data are left out.")
+    print("\n| Case | Target | Measured |\n|---|---|---|")
+    warm_up()
+    for name in chosen:
+        for row in modules[name].rows():
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
