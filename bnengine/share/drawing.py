@@ -1,0 +1,243 @@
+"""A picture of a network as plain data, for the app, the offline page and the figures."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.families import FAMILIES
+from bnengine.graph.compare import compare
+from bnengine.graph.network import Arc, Network
+from bnengine.search.result import Result
+from bnengine.share import geometry, shapes
+from bnengine.share.layout import arrange
+from bnengine.share.shapes import LOOKS, UNKNOWN_FAMILY, Look, Point
+
+Layout = Mapping[str, Point]
+
+# Arc colours that can be told apart with colour blindness, on light and on dark backgrounds.
+BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b83d6", "#dd6410", "#009e73", "#c56ba0", "#9aa0a8"
+
+THINNEST, THICKEST = 1.2, 4.5
+
+
+@dataclass(frozen=True)
+class ArcStyle:
+    """`colour` is "#rrggbb", or None for the theme's own. `marked` puts a dot on the arc's tail."""
+
+    label: str = ""
+    colour: str | None = None
+    width: float = 1.8
+    dashed: bool = False
+    dotted: bool = False
+    marked: bool = False
+    arrow: bool = True
+    faded: bool = False
+    tooltip: str = ""
+
+    @property
+    def head(self) -> float:
+        """The length of the arrowhead."""
+        return 7 + 1.5 * self.width if self.arrow else 0
+
+
+@dataclass(frozen=True)
+class NodeStyle:
+    """`badge` is a word or two on the node's edge, such as "exposure"."""
+
+    badge: str = ""
+    faded: bool = False
+    tooltip: str = ""
+
+
+class DrawnNode(NamedTuple):
+    """`outline` is relative to `centre`."""
+
+    name: str
+    lines: tuple[str, ...]
+    centre: Point
+    size: Point
+    outline: tuple[Point, ...]
+    colour: str
+    style: NodeStyle
+
+
+class DrawnArc(NamedTuple):
+    arc: Arc
+    path: tuple[Point, ...]
+    label_at: Point
+    style: ArcStyle
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """`families` and `legend` give the meaning of the nodes' looks and of the arcs' styles."""
+
+    nodes: tuple[DrawnNode, ...]
+    arcs: tuple[DrawnArc, ...]
+    families: Mapping[str, Look]
+    legend: Mapping[str, ArcStyle]
+
+    @property
+    def positions(self) -> dict[str, Point]:
+        """As the `layout` of another drawing, these keep its nodes in the same places."""
+        return {node.name: node.centre for node in self.nodes}
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of all that is drawn."""
+        boxes = [(*node.centre, *node.size) for node in self.nodes]
+        for node in self.nodes:
+            top = node.centre[1] - node.size[1] / 2
+            boxes.append((node.centre[0], top - 5, *label_size(node.style.badge)))
+        for arc in self.arcs:
+            boxes += [(*point, 0, 0) for point in arc.path]
+            if arc.style.label:
+                boxes.append((*arc.label_at, *label_size(arc.style.label)))
+        centres, sizes = np.hsplit(np.array(boxes or [(0, 0, 0, 0)]), 2)
+        low, high = (centres - sizes / 2).min(axis=0), (centres + sizes / 2).max(axis=0)
+        return float(low[0]), float(low[1]), float(high[0]), float(high[1])
+
+
+def draw(
+    network: Network,
+    families: Mapping[str, str],
+    styles: Mapping[Arc, ArcStyle] | None = None,
+    layout: Layout | None = None,
+    legend: Mapping[str, ArcStyle] | None = None,
+    node_styles: Mapping[str, NodeStyle] | None = None,
+) -> Drawing:
+    """Lay a network out in layers, but with the nodes of `layout` where it says.
+
+    `legend` maps a caption to a sample style. Styles do not affect where anything stands.
+    """
+    arcs = {arc: (styles or {}).get(arc, ArcStyle()) for arc in network.arcs}
+    return _drawing(network.nodes, arcs, families, layout or {}, legend or {}, node_styles or {})
+
+
+def draw_result(
+    result: Result,
+    layout: Layout | None = None,
+    styles: Mapping[Arc, ArcStyle] | None = None,
+    legend: Mapping[str, ArcStyle] | None = None,
+    node_styles: Mapping[str, NodeStyle] | None = None,
+) -> Drawing:
+    """A result with `result_styles`, or with `styles` for the arcs that it names.
+
+    The legend explains the dashes, dots and widths that remain, and then has those of `legend`.
+    """
+    own = result_styles(result)
+    arcs = own | dict(styles or {})
+    captions = {}
+    if own and all(arcs[arc].width == style.width for arc, style in own.items()):
+        captions["Thicker: more score lost without it"] = ArcStyle(width=3.5)
+    if any(style.dashed and arcs[arc].dashed for arc, style in own.items()):
+        captions["Direction undecided"] = ArcStyle(dashed=True)
+    if any(style.marked and arcs[arc].marked for arc, style in own.items()):
+        captions["Required"] = ArcStyle(marked=True)
+    families = dict(zip(result.node_table.index, result.node_table["family"], strict=True))
+    return draw(result.network, families, arcs, layout, captions | dict(legend or {}), node_styles)
+
+
+def result_styles(result: Result) -> dict[Arc, ArcStyle]:
+    """Width by the score lost on removal, undecided arcs dashed and required arcs marked."""
+    styles = {}
+    for row in result.arc_table.to_dict("records"):
+        change = row["on_removal"]
+        facts = {
+            f"Removing it changes the score by {change:+,.2f}": math.isfinite(change),
+            "Its direction is undecided": row["undecided"],
+            "Required by the constraints": row["required"],
+        }
+        styles[row["parent"], row["child"]] = ArcStyle(
+            width=_width(-change),
+            dashed=bool(row["undecided"]),
+            marked=bool(row["required"]),
+            tooltip="\n".join(fact for fact, holds in facts.items() if holds),
+        )
+    return styles
+
+
+def _width(loss: float) -> float:
+    """On one logarithmic scale for all networks, which is full at a loss of 1,000."""
+    share = min(math.log1p(loss) / math.log1p(1000), 1) if loss > 0 else 0
+    return round(THINNEST + share * (THICKEST - THINNEST), 2)
+
+
+def draw_comparison(
+    network: Network,
+    reference: Network,
+    families: Mapping[str, str],
+    layout: Layout | None = None,
+) -> Drawing:
+    """Both networks in one picture. Each kind of difference has a colour and a line of its own."""
+    found = compare(network, reference)
+    kinds = {
+        "Shared": (found.shared, ArcStyle()),
+        "Reversed": (found.reversed, ArcStyle(colour=PURPLE, width=2.4, dashed=True)),
+        "Extra": (found.extra, ArcStyle(colour=ORANGE, width=3.4)),
+        "Missing": (found.missing, ArcStyle(colour=BLUE, width=2.6, dotted=True)),
+    }
+    arcs = {
+        arc: replace(style, tooltip=kind) for kind, (some, style) in kinds.items() for arc in some
+    }
+    legend = {f"{kind} ({len(some)})": style for kind, (some, style) in kinds.items()}
+    return _drawing({*network.nodes, *reference.nodes}, arcs, families, layout or {}, legend, {})
+
+
+def label_size(text: str) -> Point:
+    """The room that an arc's label or a node's badge takes."""
+    if not text:
+        return 0, 0
+    lines = text.split("\n")
+    width = max(shapes.text_width(line, shapes.SMALL_FONT_SIZE) for line in lines)
+    return width + 8, len(lines) * shapes.SMALL_LINE_HEIGHT + 2
+
+
+def _drawing(
+    nodes: Iterable[str],
+    styles: Mapping[Arc, ArcStyle],
+    families: Mapping[str, str],
+    layout: Layout,
+    legend: Mapping[str, ArcStyle],
+    node_styles: Mapping[str, NodeStyle],
+) -> Drawing:
+    names, arcs = sorted(nodes), sorted(styles)
+    number = {name: position for position, name in enumerate(names)}
+    looks = [LOOKS.get(families.get(name, ""), UNKNOWN_FAMILY) for name in names]
+    lines = [shapes.wrap(name) for name in names]
+    sizes = tuple(map(Look.size, looks, lines))
+    links = tuple((number[parent], number[child]) for parent, child in arcs)
+    pinned = {number[name]: place for name, place in layout.items() if name in number}
+    boxes, routes = arrange(sizes, links, pinned)
+
+    drawn = tuple(
+        DrawnNode(
+            name,
+            text,
+            (x, y),
+            size,
+            look.outline(*size),
+            look.colour,
+            node_styles.get(name, NodeStyle()),
+        )
+        for name, text, (x, y), size, look in zip(
+            names, lines, boxes[:, :2].tolist(), sizes, looks, strict=True
+        )
+    )
+    outlines = [np.add(node.outline, node.centre) for node in drawn]
+    paths = [
+        geometry.clip(route, outlines[parent], outlines[child])
+        for route, (parent, child) in zip(routes, links, strict=True)
+    ]
+    spots = geometry.place_labels(paths, [label_size(styles[arc].label) for arc in arcs], boxes)
+    return Drawing(
+        drawn,
+        tuple(
+            map(DrawnArc, arcs, map(geometry.simplify, paths), spots, map(styles.__getitem__, arcs))
+        ),
+        {FAMILIES[family].title: look for family, look in LOOKS.items() if look in looks},
+        legend,
+    )

@@ -1,0 +1,92 @@
+"""Paths, as arrays of points shaped (points, 2), and the boxes that they must keep out of.
+
+A box is a row of centre x, centre y, half width and half height.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bnengine.arrays import Bools, Floats
+from bnengine.share.shapes import Point
+
+_STEP = 2.0
+
+
+def flatten(controls: Floats) -> Floats:
+    """A chain of cubic Bézier curves as a path with a point every two pixels."""
+    t = np.linspace(0, 1, 24)[:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    path = np.vstack([weights @ controls[at : at + 4] for at in range(0, len(controls) - 1, 3)])
+    along = np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum())
+    even = np.linspace(0, along[-1], int(along[-1] / _STEP) + 2)
+    return np.column_stack([np.interp(even, along, axis) for axis in path.T])
+
+
+def overlaps(boxes: Floats, others: Floats, gap: float = 0.0) -> Bools:
+    """Which of `boxes` come within `gap` of which `others`."""
+    across, down = (
+        abs(boxes[:, None, axis] - others[:, axis])
+        < boxes[:, None, axis + 2] + others[:, axis + 2] + gap
+        for axis in (0, 1)
+    )
+    return np.asarray(across & down)
+
+
+def as_boxes(points: Floats, half_size: Floats | Point = (0, 0)) -> Floats:
+    return np.hstack([points, np.broadcast_to(half_size, points.shape)])
+
+
+def clip(path: Floats, tail: Floats, head: Floats) -> Floats:
+    """The part between two outlines, stopping just short of the head to leave the arrow clear."""
+    start = np.flatnonzero(_outside_by(path, tail) <= 0).max(initial=0)
+    stop = np.flatnonzero(_outside_by(path[start:], head) <= 1.5).min(initial=len(path))
+    return path[start : start + max(stop, 2)]
+
+
+def _outside_by(path: Floats, outline: Floats) -> Floats:
+    sides = np.roll(outline, -1, axis=0) - outline
+    normals = sides[:, ::-1] * (1, -1) / np.hypot(*sides.T)[:, None]
+    return np.asarray((path @ normals.T - (outline * normals).sum(axis=1)).max(axis=1))
+
+
+def simplify(path: Floats) -> tuple[Point, ...]:
+    """Only the points at which the path has turned by another two degrees."""
+    steps = np.diff(path, axis=0)
+    turns = abs(np.diff(np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))))
+    bends = np.diff(np.append(0, turns).cumsum() // np.radians(2)) > 0
+    kept = path[np.concatenate([[True], bends, [True]])]
+    return tuple((x, y) for x, y in kept.round(1).tolist())
+
+
+def nearest_free_place(box: Floats, taken: Floats, gap: float) -> Floats:
+    """The centre closest to the box's own at which it keeps `gap` from all that are taken."""
+    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    directions = np.column_stack([np.cos(turns), np.sin(turns)])
+    places, radius = box[None, :2], 0
+    while (blocked := overlaps(as_boxes(places, box[2:]), taken, gap).any(axis=1)).all():
+        radius += 6
+        places = (box[:2] + radius * directions).round()
+    return np.asarray(places[blocked.argmin()])
+
+
+def place_labels(paths: Sequence[Floats], sizes: Sequence[Point], nodes: Floats) -> list[Point]:
+    """A spot on each path for a label: near its middle, clear of nodes, labels and other paths."""
+    spots = [(0.0, 0.0)] * len(paths)
+    taken = nodes
+    marks = [as_boxes(path[::4]) for path in paths]
+    everything = np.vstack([np.empty((0, 4)), *marks])
+    shares = np.linspace(0.12, 0.8, 18)
+    # Short paths have the fewest spots, so they choose first.
+    for number in sorted(range(len(paths)), key=lambda number: len(paths[number])):
+        if not sizes[number][0]:
+            continue
+        path = paths[number]
+        options = as_boxes(path[(shares * len(path)).astype(int)], np.divide(sizes[number], 2))
+        hidden = overlaps(options, everything).sum(axis=1)
+        hidden -= overlaps(options, marks[number]).sum(axis=1)
+        cost = 50 * overlaps(options, taken, 2).sum(axis=1) + hidden + 4 * abs(shares - 0.45)
+        best = options[cost.argmin()]
+        spots[number] = round(float(best[0]), 1), round(float(best[1]), 1)
+        taken = np.vstack([taken, best])
+    return spots

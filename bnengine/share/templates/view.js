@@ -1,0 +1,205 @@
+// One network on a page. vis-network keeps the nodes and arcs and handles dragging, zooming,
+// selection and tooltips. Its own curves cannot bend round nodes, so paint.js does the painting.
+
+const OPTIONS = {
+  autoResize: false,
+  physics: false,
+  layout: { improvedLayout: false },
+  edges: { smooth: false },
+  interaction: { hover: true, tooltipDelay: 250, selectConnectedEdges: false, zoomSpeed: 0.6 },
+};
+const MARGIN = 22;
+const LARGEST_SCALE = 1.25;
+
+function addTo(parent, tag, properties) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+class NetworkView {
+  onSelect = () => {};
+  onMove = () => {};
+
+  constructor(parent) {
+    this.root = addTo(parent, "div", { className: "bn-network" });
+    this.root.view = this;
+    this.stage = addTo(this.root, "div", { className: "bn-stage", role: "img" });
+    this.legend = addTo(this.root, "div", { className: "bn-legend" });
+    this.network = new vis.Network(this.stage, {}, OPTIONS);
+    this.addTools();
+    this.listen();
+  }
+
+  addTools() {
+    const tools = addTo(this.root, "div", { className: "bn-tools" });
+    const fillScreen = () =>
+      document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen();
+    for (const [textContent, title, onclick] of [
+      ["+", "Zoom in (or hold Ctrl and scroll)", () => this.zoom(1.3)],
+      ["−", "Zoom out", () => this.zoom(1 / 1.3)],
+      ["Fit", "Show the whole network", () => this.fit()],
+      ["Full screen", "Fill the screen, or leave it", fillScreen],
+    ]) {
+      addTo(tools, "button", { type: "button", textContent, title, onclick });
+    }
+  }
+
+  listen() {
+    const { network, root, stage } = this;
+    // Plain scrolling belongs to the page.
+    const keepFromVis = (event) =>
+      event.ctrlKey || event.metaKey || document.fullscreenElement || event.stopPropagation();
+    stage.addEventListener("wheel", keepFromVis, { capture: true });
+    network.on("click", ({ nodes, edges }) => {
+      this.select(nodes.length ? { node: nodes[0] } : edges.length ? { arc: edges[0] } : null);
+      this.onSelect(this.selection);
+    });
+    network.on("dragging", ({ nodes }) => nodes.length && this.reroute(nodes[0]));
+    network.on("dragEnd", ({ nodes }) => {
+      if (!nodes.length) return;
+      this.reroute(nodes[0]);
+      this.onMove(this.boxes().map(({ x, y }) => [x, y]));
+    });
+    network.on("zoom", () => (this.zoomed = true));
+    for (const kind of ["Node", "Edge"]) {
+      network.on(`hover${kind}`, () => (stage.style.cursor = "pointer"));
+      network.on(`blur${kind}`, () => (stage.style.cursor = ""));
+    }
+    new ResizeObserver(() => root.clientWidth === this.width || this.fit()).observe(root);
+    root.addEventListener("fullscreenchange", () => this.fit());
+    // The style sheet gives `color` a transition, so that a change of theme raises this event.
+    root.addEventListener("transitionend", () => this.repaint());
+  }
+
+  show(scene) {
+    const text = JSON.stringify(scene);
+    if (text === this.shown) return;
+    const camera = { position: this.network.getViewPosition(), scale: this.network.getScale() };
+    Object.assign(this, { scene, shown: text, selection: null, near: null });
+    this.readTheme();
+    this.paths = scene.edges.map((arc) => arc.path);
+    this.stage.ariaLabel = scene.description;
+    this.network.setData(structuredClone({ nodes: scene.nodes, edges: scene.edges }));
+    scene.nodes.forEach((node) => this.adoptNode(node));
+    scene.edges.forEach((arc) => this.adoptArc(arc));
+    this.zoomed ? this.network.moveTo(camera) : this.fit();
+    this.repaint();
+  }
+
+  adoptNode(node) {
+    const body = this.network.body.nodes[node.id];
+    body.isBoundingBoxOverlappingWith = () => true;
+    body.isOverlappingWith = ({ left, top }) => covers(this.box(node), [left, top], 0);
+    body.draw = (ctx) => {
+      const selected = this.selection?.node === node.id;
+      const dimmed = this.near && !this.near.has(node.id);
+      paintNode(ctx, node, [body.x, body.y], this.theme, { selected, hover: body.hover, dimmed });
+      return {};
+    };
+  }
+
+  adoptArc(arc) {
+    const body = this.network.body.edges[arc.id];
+    const dimmed = () => this.near && ![arc.from, arc.to].includes(this.selection.node);
+    const distance = (x, y) => distanceToPath(this.paths[arc.id], x, y);
+    body.edgeType.getDistanceToEdge = (...ends) => distance(...ends.slice(-2));
+    body.draw = (ctx) => {
+      const state = { selected: this.selection?.arc === arc.id, hover: body.hover, dimmed: dimmed() };
+      paintArc(ctx, arc, this.paths[arc.id], this.theme, state);
+    };
+    // vis calls this after all the arcs and nodes, which is when labels should be painted.
+    body.drawArrows = (ctx) => {
+      if (!arc.label) return;
+      const path = this.paths[arc.id];
+      const spot = path === arc.path ? arc.at : path[path.length >> 1];
+      ctx.save();
+      ctx.globalAlpha = arc.faded || dimmed() ? FADED : 1;
+      paintTag(ctx, arc.label, spot, arc.tag, this.theme.text, false);
+      ctx.restore();
+    };
+  }
+
+  box(node) {
+    const { x, y } = this.network.body.nodes[node.id];
+    return { x, y, size: node.extent };
+  }
+
+  boxes() {
+    return this.scene.nodes.map((node) => this.box(node));
+  }
+
+  reroute(moved) {
+    const boxes = this.boxes();
+    const { x, y, size } = boxes[moved];
+    const spine = [-0.4, -0.2, 0, 0.2, 0.4].map((share) => x + share * size[0]);
+    for (const { id, from, to } of this.scene.edges) {
+      const hit = spine.some((at) => distanceToPath(this.paths[id], at, y) < 0.6 * size[1]);
+      if (!hit && from !== moved && to !== moved) continue;
+      const others = boxes.filter((_, node) => node !== from && node !== to);
+      this.paths[id] = bow(boxes[from], boxes[to], others);
+    }
+    this.network.redraw();
+  }
+
+  // `selection` is {node: id}, {arc: id} or null. A selected node dims all but its neighbours.
+  select(selection) {
+    const node = selection?.node;
+    const ends = this.scene.edges.map(({ from, to }) => [from, to]);
+    this.selection = selection;
+    this.near =
+      node === undefined ? null : new Set([node, ...ends.filter((e) => e.includes(node)).flat()]);
+    this.network.redraw();
+  }
+
+  fit() {
+    this.width = this.root.clientWidth;
+    if (!this.scene || !this.width) return;
+    const points = [this.scene.bounds.slice(0, 2), this.scene.bounds.slice(2)];
+    for (const { x, y, size } of this.boxes()) {
+      points.push([x - size[0] / 2, y - size[1] / 2], [x + size[0] / 2, y + size[1] / 2]);
+    }
+    const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
+      [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis]))),
+    );
+    const full = document.fullscreenElement === this.root;
+    const room = full ? innerHeight - this.legend.offsetHeight : Math.max(460, 0.78 * innerHeight);
+    const scale = Math.min(
+      (full ? 2 : 1) * LARGEST_SCALE,
+      (this.width - 2 * MARGIN) / (right - left),
+      (room - 2 * MARGIN) / (bottom - top),
+    );
+    const height = full ? room : Math.max(220, scale * (bottom - top) + 2 * MARGIN);
+    this.stage.style.height = `${Math.round(height)}px`;
+    this.network.setSize("100%", "100%");
+    this.network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
+    this.network.redraw();
+    this.zoomed = false;
+  }
+
+  zoom(factor) {
+    this.network.moveTo({ scale: this.network.getScale() * factor });
+    this.zoomed = true;
+  }
+
+  readTheme() {
+    const text = getComputedStyle(this.root).color;
+    const dark = Number(text.match(/[\d.]+/g)?.[1]) > 128;
+    this.theme = { text, dark, arc: dark ? "#aab2bf" : "#59626f" };
+    this.root.classList.toggle("bn-dark", dark);
+  }
+
+  repaint() {
+    this.readTheme();
+    this.network.redraw();
+    this.legend.replaceChildren();
+    for (const { caption, node, arc } of this.scene.legend) {
+      const entry = addTo(this.legend, "span");
+      const ctx = addTo(entry, "canvas", { width: 120, height: 54 }).getContext("2d");
+      entry.append(caption);
+      ctx.scale(3, 3);
+      if (arc) paintArc(ctx, arc, [[2, 9], [38, 9]], this.theme);
+      if (!node) continue;
+      ctx.scale(0.5, 0.5);
+      paintNode(ctx, node, [46, 18], this.theme);
+    }
+  }
+}
