@@ -12,6 +12,7 @@ from bnengine.graph.compare import compare
 from bnengine.graph.network import Arc, Network
 from bnengine.search.result import Result
 from bnengine.share import geometry, shapes
+from bnengine.share.labels import Labeller, label_size
 from bnengine.share.layout import arrange
 from bnengine.share.shapes import LOOKS, UNKNOWN_FAMILY, Look, Point
 
@@ -62,6 +63,7 @@ class DrawnNode(NamedTuple):
     outline: tuple[Point, ...]
     colour: str
     style: NodeStyle
+    badge_at: Point
 
 
 class DrawnArc(NamedTuple):
@@ -90,8 +92,8 @@ class Drawing:
         """Left, top, right and bottom of all that is drawn."""
         boxes = [(*node.centre, *node.size) for node in self.nodes]
         for node in self.nodes:
-            top = node.centre[1] - node.size[1] / 2
-            boxes.append((node.centre[0], top - 5, *label_size(node.style.badge)))
+            if node.style.badge:
+                boxes.append((*node.badge_at, *label_size(node.style.badge)))
         for arc in self.arcs:
             boxes += [(*point, 0, 0) for point in arc.path]
             if arc.style.label:
@@ -187,15 +189,6 @@ def draw_comparison(
     return _drawing({*network.nodes, *reference.nodes}, arcs, families, layout or {}, legend, {})
 
 
-def label_size(text: str) -> Point:
-    """The room that an arc's label or a node's badge takes."""
-    if not text:
-        return 0, 0
-    lines = text.split("\n")
-    width = max(shapes.text_width(line, shapes.SMALL_FONT_SIZE) for line in lines)
-    return width + 8, len(lines) * shapes.SMALL_LINE_HEIGHT + 2
-
-
 def _drawing(
     nodes: Iterable[str],
     styles: Mapping[Arc, ArcStyle],
@@ -213,31 +206,30 @@ def _drawing(
     pinned = {number[name]: place for name, place in layout.items() if name in number}
     boxes, routes = arrange(sizes, links, pinned)
 
-    drawn = tuple(
-        DrawnNode(
-            name,
-            text,
-            (x, y),
-            size,
-            look.outline(*size),
-            look.colour,
-            node_styles.get(name, NodeStyle()),
+    outlines = [look.outline(*size) for look, size in zip(looks, sizes, strict=True)]
+    placed = [np.add(outline, box[:2]) for outline, box in zip(outlines, boxes, strict=True)]
+    paths = {
+        arc: geometry.clip(route, placed[parent], placed[child])
+        for arc, route, (parent, child) in zip(arcs, routes, links, strict=True)
+    }
+    labeller = Labeller(boxes, list(paths.values()))
+
+    def drawn_node(at: int, name: str) -> DrawnNode:
+        style = node_styles.get(name, NodeStyle())
+        centre = float(boxes[at, 0]), float(boxes[at, 1])
+        shape = sizes[at], outlines[at], looks[at].colour
+        return DrawnNode(
+            name, lines[at], centre, *shape, style, labeller.badge(style.badge, boxes[at])
         )
-        for name, text, (x, y), size, look in zip(
-            names, lines, boxes[:, :2].tolist(), sizes, looks, strict=True
-        )
-    )
-    outlines = [np.add(node.outline, node.centre) for node in drawn]
-    paths = [
-        geometry.clip(route, outlines[parent], outlines[child])
-        for route, (parent, child) in zip(routes, links, strict=True)
-    ]
-    spots = geometry.place_labels(paths, [label_size(styles[arc].label) for arc in arcs], boxes)
+
+    def drawn_arc(arc: Arc) -> DrawnArc:
+        spot = labeller.label(styles[arc].label, paths[arc])
+        return DrawnArc(arc, geometry.simplify(paths[arc]), spot, styles[arc])
+
     return Drawing(
-        drawn,
-        tuple(
-            map(DrawnArc, arcs, map(geometry.simplify, paths), spots, map(styles.__getitem__, arcs))
-        ),
+        tuple(drawn_node(at, name) for at, name in enumerate(names)),
+        # Short arcs have the fewest spots for a label, so they choose first.
+        tuple(sorted(map(drawn_arc, sorted(arcs, key=lambda arc: len(paths[arc]))))),
         {FAMILIES[family].title: look for family, look in LOOKS.items() if look in looks},
         legend,
     )

@@ -1,93 +1,52 @@
-"""A drawing as a figure for a journal: SVG and PDF with real text, or PNG at print resolution.
+"""A drawing as a figure for a journal: SVG and PDF with real text, or PNG at print resolution."""
 
-Graphviz renders it. The shapes are the graph's background, in xdot operations, and each line of
-text is a node, because text in a background crashes Graphviz 14.
-"""
-
-import html
-import math
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-import pygraphviz
 from numpy.typing import ArrayLike
 
-from bnengine.errors import require_choice
 from bnengine.share import shapes
-from bnengine.share.drawing import GREY, ORANGE, ArcStyle, Drawing, label_size
-from bnengine.share.layout import GRAPHVIZ
+from bnengine.share.drawing import GREY, ORANGE, ArcStyle, Drawing
+from bnengine.share.labels import label_size
 from bnengine.share.shapes import Point
-
-FORMATS = ("svg", "pdf", "png")
+from bnengine.share.sheet import FORMATS as FORMATS
+from bnengine.share.sheet import Sheet
 
 _TEXT, _ARC, _WHITE = "#111111", "#454c57", "#ffffff"
 # By lightness alone the arc colours would all be one grey.
 _ARC_GREYS = {ORANGE: "#8c8c8c", GREY: "#b4b4b4"}
 _MARGIN = 12
 _LEGEND_ROW = 22
-_DPI = 300
-_MOST_PIXELS = 25e6
 
 
 def figure(drawing: Drawing, format: str = "svg", greyscale: bool = False) -> bytes:
     """The drawing and its legend on white. Shapes and lines say all that the colours say."""
-    require_choice("figure format", format, FORMATS)
     left, top, right, bottom = drawing.bounds
     rows = _legend_rows([*drawing.families, *drawing.legend], max(right - left, 440))
     width = max([right - left, *(sum(map(_entry_width, row)) for row in rows)]) + 2 * _MARGIN
     height = bottom - top + 2 * _MARGIN + (14 + len(rows) * _LEGEND_ROW if rows else 0)
     middle = (left + right) / 2
-    sheet = _Sheet((middle - width / 2, top - _MARGIN + height), greyscale)
+    sheet = _Sheet((middle - width / 2, top - _MARGIN), (width, height), greyscale)
     _paint_network(sheet, drawing)
     for number, row in enumerate(rows):
         start = middle - sum(map(_entry_width, row)) / 2
         _paint_legend_row(sheet, drawing, row, (start, bottom + 28 + number * _LEGEND_ROW))
-
-    dpi = min(_DPI, 72 * math.sqrt(_MOST_PIXELS / (width * height))) if format == "png" else 72
-    with GRAPHVIZ:
-        _load_fonts()
-        graph = pygraphviz.AGraph(name="network", pad=0, dpi=dpi, bgcolor=_WHITE, notranslate=True)
-        graph.graph_attr["_background"] = " ".join(sheet.operations)
-        graph.node_attr.update(shape="plaintext", margin=0, width=0, height=0, fontname="Helvetica")
-        centre = f"{width / 2},{height / 2}"
-        graph.add_node("sheet", label="", pos=centre, width=width / 72, height=height / 72)
-        for number, text in enumerate(sheet.texts):
-            graph.add_node(number, **text)
-        rendered = bytes(graph.draw(format=format, prog="nop2"))
-        graph.close()
-    return rendered
+    return sheet.render(format)
 
 
-@cache
-def _load_fonts() -> None:
-    """On first use, Graphviz's own fontconfig prints harmless complaints about the system's."""
-    errors = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        pygraphviz.AGraph("graph { a }").layout("dot")
-    finally:
-        os.dup2(errors, 2)
-        os.close(errors)
+class _Sheet(Sheet):
+    """A sheet that knows how a network's parts look."""
 
-
-class _Sheet:
-    """Collects xdot operations. `origin` is the bottom left corner, since xdot's y points up."""
-
-    def __init__(self, origin: Point, greyscale: bool) -> None:
-        self.origin, self.greyscale = origin, greyscale
-        self.operations: list[str] = []
-        self.texts: list[dict[str, object]] = []
+    def __init__(self, corner: Point, size: Point, greyscale: bool) -> None:
+        super().__init__(corner, size)
+        self.greyscale = greyscale
 
     def node(
         self, outline: ArrayLike, colour: str, width: float = 1.6, faded: bool = False
     ) -> None:
         border = _TEXT if self.greyscale else colour
         fill = _tint(border, 0.05 if faded or self.greyscale else 0.16)
-        self._polygon(outline, fill, _tint(border, 0.35) if faded else border, width)
+        self.polygon(outline, fill, _tint(border, 0.35) if faded else border, width)
 
     def arc(self, path: Iterable[Point], style: ArcStyle) -> None:
         colour = style.colour or _ARC
@@ -100,45 +59,20 @@ class _Sheet:
         def at(*distances: float) -> ArrayLike:
             return np.column_stack([np.interp(distances, along, axis) for axis in points.T])
 
-        self._pen(colour, colour, style.width)
         for start, stop in _dashes(style, along[-1]):
             piece = at(start, *along[(start < along) & (along < stop)], stop)
-            self.operations.append(f"L {self._points(piece)}")
+            self.line(piece, colour, style.width)
         if style.arrow:
             tip, base = np.asarray(at(0, style.head))
             side = 0.4 * (tip - base)[::-1] * (1, -1)
-            self._polygon([tip, base + side, base - side], colour, colour, 0.3)
+            self.polygon([tip, base + side, base - side], colour, colour, 0.3)
         if style.marked:
-            radius = 3.5 + style.width / 2
-            self.operations.append(f"E {self._points(at(along[-1] - 5))[2:]} {radius} {radius}")
+            self.dot(at(along[-1] - 9), colour, 3.5 + style.width / 2)
 
     def tag(self, text: str, centre: Point, colour: str, border: str = _WHITE) -> None:
         box = np.multiply([(-1, -1), (1, -1), (1, 1), (-1, 1)], label_size(text)) / 2 + centre
-        self._polygon(box, _WHITE, border, 0.8)
+        self.polygon(box, _WHITE, border, 0.8)
         self.text(text.split("\n"), centre, colour, small=True)
-
-    def text(self, lines: Sequence[str], centre: Point, colour: str, small: bool) -> None:
-        size = shapes.SMALL_FONT_SIZE if small else shapes.FONT_SIZE
-        spacing = shapes.SMALL_LINE_HEIGHT if small else shapes.LINE_HEIGHT
-        for row, line in enumerate(lines):
-            x = centre[0] - self.origin[0]
-            y = self.origin[1] - centre[1] - (row - (len(lines) - 1) / 2) * spacing
-            label = html.escape(line, quote=False).replace("\\", "\\\\")
-            self.texts.append(
-                {"label": label, "pos": f"{x},{y}", "fontsize": size, "fontcolor": colour}
-            )
-
-    def _polygon(self, corners: ArrayLike, fill: str, border: str, width: float) -> None:
-        self._pen(border, fill, width)
-        self.operations.append(f"P {self._points(corners)}")
-
-    def _pen(self, colour: str, fill: str, width: float) -> None:
-        thickness = _counted(f"setlinewidth({width})")
-        self.operations.append(f"S {thickness} c {_counted(colour)} C {_counted(fill)}")
-
-    def _points(self, points: ArrayLike) -> str:
-        placed = (np.asarray(points) - self.origin) * (1, -1)
-        return f"{len(placed)} " + " ".join(f"{value:.2f}" for value in placed.ravel())
 
 
 def _paint_network(sheet: _Sheet, drawing: Drawing) -> None:
@@ -147,11 +81,11 @@ def _paint_network(sheet: _Sheet, drawing: Drawing) -> None:
 
     for arc in sorted(drawing.arcs, key=lambda arc: not arc.style.faded):
         sheet.arc(arc.path, arc.style)
-    for _, lines, (x, y), (_, height), outline, colour, style in drawing.nodes:
+    for _, lines, (x, y), _, outline, colour, style, badge_at in drawing.nodes:
         sheet.node(np.add(outline, (x, y)), colour, 3 if style.badge else 1.4, style.faded)
         sheet.text(lines, (x, y), ink(style.faded), small=False)
         if style.badge:
-            sheet.tag(style.badge, (x, y - height / 2 - 4), _TEXT, border=_TEXT)
+            sheet.tag(style.badge, badge_at, _TEXT, border=_TEXT)
     for arc in drawing.arcs:
         if arc.style.label:
             sheet.tag(arc.style.label, arc.label_at, ink(arc.style.faded))
@@ -193,7 +127,3 @@ def _tint(colour: str, strength: float) -> str:
     """Mixed with white, since journals turn transparency down."""
     channels = bytes.fromhex(colour[1:])
     return "#" + bytes(round(255 - strength * (255 - channel)) for channel in channels).hex()
-
-
-def _counted(text: str) -> str:
-    return f"{len(text)} -{text}"

@@ -3,8 +3,6 @@
 A box is a row of centre x, centre y, half width and half height.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bnengine.arrays import Bools, Floats
@@ -40,8 +38,8 @@ def as_boxes(points: Floats, half_size: Floats | Point = (0, 0)) -> Floats:
 def clip(path: Floats, tail: Floats, head: Floats) -> Floats:
     """The part between two outlines, stopping just short of the head to leave the arrow clear."""
     start = np.flatnonzero(_outside_by(path, tail) <= 0).max(initial=0)
-    stop = np.flatnonzero(_outside_by(path[start:], head) <= 1.5).min(initial=len(path))
-    return path[start : start + max(stop, 2)]
+    stop = np.flatnonzero(_outside_by(path[start:], head) <= 2.5).min(initial=len(path))
+    return path[start : start + max(stop + 1, 2)]
 
 
 def _outside_by(path: Floats, outline: Floats) -> Floats:
@@ -68,25 +66,3 @@ def nearest_free_place(box: Floats, taken: Floats, gap: float) -> Floats:
         radius += 6
         places = (box[:2] + radius * directions).round()
     return np.asarray(places[blocked.argmin()])
-
-
-def place_labels(paths: Sequence[Floats], sizes: Sequence[Point], nodes: Floats) -> list[Point]:
-    """A spot on each path for a label: near its middle, clear of nodes, labels and other paths."""
-    spots = [(0.0, 0.0)] * len(paths)
-    taken = nodes
-    marks = [as_boxes(path[::4]) for path in paths]
-    everything = np.vstack([np.empty((0, 4)), *marks])
-    shares = np.linspace(0.12, 0.8, 18)
-    # Short paths have the fewest spots, so they choose first.
-    for number in sorted(range(len(paths)), key=lambda number: len(paths[number])):
-        if not sizes[number][0]:
-            continue
-        path = paths[number]
-        options = as_boxes(path[(shares * len(path)).astype(int)], np.divide(sizes[number], 2))
-        hidden = overlaps(options, everything).sum(axis=1)
-        hidden -= overlaps(options, marks[number]).sum(axis=1)
-        cost = 50 * overlaps(options, taken, 2).sum(axis=1) + hidden + 4 * abs(shares - 0.45)
-        best = options[cost.argmin()]
-        spots[number] = round(float(best[0]), 1), round(float(best[1]), 1)
-        taken = np.vstack([taken, best])
-    return spots

@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
-from bnengine.share.drawing import ArcStyle, Drawing, label_size
+from bnengine.share.drawing import ArcStyle, Drawing
 from bnengine.share.figures import figure
+from bnengine.share.labels import label_size
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -46,6 +47,7 @@ def scene(drawing: Drawing) -> dict[str, Any]:
             "outline": node.outline,
             "colour": node.colour,
             "badge": node.style.badge,
+            "at": node.badge_at,
             "tag": label_size(node.style.badge),
             "faded": node.style.faded,
         }

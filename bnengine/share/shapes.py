@@ -98,7 +98,7 @@ def text_width(text: str, font_size: float) -> float:
         if character in " ftr/\\()[]-":
             return 0.32
         if character in "mwMW@%→" or unicodedata.east_asian_width(character) in "WF":
-            return 0.85 if character.isascii() else 1.0
+            return 0.9 if character.isascii() else 1.0
         return 0.7 if character.isupper() or character == "&" else 0.56
 
     return font_size * sum(map(ems, text))

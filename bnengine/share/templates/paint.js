@@ -58,7 +58,9 @@ function paintNode(ctx, node, [x, y], theme, { selected, hover, dimmed } = {}) {
   ctx.stroke();
   ctx.fillStyle = theme.text;
   if (node.lines) paintLines(ctx, node.lines, [0, 0], 15, 18, node.extent[0] - 16);
-  if (node.badge) paintTag(ctx, node.badge, [0, -node.extent[1] / 2 - 4], node.tag, theme.text, true);
+  if (node.badge) {
+    paintTag(ctx, node.badge, [node.at[0] - node.x, node.at[1] - node.y], node.tag, theme.text, true);
+  }
   ctx.restore();
 }
 
@@ -85,7 +87,7 @@ function paintArc(ctx, arc, path, theme, { selected, hover, dimmed } = {}) {
   ctx.fill();
   if (arc.marked) {
     ctx.beginPath();
-    ctx.arc(...withoutEnd([...path].reverse(), 5).at(-1), 3.5 + arc.width / 2, 0, 2 * Math.PI);
+    ctx.arc(...withoutEnd([...path].reverse(), 9).at(-1), 3.5 + arc.width / 2, 0, 2 * Math.PI);
     ctx.fill();
   }
   ctx.restore();

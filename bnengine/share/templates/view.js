@@ -9,7 +9,8 @@ const OPTIONS = {
   interaction: { hover: true, tooltipDelay: 250, selectConnectedEdges: false, zoomSpeed: 0.6 },
 };
 const MARGIN = 22;
-const LARGEST_SCALE = 1.25;
+const LARGEST_SCALE = 1.2;
+const LEGIBLE_SCALE = 0.75;
 
 function addTo(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -161,7 +162,10 @@ class NetworkView {
       [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis]))),
     );
     const full = document.fullscreenElement === this.root;
-    const room = full ? innerHeight - this.legend.offsetHeight : Math.max(460, 0.78 * innerHeight);
+    // It stays within the window, unless that would make the names too small to read.
+    const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, 1.6 * innerHeight);
+    const onPage = Math.max(420, 0.68 * innerHeight, legible);
+    const room = full ? innerHeight - this.legend.offsetHeight : onPage;
     const scale = Math.min(
       (full ? 2 : 1) * LARGEST_SCALE,
       (this.width - 2 * MARGIN) / (right - left),
