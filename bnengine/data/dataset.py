@@ -9,11 +9,19 @@ import pandas as pd
 
 from bnengine.arrays import Floats, Ints
 from bnengine.data.column import Column
-from bnengine.families import FAMILIES
+from bnengine.data.preparation import Preparation
+from bnengine.data.profiles import Profiles
+from bnengine.data.recode import Filter, Recode
+from bnengine.errors import InputError
+
+_NO_TABLE = pd.DataFrame()
 
 
 class Dataset:
     """The rows that are complete in every column in use. Treat it as read-only.
+
+    Columns without a family get the suggested one, and identifiers, dates, free text and constants
+    among them are set aside. A family given to a column that has another role lies dormant.
 
     Attributes:
         nodes: the variables of the network, in the table's order.
@@ -25,13 +33,15 @@ class Dataset:
         frequencies: how many times each stored row counts.
         table_columns: the names of all the columns of the table, in use or not.
         row_flow: how the rows read became the rows used.
+        recodes, filters: what was done to the columns in use, and which rows were kept.
+        table, arguments: the table and the other arguments as given, which rebuild these data.
         set_aside: columns left out, each with the reason.
         memo: where later stages keep work on these data, so that it goes when they go.
     """
 
     def __init__(
         self,
-        frame: pd.DataFrame,
+        frame: pd.DataFrame | Profiles,
         families: Mapping[str, str] | None = None,
         exclude: Iterable[str] = (),
         adjust: Iterable[str] = (),
@@ -39,29 +49,49 @@ class Dataset:
         person_time: Mapping[str, str] | None = None,
         weights: str | None = None,
         frequencies: str | None = None,
+        *,
+        recodes: Mapping[str, Recode] | None = None,
+        filters: Iterable[Filter] = (),
     ) -> None:
-        self.table_columns = tuple(frame.columns)
-        self.row_flow = pd.DataFrame()
-        self.adjust = tuple(adjust)
+        profiles = frame if isinstance(frame, Profiles) else Profiles(frame)
+        self.arguments: dict[str, Any] = {
+            "families": _by_column(families, "families", '{"worms": "poisson"}'),
+            "exclude": _names(exclude),
+            "adjust": _names(adjust),
+            "group": group,
+            "person_time": _by_column(person_time, "person_time", '{"worms": "days"}'),
+            "weights": weights,
+            "frequencies": frequencies,
+            "recodes": _by_column(recodes, "recodes", '{"age": Recode(missing=[999])}'),
+            "filters": tuple(filters),
+        }
+        prepared = Preparation(profiles, **self.arguments)
+        self.table = profiles.table.copy(deep=False)
+        self.table_columns = profiles.names
+        self.columns, self.set_aside = prepared.encode()
+        self.adjust = tuple(name for name in self.arguments["adjust"] if name in self.columns)
         self.group = group
-        self.person_time = dict(person_time or {})
-        self.set_aside: dict[str, str] = {}
+        self.person_time = prepared.person_time
+        self.recodes = {name: one for name, one in prepared.recodes.items() if prepared.uses(name)}
+        self.filters = prepared.filters
+        self.frequencies = prepared.row_values(frequencies)
+        self.relative_weights = self._rescaled(prepared.row_values(weights))
+        self.clusters = prepared.clusters(self.n_rows)
+        self.offsets = prepared.offsets()
         self.memo: dict[Hashable, Any] = {}
-        frame = frame.drop(columns=list(exclude)).dropna()
-        roles = {group, weights, frequencies, *self.person_time.values()}
-        self.columns = {
-            name: _encode(frame[name], (families or {}).get(name))
-            for name in frame.columns
-            if name not in roles
-        }
-        self.clusters: Ints | None = pd.factorize(frame[group], sort=True)[0] if group else None
-        self.offsets: dict[str, Floats] = {
-            node: np.log(frame[name].to_numpy(float)) for node, name in self.person_time.items()
-        }
-        self.frequencies: Floats | None = None
-        if frequencies:
-            self.frequencies = frame[frequencies].to_numpy(float)
-        self.relative_weights = self._rescaled(frame[weights].to_numpy(float) if weights else None)
+        self._steps = prepared.steps
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies, such as those sent to other processes, go without the fits and unused cells."""
+        return vars(self) | {"memo": {}, "table": _NO_TABLE}
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.n_rows:,} rows, {len(self.nodes)} nodes>"
+
+    @property
+    def row_flow(self) -> pd.DataFrame:
+        counts = dict.fromkeys(["failing", "lost", "won_back"], "Int64")
+        return pd.DataFrame(self._steps).astype(counts)
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -131,11 +161,13 @@ class Dataset:
         return weights / float(np.average(weights, weights=self.frequencies))
 
 
-def _encode(values: "pd.Series[Any]", family: str | None) -> Column:
-    if family is None:
-        numeric = pd.api.types.is_numeric_dtype(values)
-        family = "binomial" if values.nunique() == 2 else "gaussian" if numeric else "multinomial"
-    if not FAMILIES[family].categorical:
-        return Column(family, values.to_numpy(float))
-    codes, levels = pd.factorize(values, sort=True)
-    return Column(family, codes.astype(float), tuple(map(str, levels)))
+def _names(names: Iterable[str] | None) -> tuple[str, ...]:
+    return (
+        (names,) if isinstance(names, str) else tuple(dict.fromkeys(() if names is None else names))
+    )
+
+
+def _by_column(given: object, argument: str, example: str) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"Give {argument} by column, as in {example}.")
+    return dict(given or {})

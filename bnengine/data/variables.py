@@ -1,16 +1,21 @@
-"""The part of an analysis that turns a table into a Dataset."""
+"""The part of an analysis that turns a file into a Dataset."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.preparation import Preparation
+from bnengine.data.profiles import Profiles
+from bnengine.data.reading import Reading
+from bnengine.data.recode import Filter, Recode
 
 
 @dataclass(frozen=True)
 class Variables:
-    """The arguments of `Dataset`, as plain data that can be compared and saved."""
+    """The arguments of `read_table` and `Dataset`, as plain data that can be compared and saved."""
 
     families: Mapping[str, str] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
@@ -19,6 +24,34 @@ class Variables:
     person_time: Mapping[str, str] = field(default_factory=dict)
     weights: str | None = None
     frequencies: str | None = None
+    recodes: Mapping[str, Recode] = field(default_factory=dict)
+    filters: tuple[Filter, ...] = ()
+    # What reading did shows in the table, so two ways to the same table are the same analysis.
+    reading: Reading = field(default_factory=Reading, compare=False)
 
-    def dataset(self, table: pd.DataFrame) -> Dataset:
-        return Dataset(table, **vars(self))
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        """The description that makes these data from their file."""
+        return cls(**data.arguments, reading=Reading(**data.table.attrs.get("choices", {})))
+
+    def arguments(self) -> dict[str, Any]:
+        """Those of `Dataset`."""
+        return {name: value for name, value in vars(self).items() if name != "reading"}
+
+    def dataset(self, table: pd.DataFrame | Profiles) -> Dataset:
+        return Dataset(table, **self.arguments())
+
+    def preparation(self, profiles: Profiles) -> Preparation:
+        return Preparation(profiles, **self.arguments())
+
+    def recode(self, column: str) -> Recode:
+        return self.recodes.get(column, Recode())
+
+    def with_family(self, column: str, family: str | None) -> Self:
+        """None goes back to the suggestion."""
+        others = {name: kept for name, kept in self.families.items() if name != column}
+        return replace(self, families=others | ({column: family} if family else {}))
+
+    def with_recode(self, column: str, **changes: Any) -> Self:
+        recodes = {**self.recodes, column: replace(self.recode(column), **changes)}
+        return replace(self, recodes={n: one for n, one in recodes.items() if one != Recode()})

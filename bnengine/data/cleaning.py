@@ -1,0 +1,184 @@
+"""One column of text cells, turned into numbers or into tidy levels."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bnengine.arrays import Floats
+from bnengine.data import numbers, words
+from bnengine.data.reading import Reading, StrayTextError
+from bnengine.errors import InputError, listing
+
+_SAMPLE = 1000
+# Past this many, the texts are identifiers or notes, whose spelling does not matter.
+_MOST_LEVELS = 5000
+_UNSEEN = re.compile(r"[\x00\u200b\ufeff\u00ad]")
+
+
+def sample(cells: pa.Array) -> pa.Array:
+    """Distinct cells from all along a column."""
+    spread = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1))
+    return pc.utf8_trim_whitespace(spread).unique().drop_null()
+
+
+def evident_decimal(texts: pa.Array) -> str | None:
+    """The decimal mark that these cells show, unless it rests on a slip or two."""
+    votes = numbers.decimal_votes(texts).most_common()
+    doubtful = numbers.matches(texts, numbers.EITHER_WAY).sum()
+    if votes and votes[0][1] > max([doubtful / 50, *(10 * count for _, count in votes[1:])]):
+        return votes[0][0]
+    return None
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text)).strip()
+
+
+@dataclass
+class Cleaner:
+    """`decimal` is the file's mark, for a column that shows none; None if that is in doubt."""
+
+    name: str
+    reading: Reading
+    decimal: str | None
+    place: Callable[[int], str]
+    notes: list[str] = field(default_factory=list)
+
+    def clean(self, cells: pa.Array) -> "pd.Series[Any]":
+        """`cells` are trimmed, and null where blank."""
+        if self.name in self.reading.as_text:
+            return _text(cells)
+        if self.reading.missing:
+            cells = _without(cells, set(self.reading.missing))
+        some = _without(sample(cells), numbers.MISSING_NUMBER)
+        self.decimal = self.reading.decimal or evident_decimal(some) or self.decimal
+        values = None
+        if self._plain_numbers(some) is not None:
+            values = self._plain_numbers(_without(cells, numbers.MISSING_NUMBER))
+        if values is None:
+            coded = cells.dictionary_encode()
+            values = self._written_numbers(coded)
+            if values is None:
+                return self._levels(coded)
+        if (np.abs(values) > 2**53).any() and not numbers.matches(some, "[^0-9]").any():
+            return _text(_without(cells, numbers.MISSING_NUMBER))  # Identifiers: keep each digit.
+        whole = bool((values == np.round(values)).all() and (np.abs(values) <= 2**53).all())
+        return pd.Series(values.astype(np.int64) if whole else values, copy=False)
+
+    def _plain_numbers(self, cells: pa.Array) -> Floats | None:
+        """The quick way, for numbers with nothing but a decimal mark in them."""
+        if self.decimal != ".":
+            if pc.any(pc.match_substring(cells, ".")).as_py():
+                return None
+            cells = pc.replace_substring(cells, ",", ".") if self.decimal else cells
+        try:
+            values = np.asarray(cells.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        return None if np.isinf(values).any() else values
+
+    def _written_numbers(self, coded: pa.DictionaryArray) -> Floats | None:
+        """None if the column is text. A few texts among numbers are refused."""
+        texts, codes = coded.dictionary, np.asarray(coded.indices.fill_null(-1))
+        if not any(map(numbers.is_number, sample(texts).to_pylist())):
+            return None
+        values = numbers.parse(texts, self.decimal or ".")
+        unread = np.flatnonzero(np.isnan(values))
+        written = texts.take(unread).to_pylist()
+        bare = pa.array([numbers.bare(tidy(text)) for text in written], pa.string())
+        values[unread] = numbers.parse(bare, self.decimal or ".")
+        odd = unread[np.isnan(values[unread]) & [t not in numbers.MISSING_NUMBER for t in written]]
+        if len(odd):
+            counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+            strays = texts.take(odd).to_pylist()
+            coded_name = words.names_code(self.name)
+            if not coded_name and numbers.are_strays(
+                strays, counts[odd], counts[~np.isnan(values)]
+            ):
+                raise self._stray_text(strays, int(np.isin(codes, odd).argmax()))
+            return None
+        if signs := set(re.findall("[%$€£]", "".join(written))):
+            if len(signs) > 1:
+                return None
+            self.notes.append(f'"{self.name}" was read as numbers, without {listing(signs)}.')
+        doubtful = numbers.matches(pa.concat_arrays([texts, bare]), numbers.EITHER_WAY)
+        if doubtful.any():
+            code = np.append(np.arange(len(texts)), unread)[doubtful.argmax()]
+            self._settle(texts[code].as_py(), values[code], int((codes == code).argmax()))
+        return np.append(values, np.nan)[codes]
+
+    def _settle(self, text: str, value: float, row: int) -> None:
+        if self.decimal is None:
+            raise InputError(
+                f'Column "{self.name}", {self.place(row)}: "{text}" may have a decimal mark or a '
+                "thousands separator, and nothing else in the file tells. Choose the decimal mark."
+            )
+        if abs(value) >= 1000:
+            mark = "commas" if self.decimal == "." else "points"
+            self.notes.append(f'In "{self.name}", {mark} were read as thousands separators.')
+
+    def _stray_text(self, strays: list[str], row: int) -> StrayTextError:
+        others = f" So are {listing(strays[1:], 5)}." if len(strays) > 2 else ""
+        others = f' So is "{strays[1]}".' if len(strays) == 2 else others
+        return StrayTextError(
+            f'Column "{self.name}" holds numbers, but "{strays[0]}" on {self.place(row)} is text.'
+            f"{others} Correct the file, read such values as missing, or keep the column as text.",
+            self.name,
+            tuple(strays),
+        )
+
+    def _levels(self, coded: pa.DictionaryArray) -> "pd.Series[Any]":
+        if len(coded.dictionary) > _MOST_LEVELS:
+            return _text(_without(coded.dictionary_decode(), numbers.MISSING))
+        written = [tidy(text) for text in coded.dictionary.to_pylist()]
+        rows: Counter[str] = Counter()
+        for text, count in zip(written, np.bincount(coded.indices.drop_null()), strict=True):
+            rows[text] += int(count)
+        missing = numbers.MISSING & rows.keys()
+        if _codes_include_na(rows.keys() - missing):
+            missing -= {"NA"}
+        if worded := sorted(missing - {""}):
+            self.notes.append(f'In "{self.name}", {listing(worded)} was read as missing.')
+        spellings = defaultdict(list)
+        for text in sorted(rows.keys() - missing, key=lambda text: (-rows[text], text)):
+            spellings[_spelling_key(text)].append(text)
+        merged = [same for same in spellings.values() if len(same) > 1]
+        if merged:
+            told = "; ".join(f'{listing(same)} are one level, "{same[0]}"' for same in merged[:3])
+            more = f", and {len(merged) - 3} more like them" if len(merged) > 3 else ""
+            # The values of a column with many of them could identify somebody.
+            told = f"{told}{more}" if len(spellings) <= 12 else "spellings of a value were merged"
+            self.notes.append(f'In "{self.name}", {told}.')
+        level = {text: same[0] for same in spellings.values() for text in same}
+        return _text(pa.array(map(level.get, written), pa.string()).take(coded.indices))
+
+
+def _spelling_key(text: str) -> str:
+    """What the spellings of one level share."""
+    if re.fullmatch(r"(?:([a-z])/?\1)+", text, re.IGNORECASE):
+        return text  # The genotypes AA, Aa and aa.
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def _codes_include_na(levels: set[str]) -> bool:
+    """Among "EU" and "AS", "NA" is one more region or country."""
+    codes = all(re.fullmatch("[A-Z]{2,5}", level) for level in levels)
+    pairs = [level for level in levels if len(level) == 2 and level not in ("NO", "OK")]
+    return codes and any(level[0] != level[1] and level != "AB" for level in pairs)
+
+
+def _without(cells: pa.Array, values: frozenset[str] | set[str]) -> pa.Array:
+    found = pc.is_in(cells, pa.array(values, cells.type))
+    return pc.if_else(found, None, cells) if found.true_count else cells
+
+
+def _text(cells: pa.Array) -> "pd.Series[Any]":
+    return pd.Series(cells, dtype="str")

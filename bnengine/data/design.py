@@ -1,0 +1,67 @@
+"""Checks on the columns that describe the study's design and are not nodes."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from bnengine.arrays import Bools, Floats, Ints
+from bnengine.data.encode import refuse_rows
+from bnengine.data.profile import Profile
+from bnengine.data.profiles import Profiles
+from bnengine.errors import InputError
+
+ROLE_PHRASES = {
+    "ignore": "a column to leave out",
+    "adjust for": "an adjustment variable",
+    "cluster": "the cluster",
+    "weight": "the weight",
+    "frequency": "the frequency",
+    "person-time": "person-time",
+}
+
+
+def assign_roles(profiles: Profiles, named: Mapping[str, Iterable[str | None]]) -> dict[str, str]:
+    """{column: role} from {role: columns}, refusing a column that has two."""
+    roles: dict[str, str] = {}
+    for role, names in named.items():
+        for name in names:
+            if name is None:
+                continue
+            if not isinstance(name, str):
+                raise InputError(f"Name {ROLE_PHRASES[role]} by one column's name, as text.")
+            profiles.require([name], ROLE_PHRASES[role])
+            if roles.setdefault(name, role) != role:
+                raise InputError(
+                    f'"{name}" is named as {ROLE_PHRASES[roles[name]]} and as '
+                    f"{ROLE_PHRASES[role]}. A column has one role, so choose one."
+                )
+    return roles
+
+
+def check_weights(column: Profile, role: str, rows: Bools) -> None:
+    values = column.values
+    wrong = ((values < 0) | np.isinf(values)) & rows
+    advice = "Correct that value or declare it missing."
+    refuse_rows(column, wrong, f"is the {role}, which has to be finite and not negative", advice)
+    if role == "frequency":
+        wrong = (values > np.floor(values)) & rows
+        advice = "If it does not count rows, make it the weight."
+        refuse_rows(column, wrong, "is the frequency, which has to be a whole number", advice)
+
+
+def offset(column: Profile, rows: Bools) -> Floats:
+    wrong = ((column.values <= 0) | np.isinf(column.values)) & rows
+    advice = "Correct that value or filter such rows out."
+    refuse_rows(column, wrong, "is person-time, which has to be finite and above zero", advice)
+    return np.log(column.values[rows])
+
+
+def number_clusters(column: Profile, rows: Bools, n_rows: int) -> Ints:
+    distinct, clusters = np.unique(column.values[rows], return_inverse=True)
+    if len(distinct) in (1, n_rows):
+        found = "one value" if len(distinct) == 1 else "a different value"
+        raise InputError(
+            f'"{column.name}" is the cluster, but has {found} in every row used, so differences '
+            "between clusters cannot be estimated. Choose another column, or no cluster."
+        )
+    return clusters

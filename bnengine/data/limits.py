@@ -1,0 +1,29 @@
+"""The sizes past which data are refused."""
+
+from bnengine.errors import InputError
+
+FILE_BYTES = 500 * 2**20
+ROWS = 5_000_000
+COLUMNS = 10_000
+# As many as the largest text file can hold; a compressed format could pack in far more.
+CELLS = FILE_BYTES // 2
+NODES = 500
+LEVELS = 50
+
+
+def check_bytes(size: int) -> None:
+    if size > FILE_BYTES:
+        raise InputError(
+            f"The file holds more than {FILE_BYTES // 2**20} MB, which is the limit, also once "
+            "decompressed. Save only the columns and rows that you need."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    sizes = ("rows", rows, ROWS), ("columns", columns, COLUMNS), ("cells", rows * columns, CELLS)
+    for unit, size, limit in sizes:
+        if size > limit:
+            raise InputError(
+                f"The table has more than {limit:,} {unit}, which is the limit. "
+                "Save only the columns and rows that you need."
+            )

@@ -1,0 +1,164 @@
+"""One column of a table before it is given a family."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnengine.arrays import Bools, Floats, Ints
+from bnengine.data.numbers import MISSING_NUMBER, parse_levels, spell
+from bnengine.errors import InputError
+
+
+class Tally(NamedTuple):
+    """The distinct finite values in rising order, and the rows that have each."""
+
+    values: Floats
+    counts: Floats
+
+    @property
+    def rows(self) -> float:
+        return float(self.counts.sum())
+
+    @property
+    def whole(self) -> bool:
+        return bool((self.values == np.round(self.values)).all())
+
+    def moments(self) -> tuple[float, float, float]:
+        """Mean, variance and skewness."""
+        shares = self.counts / self.rows
+        mean = float(shares @ self.values)
+        deviations = self.values - mean
+        squares = shares * deviations * deviations
+        variance = float(squares.sum())
+        return mean, variance, float(squares @ deviations / variance**1.5) if variance else 0.0
+
+    def quantile(self, share: float) -> float:
+        """As `numpy.quantile` gives on the rows."""
+        position = share * (self.rows - 1)
+        around = np.searchsorted(self.counts.cumsum(), [position // 1, position // 1 + 1], "right")
+        below, above = self.values[np.minimum(around, len(self.values) - 1)]
+        return float(below + (above - below) * (position % 1))
+
+
+def tally(values: Floats, counts: Floats | None = None) -> Tally:
+    """`counts` says how many times each row counts."""
+    if counts is None:
+        distinct, totals = np.unique(values, return_counts=True)
+    else:
+        distinct, positions = np.unique(values, return_inverse=True)
+        totals = np.bincount(positions, counts)
+    kept = np.isfinite(distinct) & (totals > 0)
+    return Tally(distinct[kept], totals[kept].astype(float))
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`values` are numbers, or else codes into `levels`, with NaN where missing.
+
+    Text may turn out to hold numbers, whereas a factor was declared categorical. `ordered` says
+    that somebody chose the order of the levels.
+    """
+
+    name: str
+    kind: Literal["number", "text", "factor", "date"]
+    values: Floats
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    label: str = ""
+
+    @cached_property
+    def missing(self) -> Bools:
+        return np.isnan(self.values)
+
+    @cached_property
+    def n_missing(self) -> int:
+        return int(np.count_nonzero(self.missing))
+
+    @cached_property
+    def tally(self) -> Tally:
+        return tally(self.values)
+
+    @cached_property
+    def level_numbers(self) -> Floats:
+        """The number that each level spells, or NaN."""
+        return parse_levels(self.levels)
+
+    @cached_property
+    def non_numbers(self) -> Ints:
+        """The codes of the levels that occur and are neither a number nor a sign for missing."""
+        seen = self.tally.values.astype(np.intp)
+        texts = seen[np.isnan(self.level_numbers[seen])]
+        return texts[[self.levels[code].strip() not in MISSING_NUMBER for code in texts]]
+
+    def spelled(self, values: Floats) -> list[str]:
+        """These values as the user sees them."""
+        if self.kind == "number":
+            return [spell(value) for value in values]
+        return [self.levels[int(code)] for code in values]
+
+    def holds(self, names: tuple[str, ...]) -> Bools:
+        """The rows with one of the values that are spelled so."""
+        if self.kind == "number":
+            return np.isin(self.values, parse_levels(names))
+        return np.isin(self.values, [code for code, at in enumerate(self.levels) if at in names])
+
+    def mapped(self, by_code: Floats) -> Floats:
+        """Each row's entry in a list that has one for every level."""
+        codes = np.where(self.missing, -1, self.values) if self.n_missing else self.values
+        return np.append(by_code, np.nan)[codes.astype(np.intp)]
+
+    @cached_property
+    def as_numbers(self) -> "Profile":
+        if self.kind == "number":
+            return self
+        if len(self.non_numbers):
+            row = int(np.isin(self.values, self.non_numbers).argmax())
+            raise InputError(
+                f'"{self.name}" has to hold numbers, but row {row + 1} is '
+                f'"{self.levels[int(self.values[row])]}". Correct that value, declare it missing, '
+                "or make the column categorical."
+            )
+        return replace(self, kind="number", values=self.mapped(self.level_numbers), levels=())
+
+    @cached_property
+    def as_levels(self) -> "Profile":
+        if self.kind != "number":
+            return self
+        distinct = self.tally.values
+        codes = np.where(np.isfinite(self.values), np.searchsorted(distinct, self.values), np.nan)
+        levels = tuple(self.spelled(distinct))
+        return replace(self, kind="factor", values=codes, levels=levels, ordered=True)
+
+
+def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
+    dtype = series.dtype
+    if dtype.kind in "fiu":
+        values = series.to_numpy(float, na_value=np.nan)
+        # Long identifiers, which may name clusters, would fall together as floats.
+        if dtype.kind == "f" or not (np.abs(values) > 2**53).any():
+            return Profile(name, "number", values, label=label)
+    if isinstance(dtype, np.dtype) and dtype.kind == "b":
+        return Profile(name, "factor", series.to_numpy(float), ("False", "True"), True, label)
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, names = series.cat.codes.to_numpy(), [spell(level) for level in dtype.categories]
+        # Alphabetical order is what pandas and R give when nobody has chosen one.
+        ordered = bool(dtype.ordered) or names not in (sorted(names), sorted(names, key=str.lower))
+        values = np.where(codes < 0, np.nan, codes.astype(float))
+        return Profile(name, "factor", values, tuple(names), ordered, label)
+    is_text = isinstance(dtype, pd.StringDtype)
+    try:
+        codes, distinct = series.array.factorize()
+    except (TypeError, NotImplementedError):  # Lists and the like have no hash.
+        codes, distinct = series.map(str, na_action="ignore").array.factorize()
+    held = "string" if is_text else pd.api.types.infer_dtype(distinct)
+    if held in ("floating", "mixed-integer-float", "decimal"):
+        return Profile(name, "number", series.to_numpy(float, na_value=np.nan), label=label)
+    names = distinct.tolist() if is_text else [spell(value) for value in distinct.tolist()]
+    levels = sorted(set(names) - {""}, key=int if held == "integer" else None)
+    position = {level: float(code) for code, level in enumerate(levels)}
+    values = np.array([*(position.get(name, np.nan) for name in names), np.nan]).take(codes)
+    dated = held.startswith(("date", "time", "period"))
+    return Profile(name, "date" if dated else "text", values, tuple(levels), label=label)

@@ -1,0 +1,52 @@
+"""How the rows read become the rows used."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.arrays import Bools
+from bnengine.data.profile import Profile
+
+
+class Step(NamedTuple):
+    """A line of the row-flow table.
+
+    `failing` rows do not pass this step, and `lost` of them had passed all the steps above.
+    `won_back` fail no other step, and so would return if this one went.
+    """
+
+    step: str
+    column: str | None
+    failing: int | None
+    lost: int | None
+    left: int
+    won_back: int | None
+
+
+class Hurdle(NamedTuple):
+    step: str
+    column: str
+    fails: Bools
+
+
+def missing_values(columns: Iterable[Profile]) -> list[Hurdle]:
+    """The most incomplete column first, so that the order of the columns does not matter."""
+    incomplete = [column for column in columns if column.n_missing]
+    incomplete.sort(key=lambda column: (-column.n_missing, column.name))
+    return [Hurdle(f'Missing "{one.name}"', one.name, one.missing) for one in incomplete]
+
+
+def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
+    """The rows that pass every hurdle, and the account of the others."""
+    failures = np.zeros(n_rows, np.int16)
+    left = [n_rows]
+    for hurdle in hurdles:
+        failures += hurdle.fails
+        left.append(n_rows - int(np.count_nonzero(failures)))
+    once = failures == 1
+    steps = [Step("Rows read", None, None, None, n_rows, None)]
+    for (step, column, fails), before, after in zip(hurdles, left, left[1:], strict=False):
+        failing, won_back = int(np.count_nonzero(fails)), int(np.count_nonzero(fails & once))
+        steps.append(Step(step, column, failing, before - after, after, won_back))
+    return failures == 0, [*steps, Step("Rows used", None, None, None, left[-1], None)]
