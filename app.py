@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from bnengine.ui import gate, job_panel, launch, page, sidebar, visitor
+from bnengine.ui import background, gate, job_panel, launch, page, sidebar, visitor
 
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
 <path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>
@@ -29,7 +29,7 @@ def main() -> None:
     standing.markdown(sidebar.standing(visitor.study()))  # The page may have changed it.
 
 
-app = st.App(main, lifespan=launch.lifespan, middleware=[Middleware(gate.Gate)])
+app = st.App(main, lifespan=background.lifespan, middleware=[Middleware(gate.Gate)])
 
 if __name__ == "__main__":  # Streamlit's test harness runs this file as a script.
     main()

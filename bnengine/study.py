@@ -9,6 +9,7 @@ import pandas as pd
 from bnengine.analysis import Analysis
 from bnengine.data.dataset import Dataset
 from bnengine.data.fingerprint import fingerprint
+from bnengine.data.profiles import Profiles
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.inference.support import ArcSupport
@@ -39,7 +40,8 @@ class Run:
 class Study:
     """`table` is None until data are loaded, and in a project that was saved without its rows.
 
-    `run` is the one of `runs` on show. `layout` holds the nodes that the user has moved.
+    `run` is the one of `runs` on show. `layout` holds the nodes' places once the user has
+    moved one.
     """
 
     analysis: Analysis = field(default_factory=Analysis)
@@ -51,22 +53,36 @@ class Study:
     layout: dict[str, tuple[float, float]] = field(default_factory=dict)
     title: str = ""
     notes: str = ""
+    _profiles: Profiles | None = field(default=None, repr=False)
     _prepared: tuple[str, Variables, Dataset] | None = field(default=None, repr=False)
+
+    @property
+    def empty(self) -> bool:
+        return self.table is None and not self.runs
 
     def load(self, table: pd.DataFrame, source: str, analysis: Analysis) -> None:
         """Take other data. Earlier runs are kept, and are out of date unless the data match."""
         identity = fingerprint(table)
+        if identity != self.fingerprint:
+            self.layout = {}
+        self._profiles = self._prepared = None
         self.table, self.source, self.fingerprint, self.analysis = table, source, identity, analysis
 
     def edit(self, **settings: Any) -> None:
         """Change some fields of the analysis."""
         self.analysis = replace(self.analysis, **settings)
 
+    def profiles(self) -> Profiles:
+        """The table's columns, examined once however often the variables are edited."""
+        if self.table is None:
+            raise InputError("No data are loaded.")
+        if self._profiles is None or self._profiles.table is not self.table:
+            self._profiles = Profiles(self.table)
+        return self._profiles
+
     def dataset(self, variables: Variables | None = None) -> Dataset:
         """The same object for as long as table and variables stand, so that its fits are reused."""
-        table, prepared = self.table, self._prepared
-        if table is None:
-            raise InputError("No data are loaded.")
+        profiles, prepared = self.profiles(), self._prepared
         key = self.fingerprint, variables or self.analysis.variables
         if prepared is None or prepared[:2] != key:
             earlier = (
@@ -74,7 +90,7 @@ class Study:
                 for run in self.runs
                 if run.result.problem and (run.fingerprint, run.analysis.variables) == key
             )
-            self._prepared = prepared = *key, next(earlier, None) or key[1].dataset(table)
+            self._prepared = prepared = *key, next(earlier, None) or key[1].dataset(profiles)
         return prepared[2]
 
     def changes(self, run: Run) -> list[str]:
@@ -120,6 +136,14 @@ class Study:
                 run.result = result  # A repeat keeps its name and its bootstrap.
                 return self.keep(run)
         return self.keep(Run(self.next_label(), analysis, identity, result))
+
+    def forget_fits(self) -> None:
+        """Free memory at the price of fitting again; no result is lost."""
+        for run in self.runs:
+            if run.result.problem:
+                run.result.problem.data.memo = {}
+        if self._prepared:
+            self._prepared[2].memo = {}
 
     def _release_old_rows(self) -> None:
         """Each choice of variables has its own copy of the rows and its own fits."""

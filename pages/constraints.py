@@ -1,7 +1,190 @@
+"""Tiers, forbidden and required arcs, and parent limits."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import pandas as pd
 import streamlit as st
 
-from bnengine.ui import jobs, page
+from bnengine.errors import listing
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Arc
+from bnengine.share.constraints_file import ArcListError, read_constraints, write_constraints
+from bnengine.share.exchange import decode
+from bnengine.ui import page, rules
+from bnengine.ui.bound import attempt, bound, bound_table, explain
+from bnengine.ui.text import count, plain
+
+KINDS = {
+    "blacklist": ("Forbidden arcs (blacklist)", "Forbid"),
+    "whitelist": ("Required arcs (whitelist)", "Require"),
+}
 
 study = page.begin("Constraints", "What do I already know?", needs="data")
-if st.button("Learn"):
-    jobs.learn_now(study)
+nodes = list(page.dataset(study).nodes)
+known = study.analysis.constraints.among(nodes)
+
+
+def tiers() -> None:
+    st.subheader("Order in time (tiers)", anchor=False)
+    st.caption(
+        "Put what is settled first, such as sex or age, in tier 1, and what follows in later "
+        "tiers. No arc may point into an earlier tier. Variables in no tier stay free."
+    )
+    for position, members in enumerate([*known.tiers, ()]):
+        bound(
+            st.multiselect,
+            f"Tier {position + 1}" + " (earliest)" * (position == 0),
+            key=f"tier {position}",
+            value=list(members),
+            store=partial(rules.set_tier, study, nodes, position),
+            options=nodes,
+            placeholder="Add a later tier" if position else "Choose variables",
+        )
+    bound(
+        st.multiselect,
+        "Nothing causes these",
+        key="uncaused",
+        value=list(known.no_parents),
+        store=partial(rules.set_uncaused, study, nodes),
+        options=nodes,
+        placeholder="Choose variables",
+        help="They get no parents at all, as suits sex or a randomised treatment.",
+    )
+
+
+def arc_list(kind: str) -> None:
+    title, verb = KINDS[kind]
+    arcs: tuple[Arc, ...] = getattr(known, kind)
+
+    def add() -> None:
+        pairs = product(st.session_state[f"{kind} from"], st.session_state[f"{kind} to"])
+        rules.add_arcs(study, kind, [pair for pair in pairs if pair[0] != pair[1]])
+        st.session_state[f"{kind} from"] = st.session_state[f"{kind} to"] = []
+
+    st.markdown(f"**{title}**")
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        parents = st.multiselect("From", nodes, key=f"{kind} from", placeholder="Parent")
+        children = st.multiselect("To", nodes, key=f"{kind} to", placeholder="Child")
+        ready = parents and children and len({*parents, *children}) > 1
+        st.button(verb, on_click=attempt, args=[kind, add], disabled=not ready, width=90)
+    explain(kind)
+    if arcs:
+        bound(
+            st.pills,
+            f"{title}: click one to remove it",
+            key=f"{kind} arcs",
+            value=None,
+            store=partial(rules.remove_arc, study, kind),
+            options=arcs,
+            format_func=lambda arc: f":material/close: {plain(arc[0])} → {plain(arc[1])}",
+            label_visibility="collapsed",
+        )
+
+
+def grid() -> None:
+    kind = st.radio("Grid of", KINDS, format_func=lambda kind: KINDS[kind][0], horizontal=True)
+    # Without the required arcs, whose reverses are excluded too but were not forbidden.
+    forbidden = ~replace(known, whitelist=()).space(nodes).allowed
+    ticks = forbidden if kind == "blacklist" else known.space(nodes).required
+    st.caption(
+        "A row is the parent (from) and a column the child (to)."
+        + " Arcs that tiers rule out are ticked too." * (kind == "blacklist")
+    )
+    bound_table(
+        pd.DataFrame(ticks.T, pd.Index(nodes, name="from"), map(str, range(len(nodes)))),
+        key=f"{kind} grid",
+        store=lambda row, column, ticked: rules.tick_arc(
+            study, kind, (nodes[row], nodes[int(column)]), ticked
+        ),
+        column_config={"_index": st.column_config.TextColumn("From ↓  To →", disabled=True)}
+        | {str(position): st.column_config.CheckboxColumn(n) for position, n in enumerate(nodes)},
+        height="content" if len(nodes) <= 20 else 600,
+        row_height=30,
+    )
+
+
+def limits() -> None:
+    st.caption(
+        f"A variable with no limit of its own may have {count(known.default_limit, 'parent')}, "
+        "as set on the Learn page."
+    )
+    own = pd.array([known.node_limits.get(node) for node in nodes], dtype="Int64")
+    bound_table(
+        pd.DataFrame({"Variable": nodes, "Own limit": own}),
+        key="limits",
+        store=lambda row, _, limit: rules.set_limit(study, nodes[row], limit),
+        column_config={"Own limit": st.column_config.NumberColumn(min_value=0, step=1)},
+        disabled=["Variable"],
+        hide_index=True,
+        placeholder="",
+    )
+
+
+def adopt(found: Constraints) -> None:
+    study.edit(constraints=found)
+
+
+def files() -> None:
+    st.download_button(
+        "Download as CSV",
+        write_constraints(known),
+        "constraints.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    upload = st.file_uploader(
+        "Upload constraints, or a list of arcs with the columns from and to", max_upload_size=5
+    )
+    if upload is None:
+        return
+    with page.refusals():
+        text = decode(upload.getvalue())
+        try:
+            st.button(
+                "Replace the constraints", on_click=adopt, args=[read_constraints(text, nodes)]
+            )
+        except ArcListError:
+            arcs = read_constraints(text, nodes, arcs_are="forbid").blacklist
+            with st.container(horizontal=True):
+                for kind, (_, verb) in KINDS.items():
+                    label = f"{verb} {count(len(arcs), 'arc')}"
+                    st.button(
+                        label, on_click=attempt, args=["file", rules.add_arcs, study, kind, arcs]
+                    )
+            explain("file")
+
+
+st.markdown(
+    "This step is optional, but data alone often cannot tell which way an arc points. "
+    f"**{known.space(nodes).allowed.sum():,}** of "
+    f"{count(Constraints().space(nodes).allowed.sum(), 'possible arc')} remain open."
+)
+left, right = st.columns([2, 3], gap="large")
+with left:
+    tiers()
+with right:
+    st.subheader("Single arcs", anchor=False)
+    st.caption("An arc runs from a parent to a child. Forbidding it leaves its reverse allowed.")
+    arc_list("blacklist")
+    arc_list("whitelist")
+
+with st.expander("Edit arcs in a from/to grid"):
+    grid()
+with st.expander("Parent limits for single variables"):
+    limits()
+with st.expander("Download or upload"):
+    files()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    if dormant := study.analysis.constraints.names() - set(nodes):
+        st.caption(f"Rules on {plain(listing(sorted(dormant)))} rest while those are not nodes.")
+        st.button("Remove those rules", type="tertiary", on_click=adopt, args=[known])
+    if known.names():
+        cleared = Constraints(max_parents=known.default_limit)
+        with st.popover("Remove all constraints", type="tertiary"):
+            st.button("Yes, remove them all", on_click=adopt, args=[cleared])
+
+page.next_step("learn")

@@ -34,20 +34,33 @@ def bound_table(
     frame: pd.DataFrame, *, key: str, store: Callable[[int, str, Any], object], **options: Any
 ) -> None:
     """An editable table with fixed rows; `store(row position, column, value)` gets each edit."""
-    # An editor lays its edits over whatever it is given, and only a new key makes it forget them.
-    shown, edition = st.session_state.get(f"{key} edition", (frame, 0))
-    edition += not frame.equals(shown)
-    st.session_state[f"{key} edition"] = frame, edition
-    editor = f"{key} {edition}"
+
+    def differing_edits() -> list[tuple[int, str, Any]]:
+        state = st.session_state.get(f"{key} {edition}") or {"edited_rows": {}}
+        return [
+            (int(row), column, value)
+            for row, cells in state["edited_rows"].items()
+            for column, value in cells.items()
+            if not _holds(frame, int(row), column, value)
+        ]
 
     def store_edits() -> None:
-        st.session_state[f"{key} edition"] = None, edition
-        for row, cells in st.session_state[editor]["edited_rows"].items():
-            for column, value in cells.items():
-                attempt(key, store, int(row), column, value)
+        for edit in differing_edits():
+            attempt(key, store, *edit)
 
-    st.data_editor(frame, key=editor, on_change=store_edits, **options)
+    # An editor lays its edits over whatever it is given, and only a new key makes it forget them.
+    # That also loses the scroll position, so it is done only when an edit no longer holds.
+    edition = st.session_state.get(f"{key} edition", 0)
+    edition = st.session_state[f"{key} edition"] = edition + bool(differing_edits())
+    st.data_editor(frame, key=f"{key} {edition}", on_change=store_edits, **options)
     explain(key)
+
+
+def _holds(frame: pd.DataFrame, row: int, column: str, value: Any) -> bool:
+    if row >= len(frame) or column not in frame:
+        return False
+    cell = frame[column].iloc[row]
+    return value is None if pd.isna(cell) else bool(cell == value)
 
 
 def attempt(key: str, change: Callable[..., object], *arguments: Any) -> None:

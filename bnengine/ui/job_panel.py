@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bnengine.ui import page, visitor
+from bnengine.ui import background, page, visitor
 from bnengine.ui.jobs import queue
 from bnengine.ui.queue import Job
 from bnengine.ui.text import count, plain
@@ -43,4 +43,6 @@ def _follow(jobs: list[Job]) -> None:
 def _activity(job: Job) -> str:
     if job.started is None:
         return f"Waiting for its turn, behind {count(queue.ahead_of(job) + 1, 'job')}"
+    if background.compiling():
+        return "Compiling the numerical code for this computer. That happens only once."
     return plain(job.activity or "Starting")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from bnengine.study import Study
-from bnengine.ui import launch, visitor
+from bnengine.ui import visitor
 from bnengine.ui.queue import Job, Queue
 from bnengine.work import CORES, Progress
 
@@ -21,16 +21,11 @@ def start(title: str, work: Callable[[Progress], object], then: str | None = Non
     `work` stores its own result, and must not call Streamlit. It replaces an unfinished job of the
     same title. When it succeeds, a tab that is still on this page goes to the page `then`.
     """
-
-    def once_compiled(progress: Progress) -> None:
-        launch.await_kernels(progress)
-        work(progress)
-
     owner = visitor.current()
     for earlier in owner.jobs:
         if earlier.title == title or earlier.ended.is_set():
             earlier.cancel()
-    job = Job(title, once_compiled, owner.study)
+    job = Job(title, work, st.session_state["visitor"])
     owner.jobs = [earlier for earlier in owner.jobs if not earlier.cancelled] + [job]
     queue.submit(job)
     st.session_state["awaited"] = job, st.session_state.get("page"), then

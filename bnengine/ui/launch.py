@@ -1,40 +1,37 @@
-"""Starting the server, and what it does in the background as it starts."""
+"""Starting the server."""
 
-import threading
-import webbrowser
-from collections.abc import AsyncIterator
+import os
+import socket
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import cast
 
-import streamlit as st
+from streamlit.web import cli
 
+from bnengine.errors import InputError
 from bnengine.scores.registry import load_scores
-from bnengine.search.learn import warm_up
-from bnengine.work import Progress
+from bnengine.ui import hosting
 
 _PACKAGE = Path(__file__).parents[1]
 APP = (_PACKAGE / "app" if (_PACKAGE / "app").is_dir() else _PACKAGE.parent) / "app.py"
 
-_compiler = threading.Thread(target=warm_up, daemon=True)
 _executor: Executor | None = None
 
 
 def serve(
     port: int | None = None,
     host: str | None = None,
-    scores: str | Path | None = None,
+    scores: Path | None = None,
     scheduler: str | None = None,
 ) -> None:
     """Run the app until it is interrupted. Without `host`, only this computer can reach it."""
-    from streamlit.web import cli
-
+    global _executor
+    _check_address(host or "127.0.0.1", port or 0)
     if scores:
         load_scores(scores)
-    flags = [] if port is None else [f"--server.port={port}"]
-    if host:
-        flags += [f"--server.address={host}", "--server.allowedHosts=*"]
-    cli.main(["run", str(APP), *flags], prog_name="streamlit", standalone_mode=False)
+    if scheduler:
+        _executor = _connect(scheduler)
+    cli.main(["run", str(APP), *server_flags(port, host)], "streamlit", standalone_mode=False)
 
 
 def executor() -> Executor | None:
@@ -42,17 +39,38 @@ def executor() -> Executor | None:
     return _executor
 
 
-@asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
-    _compiler.start()
-    address = f"http://{st.get_option('server.address')}:{st.get_option('server.port')}"
-    print(f"bnengine is at {address}\nPress Ctrl+C to stop it.", flush=True)
-    if not st.get_option("server.headless"):
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    yield
+def server_flags(port: int | None, host: str | None) -> list[str]:
+    """What differs from .streamlit/config.toml."""
+    flags = [] if port is None else [f"--server.port={port}"]
+    if host:
+        flags.append(f"--server.address={host}")
+    # Behind a proxy, the server listens on loopback and is told its public name in this way.
+    named = "STREAMLIT_SERVER_ALLOWED_HOSTS" in os.environ
+    exposed = bool(host) and host not in hosting.LOOPBACK
+    if exposed and not named:
+        flags.append("--server.allowedHosts=*")
+    if exposed or named:
+        flags.append(f"--server.maxUploadSize={hosting.UPLOAD_MEGABYTES}")
+    return flags
 
 
-def await_kernels(progress: Progress) -> None:
-    while _compiler.is_alive():
-        progress(0, "Preparing the numerical code; only the first start takes long")
-        _compiler.join(0.1)
+def _connect(scheduler: str) -> Executor:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('A cluster needs Dask: pip install "bnengine[dask]".') from None
+    try:
+        return cast(Executor, Client(scheduler, timeout=5).get_executor(pure=False))  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f'No Dask scheduler answers at "{scheduler}": {error}') from None
+
+
+def _check_address(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"The app cannot listen at that address: {error}. Choose a free port with --port, "
+            "and with --host an address of this computer."
+        ) from None

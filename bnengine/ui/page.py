@@ -7,6 +7,7 @@ from typing import Literal, NoReturn
 
 import streamlit as st
 
+from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
 from bnengine.study import Run, Study
 from bnengine.ui import jobs, visitor
@@ -46,6 +47,14 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
                 _out_of_date(study, run)
             study.attach(run)
     return study
+
+
+def dataset(study: Study) -> Dataset:
+    """The study's Dataset; if the variables are refused, stop with a link to them."""
+    try:
+        return study.dataset()
+    except InputError as refusal:
+        too_early(f"The variables need attention first. {refusal}", "variables")
 
 
 def too_early(message: str, page: str) -> NoReturn:

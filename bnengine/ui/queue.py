@@ -9,6 +9,10 @@ from dataclasses import dataclass, field
 from bnengine.errors import InputError
 from bnengine.work import Progress
 
+# On a shared server, seconds that a job may hold its place once another has waited `LONG_WAIT`.
+LONG_TURN = 60
+LONG_WAIT = 30
+
 
 class _Cancelled(BaseException):
     """Not an Exception, so that code which reports failures does not mistake it for one."""
@@ -20,11 +24,12 @@ class Job:
 
     title: str
     work: Callable[[Progress], object] | None
-    owner: object
+    owner: str
     share: float = 0.0
     activity: str = ""
     error: str = ""
     cancelled: bool = False
+    submitted: float = field(default_factory=time.monotonic)
     started: float | None = None
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -32,7 +37,7 @@ class Job:
         self.cancelled = True
 
     def report(self, share: float, activity: str) -> None:
-        if self.cancelled:
+        if self.cancelled or self.error:
             raise _Cancelled
         self.share, self.activity = min(max(share, 0.0), 1.0), activity
 
@@ -75,9 +80,23 @@ class Queue:
         waiting = [other for other in self._waiting if not other.cancelled]
         return waiting.index(job) if job in waiting else 0
 
+    def is_held_up(self, now: float) -> bool:
+        """Whether a long job keeps someone else from starting."""
+        with self._lock:
+            owners = {job.owner for job in self._running}
+            kept_out = [job for job in self._waiting if not (job.owner in owners or job.cancelled)]
+            return any(now - job.submitted > LONG_WAIT for job in kept_out) and any(
+                now - (job.started or now) > LONG_TURN for job in self._running
+            )
+
+    def stop_oldest(self, reason: str) -> None:
+        with self._lock:
+            if self._running:
+                self._running[0].error = reason
+
     def _advance(self) -> None:
         for job in list(self._waiting):
-            busy = any(other.owner is job.owner for other in self._running)
+            busy = any(other.owner == job.owner for other in self._running)
             if len(self._running) < self.slots and not busy:
                 self._waiting.remove(job)
                 self._running.append(job)
@@ -90,6 +109,6 @@ class Queue:
         finally:
             with self._lock:
                 self._running.remove(job)
-                self._waiting.sort(key=lambda other: other.owner is job.owner)
+                self._waiting.sort(key=lambda other: other.owner == job.owner)
                 self._advance()
             job.ended.set()

@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bnengine.study import Study
-from bnengine.ui import launch, page
+from bnengine.ui import hosting, launch, page, visitor
 from bnengine.ui.text import count, plain
 
 
@@ -13,7 +13,19 @@ def show() -> DeltaGenerator:
     for name, icon in page.STEPS.items():
         if (launch.APP.parent / page.path(name)).exists():
             st.sidebar.page_link(page.path(name), label=name.title(), icon=icon)
-    return st.sidebar.container(border=True).empty()
+    place = st.sidebar.container(border=True).empty()
+    if hosting.hosted():
+        st.sidebar.caption(
+            "This is a shared server. What you upload is held in its memory, and is forgotten "
+            f"after {hosting.IDLE_HOURS} idle hours."
+        )
+    with st.sidebar.popover("Start over", type="tertiary", key="start over"):
+        st.write("This drops the data and every result. To keep them, save a project on Share.")
+        if st.button("Drop everything"):
+            visitor.start_over()
+            st.session_state["start over"] = False
+            st.switch_page(page.path("data"))
+    return place
 
 
 def standing(study: Study) -> str:

@@ -1,5 +1,6 @@
 """Each browser's own analysis. It is kept on the server, so it outlives a refresh."""
 
+import gc
 import secrets
 import threading
 import time
@@ -8,7 +9,9 @@ from typing import Any
 
 import streamlit as st
 
+from bnengine.errors import InputError
 from bnengine.study import Study
+from bnengine.ui import hosting
 from bnengine.ui.gate import COOKIE
 from bnengine.ui.queue import Job
 
@@ -19,6 +22,14 @@ class Visitor:
     scratch: dict[str, Any] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
     seen: float = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return not all(job.ended.is_set() for job in self.jobs)
+
+    def cancel_jobs(self) -> None:
+        for job in self.jobs:
+            job.cancel()
 
 
 class Registry:
@@ -34,14 +45,40 @@ class Registry:
             visitor.seen = time.time()
             return visitor
 
+    def everyone(self) -> list[Visitor]:
+        with self._lock:
+            return list(self._visitors.values())
+
+    def has_room(self) -> bool:
+        """Whether one more visitor may load data."""
+        working = sum(not visitor.study.empty for visitor in self.everyone())
+        crowded = hosting.hosted() and working >= hosting.MOST_VISITORS
+        return not crowded and not hosting.memory_beyond(hosting.MEMORY_SHORT)
+
+    def tidy(self, now: float) -> None:
+        """Forget idle visitors. When memory is short, let go of what can be computed again."""
+        hours = hosting.IDLE_HOURS if hosting.hosted() else hosting.PRIVATE_IDLE_HOURS
+        with self._lock:
+            for key, visitor in list(self._visitors.items()):
+                if visitor.busy:
+                    visitor.seen = now
+                elif now - visitor.seen > hours * 3600:
+                    del self._visitors[key]
+        if hosting.memory_beyond(hosting.MEMORY_SHORT):
+            for visitor in self.everyone():
+                if not visitor.busy:
+                    visitor.study.forget_fits()
+            gc.collect()
+
 
 registry = Registry()
 
 
 def arrive(page: str) -> None:
-    """Note which page this tab shows."""
+    """Note which page this tab shows. A full server turns away those who have nothing to lose."""
     st.session_state["page"] = page
-    current()
+    if study().empty and not registry.has_room():
+        raise InputError(f"The server is full. {hosting.ADVICE}")
 
 
 def current() -> Visitor:
@@ -58,11 +95,18 @@ def study() -> Study:
 def replace_study(study: Study) -> None:
     """Put another study in the place of the open one, whose jobs are then of no use."""
     visitor = current()
-    for job in visitor.jobs:
-        job.cancel()
+    visitor.cancel_jobs()
     visitor.study = study
 
 
 def scratch() -> dict[str, Any]:
     """Where pages keep what should survive a page switch or a refresh."""
     return current().scratch
+
+
+def start_over() -> None:
+    """Drop the data and all that was made from them."""
+    replace_study(Study())
+    current().scratch = {}
+    for key in set(st.session_state) - {"visitor"}:
+        del st.session_state[key]
