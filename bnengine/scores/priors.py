@@ -42,10 +42,12 @@ class StructurePrior:
     def flat(self) -> bool:
         return self.kind == "uniform" and not self.arcs
 
-    def log_prior(self, nodes: Sequence[str], children: Ints, parents: Ints) -> Floats:
-        """Each parent set's share of the log prior, up to a constant."""
+    def check(self, nodes: Sequence[str]) -> None:
         if unknown := {name for arc in self.arcs for name in arc[:2]} - set(nodes):
             raise InputError(f"The prior names {listing(sorted(unknown))}, not among the nodes.")
+
+    def log_prior(self, nodes: Sequence[str], children: Ints, parents: Ints) -> Floats:
+        """Each parent set's share of the log prior, up to a constant."""
         total = np.zeros(len(children))
         if self.kind == "koivisto":
             sizes = range(min(parents.shape[1] + 1, len(nodes)))
@@ -56,3 +58,6 @@ class StructurePrior:
             present = (parents[own] == nodes.index(parent)).any(axis=1)
             total[own] += np.log(2 * np.where(present, probability, 1 - probability))
         return total
+
+
+UNIFORM = StructurePrior()

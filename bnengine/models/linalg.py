@@ -1,0 +1,126 @@
+"""Dense linear algebra for matrices so small that calling LAPACK would cost more than the work."""
+
+import numpy as np
+
+from bnengine.arrays import Floats, Ints
+from bnengine.compiled import kernel
+
+RANK_TOLERANCE = 1e-7
+"""A column is dependent when less than this share of its length is new, as in R's `lm`."""
+
+_SMALLEST_PIVOT = 1e-14
+
+
+@kernel
+def dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel
+def add_multiple(target: Floats, factor: float, source: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += factor * source[i]
+
+
+@kernel
+def assign(target: Floats, source: Floats) -> None:
+    """`target[:] = source`, which numba compiles slowly and runs with a check for overlap."""
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@kernel
+def cholesky(matrix: Floats) -> bool:
+    """Factor the lower triangle in place, and say whether the matrix was positive definite.
+
+    If not, the factor is that of a nearby matrix which is, so Newton steps still point uphill.
+    """
+    definite = True
+    for j in range(len(matrix)):
+        smallest = _SMALLEST_PIVOT * (abs(matrix[j, j]) + 1)
+        for i in range(j, len(matrix)):
+            rest = matrix[i, j]
+            for k in range(j):
+                rest -= matrix[i, k] * matrix[j, k]
+            if i > j:
+                matrix[i, j] = rest / matrix[j, j]
+            else:
+                definite &= rest > smallest
+                matrix[j, j] = np.sqrt(max(abs(rest), smallest))
+    return definite
+
+
+@kernel
+def solve(factor: Floats, vector: Floats) -> None:
+    """Multiply a vector in place by the inverse of the matrix that has this Cholesky factor."""
+    for i in range(len(vector)):
+        rest = vector[i]
+        for k in range(i):
+            rest -= factor[i, k] * vector[k]
+        vector[i] = rest / factor[i, i]
+    for i in range(len(vector) - 1, -1, -1):
+        vector[i] /= factor[i, i]
+        for k in range(i):
+            vector[k] -= factor[i, k] * vector[i]
+
+
+@kernel
+def inverse(factor: Floats) -> Floats:
+    result = np.zeros(factor.shape)
+    for i in range(len(result)):
+        result[i, i] = 1.0
+        solve(factor, result[i])
+    return result
+
+
+@kernel
+def log_determinant(factor: Floats) -> float:
+    total = 0.0
+    for i in range(len(factor)):
+        total += 2 * np.log(factor[i, i])
+    return total
+
+
+@kernel
+def absorb_rows(root: Floats, block: Floats) -> None:
+    """Add rows to a QR factor by Householder reflections. Both hold one column to a line."""
+    for j in range(len(root)):
+        below = dot(block[j], block[j])
+        if below < 1e-200:
+            continue
+        length = np.sqrt(root[j, j] ** 2 + below)
+        head = root[j, j] + length
+        for k in range(j + 1, len(root)):
+            factor = (head * root[k, j] + dot(block[j], block[k])) / (length * head)
+            root[k, j] = factor * head - root[k, j]
+            add_multiple(block[k], -factor, block[j])
+        root[j, j] = length
+
+
+@kernel
+def independent_columns(root: Floats, columns: Ints, response: int) -> tuple[Ints, float]:
+    """The columns that are not combinations of earlier ones, by Gram-Schmidt on a QR factor.
+
+    Also the sum of squares that they leave unexplained in column `response`, unless that is -1.
+    """
+    basis = np.empty((len(columns) + 1, root.shape[1]))
+    kept = np.empty(len(columns), np.int32)
+    rank, left = 0, 0.0
+    for position in range(len(columns) + (response >= 0)):
+        column = columns[position] if position < len(columns) else response
+        vector = basis[rank]
+        assign(vector, root[column])
+        whole = dot(vector, vector)
+        for earlier in range(rank):
+            add_multiple(vector, -dot(vector, basis[earlier]), basis[earlier])
+        left = dot(vector, vector)
+        if left <= RANK_TOLERANCE**2 * whole:
+            left = 0.0
+        elif position < len(columns):
+            vector *= 1 / np.sqrt(left)
+            kept[rank] = column
+            rank += 1
+    return kept[:rank], left

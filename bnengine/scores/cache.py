@@ -1,0 +1,239 @@
+"""Local scores for the searches: one score on one Dataset, with nothing fitted twice."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.arrays import Bools, Floats, Ints
+from bnengine.compiled import kernel
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError
+from bnengine.graph.constraints import Constraints, Space
+from bnengine.graph.network import arrows
+from bnengine.models.base import UNSCORABLE, Fits, describe_flags, pack
+from bnengine.scores.base import Score
+from bnengine.scores.priors import UNIFORM, StructurePrior
+from bnengine.scores.store import FitStore
+from bnengine.work import CORES, Progress, part, silent
+
+TIE = 1e-6
+"""Scores closer than this differ by rounding only."""
+
+
+class Scored(NamedTuple):
+    children: Ints
+    parents: Ints
+    scores: Floats
+
+
+class Work(NamedTuple):
+    """What scoring every allowed parent set would take, on all cores."""
+
+    sets: int
+    seconds: float
+    bytes: float
+
+
+class Evaluation(NamedTuple):
+    """One parent set, as `on_evaluation` sees it. A skipped set's score is an upper bound."""
+
+    node: str
+    parents: tuple[str, ...]
+    score: float
+    flags: str
+
+
+class ScoreCache:
+    """Scores batches of parent sets, shaped as `models/base.py` describes.
+
+    It is cheap to make: the fits stay with the Dataset, and serve every score on the same model.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        score: Score,
+        prior: StructurePrior = UNIFORM,
+        on_evaluation: Callable[[Evaluation], object] | None = None,
+    ) -> None:
+        if refusal := score.refusal(data):
+            raise InputError(refusal)
+        self.data, self.scorer, self.prior = data, score, prior
+        self.nodes = tuple(sorted(data.nodes))
+        self._penalty = score.penalty(data)
+        self._on_evaluation = on_evaluation
+        self._reported: set[int] = set()
+        prior.check(self.nodes)
+
+    @cached_property
+    def store(self) -> FitStore:
+        return FitStore.of(self.data, self.scorer.recipe(self.data))
+
+    def names(self, parents: Ints) -> tuple[str, ...]:
+        return tuple(self.nodes[parent] for parent in parents.tolist() if parent >= 0)
+
+    def space(self, constraints: Constraints) -> Space:
+        allowed, required, limits = constraints.space(self.nodes)
+        allowed &= self.scorer.allowed(self.data)
+        for child, parent in np.argwhere(required & ~allowed):
+            raise InputError(
+                f"The arc {arrows([self.nodes[parent], self.nodes[child]])} is required, but under "
+                f"{self.scorer.name} a categorical node can have only categorical parents. "
+                "Choose another score or drop the arc."
+            )
+        return Space(allowed, required, np.minimum(limits, allowed.sum(axis=1)))
+
+    def fits(self, children: Ints, parents: Ints) -> Fits:
+        with self.store.lock:
+            return self.store.take(self._evaluate(children, parents, silent, None)[0])
+
+    def score(
+        self,
+        children: Ints,
+        parents: Ints,
+        progress: Progress = silent,
+        floor: Floats | None = None,
+    ) -> Floats:
+        """Minus infinity where unscorable. One that is below its `floor` may be only a bound."""
+        with self.store.lock:
+            return self._evaluate(children, parents, progress, floor)[1]
+
+    def finish(self, children: Ints, parents: Ints, fits: Fits) -> Floats:
+        """The scores of these fits."""
+        valid = fits.flags & UNSCORABLE == 0
+        sizes = _sizes(parents)[valid]
+        scores = np.full(len(children), -np.inf)
+        scores[valid] = self.scorer.finish(self.data, fits.value[valid], fits.df[valid], sizes)
+        if not self.prior.flat:
+            scores += self.prior.log_prior(self.nodes, children, parents)
+        return scores
+
+    def cost(self, children: Ints, parents: Ints) -> Floats:
+        return self.store.model.cost(children, parents)
+
+    def enumerate(self, space: Space, progress: Progress = silent, prune: bool = True) -> Scored:
+        """Every scorable parent set or, pruned, those that beat all their allowed subsets.
+
+        Only these can be in a best network. Smaller sets go first, to start larger ones from.
+        """
+        optional = space.allowed & ~space.required
+        children = np.arange(len(self.nodes), dtype=np.int32)
+        parents = pack([np.flatnonzero(row).tolist() for row in space.required])
+        last, floor = np.full(len(children), -1), np.full(len(children), -np.inf)
+        counts = _counts(space).sum(axis=0)
+        shares = np.append(0, counts.cumsum() / counts.sum())
+        levels = []
+        with self.store.lock:
+            for size in range(len(counts)):
+                step = part(progress, shares[size], shares[size + 1])
+                numbers, scores = self._evaluate(children, parents, step, floor if prune else None)
+                kept = scores > (floor + TIE if prune else -np.inf)
+                levels.append(Scored(children[kept], parents[kept], scores[kept]))
+                if size + 1 == len(counts):
+                    break
+                # The extra last entry answers for -1: the subsets that lack a required parent.
+                best = np.full(self.store.index.size + 1, -np.inf)
+                best[numbers] = np.maximum(floor, scores)
+                children, parents, last = _extended(children, parents, last, optional, space.limits)
+                floor = best[self.store.index.subsets(children, parents)].max(axis=1)
+        return _joined(levels)
+
+    def estimate(self, space: Space) -> Work:
+        """From the counts of sets, and the model's cost for a few of each node and size."""
+        counts, k, draws = _counts(space), len(self.nodes), 4
+        order = np.random.default_rng(0).random((draws, k, k)) - 2 * space.required - space.allowed
+        order = order.argsort(axis=2)
+        sizes = space.required.sum(axis=1)[:, None] + np.minimum(np.arange(counts.shape[1]), 12)
+        child, level = np.nonzero(counts * (np.arange(counts.shape[1]) <= 12))
+        width = int(sizes[child, level].max())
+        chosen = np.arange(width) < sizes[child, level, None]
+        samples = np.where(chosen, order[:, child, :width], -1).astype(np.int32)
+        samples = samples.reshape(draws * len(child), width)
+        samples.view(np.uint32).sort(axis=1)
+        children = np.tile(child, draws).astype(np.int32)
+        model, weights = self.store.model, np.tile(counts[child, level], draws) / draws
+        weights *= counts.sum() / weights.sum()
+        seconds = (weights * model.cost(children, samples)).sum()
+        seconds = seconds / (CORES if model.threadsafe else 1) + 4e-7 * counts.sum()
+        sizes = 160 + 16 * width + k / 4 + 12 * model.state_size(children, samples)
+        return Work(int(counts.sum()), float(seconds), float((weights * sizes).sum()))
+
+    def _evaluate(
+        self, children: Ints, parents: Ints, progress: Progress, floor: Floats | None
+    ) -> tuple[Ints, Floats]:
+        children = np.ascontiguousarray(children, np.int32)
+        parents = np.ascontiguousarray(parents, np.int32)
+        if floor is None or self._penalty is None:
+            floor, price = np.full(len(children), -np.inf), 0.0
+        else:
+            price = float(self._penalty.per_parameter)
+            floor = floor + self._penalty.per_parent * _sizes(parents) + self._penalty.per_node
+            if not self.prior.flat:
+                floor -= self.prior.log_prior(self.nodes, children, parents)
+        numbers = self.store.fit(children, parents, floor, price, progress)
+        fits = self.store.take(numbers)
+        scores = self.finish(children, parents, fits)
+        if self._on_evaluation:
+            for s, number in enumerate(numbers.tolist()):
+                if number not in self._reported:
+                    self._reported.add(number)
+                    names = self.nodes[children[s]], self.names(parents[s])
+                    flags = describe_flags(fits.flags[s])
+                    self._on_evaluation(Evaluation(*names, float(scores[s]), flags))
+        return numbers, scores
+
+
+def _counts(space: Space) -> Floats:
+    """The number of parent sets, by child and by number of parents beyond the required ones."""
+    required = space.required.sum(axis=1)
+    choices, room = space.allowed.sum(axis=1) - required, space.limits - required
+    counts = np.zeros((len(room), room.max() + 1))
+    for child, size in enumerate(room.tolist()):
+        counts[child, : size + 1] = [math.comb(choices[child], m) for m in range(size + 1)]
+    return counts
+
+
+def _joined(levels: list[Scored]) -> Scored:
+    children = np.concatenate([level.children for level in levels])
+    parents = np.full((len(children), levels[-1].parents.shape[1]), -1, np.int32)
+    start = 0
+    for level in levels:
+        parents[start : start + len(level.parents), : level.parents.shape[1]] = level.parents
+        start += len(level.parents)
+    return Scored(children, parents, np.concatenate([level.scores for level in levels]))
+
+
+@kernel
+def _sizes(parents: Ints) -> Ints:
+    sizes = np.zeros(len(parents), np.int64)
+    for s in range(len(parents)):
+        for parent in parents[s]:
+            sizes[s] += parent >= 0
+    return sizes
+
+
+@kernel
+def _extended(
+    children: Ints, parents: Ints, last: Ints, optional: Bools, limits: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Each set with one more optional parent, later than its `last` so that none comes twice."""
+    sizes, count = _sizes(parents), 0
+    for s, child in enumerate(children):
+        for added in range(last[s] + 1, len(optional) if sizes[s] < limits[child] else 0):
+            count += optional[child, added]
+    new_children, new_last = np.empty(count, np.int32), np.empty(count, np.int64)
+    new_parents, count = np.full((count, parents.shape[1] + 1), -1, np.int32), 0
+    for s, child in enumerate(children):
+        for added in range(last[s] + 1, len(optional) if sizes[s] < limits[child] else 0):
+            if optional[child, added]:
+                new_children[count], new_last[count], place = child, added, 0
+                for position in range(sizes[s]):
+                    parent = parents[s, position]
+                    new_parents[count, position + (parent > added)] = parent
+                    place += parent < added
+                new_parents[count, place] = added
+                count += 1
+    return new_children, new_parents, new_last

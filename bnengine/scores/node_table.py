@@ -1,0 +1,111 @@
+"""The scores of a given network, node by node."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from bnengine.arrays import Floats, Ints
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError, listing
+from bnengine.graph.network import Network, arrows
+from bnengine.models.base import UNSCORABLE, describe_flags, pack
+from bnengine.scores.base import Score
+from bnengine.scores.cache import ScoreCache
+from bnengine.scores.criteria import criterion_penalty
+from bnengine.scores.custom import dataset_behind
+from bnengine.scores.priors import UNIFORM, StructurePrior
+from bnengine.scores.registry import get_score
+from bnengine.scores.store import FitStore
+from bnengine.work import silent
+
+
+def score_network(
+    data: Dataset, network: Network, score: str | Score = "bic", prior: StructurePrior = UNIFORM
+) -> pd.DataFrame:
+    """One row for each node: family, parents, loglik, df, aic, bic, mdl and score.
+
+    `score` is higher for better models, and `aic`, `bic` and `mdl` are lower, as in R.
+    """
+    return node_table(ScoreCache(as_dataset(data), get_score(score), prior), network)
+
+
+def local_score(
+    data: Dataset | pd.DataFrame, node: str, parents: Iterable[str], score: str | Score = "bic"
+) -> float:
+    """One node's score, or minus infinity if it has none. Custom scores can pass their `data`."""
+    cache = ScoreCache(as_dataset(data), get_score(score))
+    parents = [parents] if isinstance(parents, str) else list(parents)
+    if unknown := [name for name in [node, *parents] if name not in cache.nodes]:
+        raise InputError(f"The data have no node {listing(unknown)}.")
+    if len({node, *parents}) <= len(parents):
+        raise InputError(f'The parents of "{node}" repeat a name or include the node itself.')
+    child, numbers = cache.nodes.index(node), [cache.nodes.index(name) for name in parents]
+    if not cache.scorer.allowed(cache.data)[child, numbers].all():
+        return -np.inf
+    return float(cache.score(np.array([child]), pack([numbers]))[0])
+
+
+def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
+    """A plain table gets the suggested families."""
+    return data if isinstance(data, Dataset) else dataset_behind(data) or Dataset(data)
+
+
+def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
+    data = cache.data
+    _match_nodes(cache, network)
+    number = {name: position for position, name in enumerate(cache.nodes)}
+    children = np.array([number[node] for node in data.nodes], np.int32)
+    names = [network.parents(node) for node in data.nodes]
+    parents = pack([[number[parent] for parent in own] for own in names])
+    allowed = cache.scorer.allowed(data)
+    for parent, child in network.arcs:
+        if not allowed[number[child], number[parent]]:
+            raise InputError(
+                f"The arc {arrows([parent, child])} cannot be scored: under {cache.scorer.name} a "
+                "categorical node can have only categorical parents."
+            )
+    fits = cache.fits(children, parents)
+    for s in np.flatnonzero(fits.flags & UNSCORABLE):
+        raise InputError(
+            f'"{data.nodes[s]}" with {listing(names[s]) or "no parents"} is '
+            f"{describe_flags(fits.flags[s] & UNSCORABLE)}. Remove an arc or one of the columns."
+        )
+    loglik, df = _likelihoods(cache, children, parents)
+    sizes = (parents >= 0).sum(axis=1)
+    criteria = {
+        name: 2 * (criterion_penalty(name, data).of(df, sizes) - loglik)
+        for name in ("aic", "bic", "mdl")
+    }
+    return pd.DataFrame(
+        {
+            "family": list(data.families.values()),
+            "parents": names,
+            "loglik": loglik,
+            "df": df.astype(np.int64) if df.max() < 2**63 else df,
+            **criteria,
+            "score": cache.finish(children, parents, fits),
+        },
+        index=pd.Index(data.nodes, name="node"),
+    )
+
+
+def _likelihoods(cache: ScoreCache, children: Ints, parents: Ints) -> tuple[Floats, Floats]:
+    """The log-likelihood is missing where a Bayesian or custom score accepts a set that has none."""
+    store = FitStore.of(cache.data, cache.scorer.likelihood(cache.data))
+    with store.lock:
+        fits = store.take(store.fit(children, parents, np.full(len(children), -np.inf), 0.0, silent))
+    return np.where(fits.flags & UNSCORABLE, np.nan, fits.value), fits.df
+
+
+def _match_nodes(cache: ScoreCache, network: Network) -> None:
+    if not isinstance(network, Network):
+        raise InputError("Give the network as Network(nodes, arcs) or Network.from_modelstring().")
+    extra = [node for node in network.nodes if node not in cache.nodes]
+    missing = [node for node in cache.nodes if node not in network.nodes]
+    problems = [f"the data have no node {listing(extra)}"] if extra else []
+    problems += [f"the network lacks {listing(missing)}"] if missing else []
+    if problems:
+        raise InputError(
+            f"The network and the data must have the same nodes, but {', and '.join(problems)}."
+        )

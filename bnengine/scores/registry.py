@@ -1,0 +1,66 @@
+"""Every score by name. The app's menu and the command line's choices come from here."""
+
+import pkgutil
+import runpy
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError, listing, require_choice
+from bnengine.families import FAMILIES
+from bnengine.scores import builtin
+from bnengine.scores.base import Option, Score
+from bnengine.scores.custom import CustomScore
+
+
+@cache
+def all_scores() -> dict[str, Score]:
+    names = [module.name for module in pkgutil.iter_modules(builtin.__path__)]
+    modules = [import_module(f"{builtin.__name__}.{name}") for name in names]
+    return {score.name: score for module in modules for score in module.SCORES}
+
+
+def get_score(score: str | Score, /, **options: Option) -> Score:
+    """A score by name, with its tuning parameters: `get_score("bdeu", iss=10)`."""
+    if not isinstance(score, Score):
+        if callable(score):
+            raise InputError("To score with a function, wrap it: CustomScore(function).")
+        require_choice("score", score, all_scores())
+        score = all_scores()[score]
+    if unknown := [name for name in options if name not in score.options]:
+        raise InputError(
+            f"{score.name} has no option {listing(unknown)}. "
+            f"It takes {listing(score.options) or 'none'}."
+        )
+    return score.with_options(options) if options else score
+
+
+def load_scores(path: str | Path) -> None:
+    """Run a Python file of the user's own, and register each CustomScore under its variable."""
+    try:
+        defined = runpy.run_path(str(path))
+    except Exception as error:
+        raise InputError(f"The scores in {path} could not be loaded: {error!r}") from error
+    scores = {name: score for name, score in defined.items() if isinstance(score, CustomScore)}
+    if not scores:
+        raise InputError(f"{path} defines no score. Add a line like: mine = bn.CustomScore(fun)")
+    for name, score in scores.items():
+        if not isinstance(all_scores().get(name, score), CustomScore):
+            raise InputError(f'{path} defines "{name}", which is a built-in score. Rename it.')
+        all_scores()[name] = CustomScore(score.fun, score.args, name)
+
+
+def recommend(data: Dataset) -> tuple[str, str]:
+    """The name of a score that suits these data, and the reason."""
+    if data.group:
+        return "bic", "It gives every node a random intercept for the cluster."
+    categorical = all(FAMILIES[family].categorical for family in data.families.values())
+    if categorical and data.n_rows >= 2000 and not data.adjust:
+        return "bic-cg", (
+            "All variables are categorical, and there are rows enough for full probability "
+            "tables, which capture interactions."
+        )
+    if data.n_rows < 200:
+        return "bayes", "With few rows it admits fewer chance arcs than BIC."
+    return "bic", "It suits any mix of variables, and finds the true arcs as the rows grow."
