@@ -80,7 +80,9 @@ def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
     for s, child in enumerate(batch.children):
         gaussian = design.kind[child] == GAUSSIAN
         every = columns_of(design, batch.parents[s])
-        kept, squares = independent_columns(design.root, every, design.first[child] if gaussian else -1)
+        kept, squares = independent_columns(
+            design.root, every, design.first[child] if gaussian else -1
+        )
         df = parameters_of(design, child, len(kept)) + gaussian
         value, flags = 0.0, 0
         if df >= design.n:

@@ -1,4 +1,4 @@
-"""Firth's estimates: the maximum of the likelihood times Jeffreys' prior, for any levels."""
+"""Firth's estimates: the maximum of the likelihood times Jeffreys' prior."""
 
 import numpy as np
 
@@ -7,13 +7,15 @@ from bnengine.compiled import kernel
 from bnengine.models.base import FAILED
 from bnengine.models.linalg import add_multiple, assign, cholesky, dot, inverse, log_determinant
 from bnengine.models.regression import Regression, cold_start, evaluate, predict
-from bnengine.models.rows import probabilities
+from bnengine.models.rows import CATEGORICAL, exp, probabilities
 
 _MAX_EVALUATIONS = 1000
 
 
 @kernel
-def penalised(model: Regression, coefficients: Floats, gradient: Floats) -> tuple[float, float, Floats]:
+def penalised(
+    model: Regression, coefficients: Floats, gradient: Floats
+) -> tuple[float, float, Floats]:
     """The penalised and the plain log-likelihood, and the inverse information; fills `gradient`."""
     factor = np.empty((len(gradient), len(gradient)))
     loglik = evaluate(model, coefficients, gradient, factor)
@@ -29,12 +31,18 @@ def _add_penalty_gradient(
     model: Regression, block: int, coefficients: Floats, covariance: Floats, gradient: Floats
 ) -> None:
     """With G the covariance of a row's predictors and m its probabilities, the penalty's
-    derivative by predictor c is m[c]·(h[c] - Σ m·h)/2, where h[c] = G[c, c] - 2·(G m)[c]."""
+    derivative by predictor c is m[c]·(h[c] - Σ m·h)/2, where h[c] = G[c, c] - 2·(G m)[c].
+    For a Poisson count with mean m it is m·G/2."""
     x, weight, columns = model.x[block], model.weight[block], model.columns
     p, shape = len(columns), (model.equations, len(weight))
     eta, shares, h, mean = np.empty(shape), np.empty(shape), np.zeros(shape), np.empty(len(weight))
     predict(x, columns, coefficients, eta)
-    probabilities(eta, shares, mean)
+    competing = 1.0 * (model.kind == CATEGORICAL)
+    if competing:
+        probabilities(eta, shares, mean)
+    else:
+        for i in range(len(weight)):
+            shares[0, i] = x[model.response + 1, i] * exp(eta[0, i] + x[model.response + 2, i])
     mean[:] = 0.0
     for a in range(model.equations):
         for j in range(p):
@@ -42,9 +50,9 @@ def _add_penalty_gradient(
             column = x[columns[j]]
             for b in range(model.equations):
                 for i in range(len(weight)):
-                    h[a, i] += column[i] * eta[b, i] * ((a == b) - 2 * shares[b, i])
+                    h[a, i] += column[i] * eta[b, i] * ((a == b) - 2 * competing * shares[b, i])
         for i in range(len(weight)):
-            mean[i] += shares[a, i] * h[a, i]
+            mean[i] += competing * shares[a, i] * h[a, i]
     for a in range(model.equations):
         for i in range(len(weight)):
             h[a, i] = weight[i] * shares[a, i] * (h[a, i] - mean[i]) / 2

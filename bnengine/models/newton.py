@@ -103,7 +103,7 @@ def _reach(model: Regression, step: Floats) -> float:
         weight = model.weight[block]
         for a in range(model.equations):
             for b in range(a + 1):
-                other = float(a > b and model.kind == CATEGORICAL)
+                other = 1.0 * (a > b and model.kind == CATEGORICAL)
                 for i in range(len(weight)):
                     moved = abs(change[a, i] - other * change[b, i]) if weight[i] > 0 else 0.0
                     exceeding[i] = max(exceeding[i], moved)

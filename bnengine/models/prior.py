@@ -14,7 +14,9 @@ LOG_THETA_PRECISION = 0.1
 
 
 @kernel
-def coefficient_prior(design: Design, columns: Ints, equations: int, size: int) -> tuple[Floats, float]:
+def coefficient_prior(
+    design: Design, columns: Ints, equations: int, size: int
+) -> tuple[Floats, float]:
     """The precision matrix of `size` coefficients, and half its log-determinant.
 
     The prior is stated for counts as they are, so their standardisation is undone here. A
@@ -24,7 +26,9 @@ def coefficient_prior(design: Design, columns: Ints, equations: int, size: int) 
     precision, half_log_determinant = np.zeros((size, size)), 0.0
     shift = np.ones(p)
     for j in range(1, p):
-        shift[j] = -design.is_count[columns[j]] * design.centre[columns[j]] / design.scale[columns[j]]
+        shift[j] = (
+            -design.is_count[columns[j]] * design.centre[columns[j]] / design.scale[columns[j]]
+        )
     for u in range(size):
         start, j = u - u % p, u % p
         unit = design.scale[columns[j]] if design.is_count[columns[j]] else 1.0

@@ -84,7 +84,9 @@ def _merged(
     categorical = design.kind[child] == CATEGORICAL
     cell = np.zeros(design.weight.size, np.uint16)
     for position in range(len(parents) + len(design.n_codes) - n_nodes):
-        variable = parents[position] if position < len(parents) else position - len(parents) + n_nodes
+        variable = (
+            parents[position] if position < len(parents) else position - len(parents) + n_nodes
+        )
         if variable >= 0:
             codes, size = design.codes[variable], np.uint16(design.n_codes[variable])
             for i in range(len(cell)):
@@ -137,7 +139,9 @@ def predict(x: Floats, columns: Ints, coefficients: Floats, eta: Floats) -> None
 
 
 @kernel
-def evaluate(model: Regression, coefficients: Floats, gradient: Floats, information: Floats) -> float:
+def evaluate(
+    model: Regression, coefficients: Floats, gradient: Floats, information: Floats
+) -> float:
     """The log-likelihood without its constant; fills the gradient and the lower information."""
     equations, columns, p = model.equations, model.columns, len(model.columns)
     scratch = np.empty((2 * equations + pair(equations, 0) + 1, model.x.shape[2]))

@@ -159,7 +159,7 @@ def _multinomial(
         total -= weight[i] * log_total[i]
     for a in range(len(eta)):
         for b in range(a + 1):
-            line, same = curvature[pair(a, b)], float(a == b)
+            line, same = curvature[pair(a, b)], 1.0 * (a == b)
             for i in range(len(weight)):
                 line[i] = weight[i] * shares[a, i] * (same - shares[b, i])
     for a in range(len(eta)):

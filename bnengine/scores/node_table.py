@@ -94,7 +94,9 @@ def _likelihoods(cache: ScoreCache, children: Ints, parents: Ints) -> tuple[Floa
     """The log-likelihood is missing where a Bayesian or custom score accepts a set that has none."""
     store = FitStore.of(cache.data, cache.scorer.likelihood(cache.data))
     with store.lock:
-        fits = store.take(store.fit(children, parents, np.full(len(children), -np.inf), 0.0, silent))
+        fits = store.take(
+            store.fit(children, parents, np.full(len(children), -np.inf), 0.0, silent)
+        )
     return np.where(fits.flags & UNSCORABLE, np.nan, fits.value), fits.df
 
 
