@@ -43,7 +43,7 @@ class ArcSupport:
 def arc_table(nodes: Sequence[str], shares: Floats) -> pd.DataFrame:
     """Shares indexed [child, parent] as a row for each ordered pair, the best supported first."""
     parents, children = np.nonzero(~np.eye(len(nodes), dtype=bool))
-    names = np.array(nodes, dtype=object)
+    names = np.array(list(nodes), dtype=object)
     table = pd.DataFrame(
         {
             "parent": names[parents],

@@ -1,0 +1,209 @@
+"""How often each arc comes back when the network is learned again from perturbed data."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError, listing, require_choice
+from bnengine.graph.network import Arc, Network
+from bnengine.inference import resampling
+from bnengine.inference.simulation import seeded
+from bnengine.inference.support import ArcSupport, arc_table, problem_of
+from bnengine.inference.ties import tied_arcs
+from bnengine.search.learn import best_network, plan
+from bnengine.search.result import Problem, Result, Search
+from bnengine.work import Progress, in_parallel, silent
+
+KINDS = {
+    "rows": "Draws the rows again with replacement, or whole clusters if there are clusters.",
+    "bayesian": "Keeps every row and gives it a random weight, so rare events never vanish.",
+    "parametric": "Simulates new data from the fitted network, as abn's users do. It shows which "
+    "arcs a study of this size would find again if the network were true.",
+}
+MOST_REPLICATES = 100_000
+_BYTES_IN_FLIGHT = 250_000_000
+
+Draw = Callable[[np.random.Generator], Dataset]
+
+
+class Replicate(NamedTuple):
+    """What one search found: each arc's vote, the nodes it had to do without, or its refusal."""
+
+    votes: dict[Arc, float]
+    constant: tuple[str, ...] = ()
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
+class _Task:
+    """All that a worker needs. A replicate depends on the seed and its number, and nothing else."""
+
+    problem: Problem
+    search: Search
+    draw: Draw
+    seed: int
+
+    def __call__(self, number: int, progress: Progress = silent) -> Replicate:
+        rng = np.random.default_rng([self.seed, number])
+        data = self.draw(rng)
+        constant = tuple(node for node in self.problem.data.nodes if node not in data.nodes)
+        votes = dict.fromkeys(self.problem.constraints.whitelist, 1.0)
+        if len(data.nodes) < 2:
+            return Replicate(votes, constant)
+        problem = _with_data(self.problem, data)
+        start = self.search.start
+        if start is not None:
+            start = Network(data.nodes, [arc for arc in start.arcs if not set(arc) & set(constant)])
+        search = replace(self.search, seed=int(rng.integers(2**31)), start=start)
+        try:
+            network = best_network(problem, search, progress)
+        except InputError as refusal:
+            return Replicate({}, constant, str(refusal))
+        votes |= dict.fromkeys(network.arcs, 1.0)
+        for arc in tied_arcs(problem, network):
+            votes[arc] = votes[arc[::-1]] = 0.5
+        return Replicate(votes, constant)
+
+
+def bootstrap(
+    result: Result,
+    replicates: int = 200,
+    kind: str = "rows",
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+) -> ArcSupport:
+    """Repeat the search of `result` on data drawn in one of the `KINDS` of way.
+
+    An arc whose two directions score the same counts half for each. Replicates run on all cores,
+    or on `executor`, such as a Dask client's `get_executor()`; a seed gives the same supports.
+    """
+    problem = problem_of(result)
+    if not isinstance(replicates, Integral) or not 1 <= replicates <= MOST_REPLICATES:
+        raise InputError(
+            f"The number of replicates is a whole number from 1 to {MOST_REPLICATES:,}, "
+            f"not {replicates!r}."
+        )
+    if not isinstance(executor, Executor | None):
+        raise InputError("Give a concurrent.futures executor, or a Dask client's get_executor().")
+    seeded(seed)
+    bootstrap_seconds(result, replicates, kind)
+    progress(0, "Preparing the replicates")
+    task = _Task(problem, result.search, _sampler(result, kind, progress), int(seed))
+
+    found: list[Replicate] = []
+    lock = threading.Lock()
+
+    def report(*_: object) -> None:
+        with lock:  # The searches call this too, so that a long one can be cancelled.
+            progress(len(found) / replicates, f"{len(found):,} of {replicates:,} replicates")
+
+    if executor is None:
+        running = in_parallel(partial(task, progress=report), range(replicates))
+    else:
+        running = _on_executor(executor, task, replicates, report)
+    with closing(running):  # type: ignore[type-var]
+        for replicate in running:
+            found.append(replicate)
+            report()
+    return _tally(result, found, kind, int(seed))
+
+
+def bootstrap_seconds(result: Result, replicates: int, kind: str) -> float:
+    """Roughly how long `bootstrap` will take here. Raises its refusal, if it has one."""
+    require_choice("kind of bootstrap", kind, KINDS)
+    problem = problem_of(result)
+    if kind == "bayesian":
+        weighted = _with_data(problem, resampling.reweight(problem.data, seeded(0)))
+        if refusal := problem.score.refusal(weighted.data):
+            raise InputError(
+                f"The Bayesian bootstrap weights the rows. {refusal} Resample the rows instead."
+            )
+    return replicates * plan(problem, result.search).seconds
+
+
+def _sampler(result: Result, kind: str, progress: Progress) -> Draw:
+    problem = problem_of(result)
+    data = problem.data
+    if kind == "parametric":
+        from bnengine.inference.fit import fit_network  # Slow to import, and only needed here.
+
+        estimator = "bayes" if problem.score.name == "bayes" else "auto"
+        fitted = fit_network(
+            data, result.network, estimator, progress=lambda _, activity: progress(0, activity)
+        )
+        return fitted.replicate
+    if kind == "bayesian":
+        return partial(resampling.reweight, data)
+    if data.clusters is not None:
+        return partial(resampling.resample_clusters, data)
+    counted = data.resampled(np.arange(data.n_stored), frequencies=np.ones(data.n_stored))
+    plain = problem.score.refusal(counted)
+    return partial(resampling.repeat_rows if plain else resampling.resample_rows, data)
+
+
+def _with_data(problem: Problem, data: Dataset) -> Problem:
+    """The same question of a replicate, which may have lost columns that turned constant."""
+    if data.nodes == problem.data.nodes:
+        return replace(problem, data=data)
+    beliefs = tuple(arc for arc in problem.prior.arcs if set(arc[:2]) <= set(data.nodes))
+    prior = replace(problem.prior, arcs=beliefs)
+    return Problem(data, problem.constraints.among(data.nodes), problem.score, prior)
+
+
+def _on_executor(
+    executor: Executor, task: _Task, replicates: int, report: Callable[[], None]
+) -> Iterator[Replicate]:
+    """Each task carries its own data, so that any worker can take over from one that is lost."""
+    data = task.problem.data
+    ahead = np.clip(_BYTES_IN_FLIGHT // (8 * data.n_stored * len(data.columns)), 4, 256)
+    queued: deque[Future[Replicate]] = deque()
+    try:
+        for number in range(replicates):
+            queued.append(executor.submit(task, number))
+            while queued and (len(queued) >= ahead or number == replicates - 1):
+                with suppress(TimeoutError):
+                    queued[0].exception(timeout=0.1)
+                if queued[0].done():
+                    yield queued.popleft().result()
+                report()
+    finally:
+        for future in queued:
+            future.cancel()
+
+
+def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcSupport:
+    refusals = [replicate.refusal for replicate in found if replicate.refusal]
+    if 2 * len(refusals) > len(found):
+        raise InputError(f"Most replicates could not be learned. The first: {refusals[0]}")
+    nodes = problem_of(result).data.nodes
+    number = {name: position for position, name in enumerate(sorted(nodes))}
+    votes = np.zeros((len(nodes), len(nodes)))
+    for replicate in found:
+        for (parent, child), vote in replicate.votes.items():
+            votes[number[child], number[parent]] += vote
+
+    notes = [
+        f"{listing([node])} was constant in {times:,} of {len(found):,} replicates, which were "
+        "learned without it."
+        for node, times in Counter(node for one in found for node in one.constant).most_common()
+    ]
+    if refusals:
+        notes.append(
+            f"{len(refusals):,} of {len(found):,} replicates could not be learned and do not "
+            f"count. The first: {refusals[0]}"
+        )
+    if result.search.time_limit is not None:
+        notes.append("Each search had a time limit, so supports can depend on the machine's speed.")
+    counted = len(found) - len(refusals)
+    table = arc_table(sorted(nodes), votes / counted)
+    return ArcSupport(kind, nodes, table, counted, seed, tuple(notes), result.network.arcs)

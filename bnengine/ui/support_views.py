@@ -1,0 +1,70 @@
+"""Arc support as a table and as a heat map."""
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.inference.support import ArcSupport
+from bnengine.share.drawing import BLUE
+from bnengine.share.spreadsheet import to_csv
+
+_MOST_LABELLED = 20
+
+
+def support_table(table: pd.DataFrame) -> None:
+    """Show a `consensus_table`, and offer it for download."""
+    shares = {"either_direction": "Either direction", "support": "This way", "reverse": "Other way"}
+    columns = {"parent": "From", "child": "To", "learned": "Learned", "consensus": "Consensus"}
+    bars = {
+        name: st.column_config.ProgressColumn(
+            title, format="%.0f%%", min_value=0, max_value=100, color="blue"
+        )
+        for name, title in shares.items()
+    }
+    in_percent = table.assign(**{name: 100 * table[name] for name in shares})
+    st.dataframe(in_percent, hide_index=True, column_config=columns | bars)
+    st.download_button(
+        "Download as CSV", lambda: to_csv(table), "arc_support.csv", "text/csv", on_click="ignore"
+    )
+
+
+def heat_map(support: ArcSupport, by_direction: bool) -> None:
+    measure = "support" if by_direction else "either_direction"
+    nodes = list(support.nodes)
+    titles = ("Parent", "Child") if by_direction else (None, None)
+    cell = max(9, min(44, 620 // len(nodes)))
+    place = {"type": "nominal", "scale": {"domain": nodes}}
+    axis = {"labelLimit": 180, "labelOverlap": False, "labelFontSize": min(12, cell)}
+    squares = {
+        "mark": {"type": "rect", "color": BLUE},
+        "encoding": {
+            "opacity": {
+                "field": measure,
+                "type": "quantitative",
+                "scale": {"domain": [0, 1], "range": [0.04, 1]},
+                "legend": {"title": "Support", "format": ".0%", "symbolType": "square"},
+            }
+        },
+    }
+    numbers = {
+        "transform": [{"filter": {"field": measure, "gte": 0.05}}],
+        "mark": {"type": "text", "fontSize": 11},
+        "encoding": {
+            "text": {"field": measure, "format": ".0%"},
+            "color": {"value": "white" if st.context.theme.type == "dark" else "black"},
+        },
+    }
+    chart = {
+        "height": {"step": cell},
+        "encoding": {
+            "y": place | {"field": "parent", "title": titles[0], "axis": axis},
+            "x": place | {"field": "child", "title": titles[1], "axis": axis | {"labelAngle": -45}},
+            "tooltip": [
+                {"field": "parent", "title": "From"},
+                {"field": "child", "title": "To"},
+                {"field": "support", "title": "This way", "format": ".1%"},
+                {"field": "either_direction", "title": "Either direction", "format": ".1%"},
+            ],
+        },
+        "layer": [squares, numbers] if len(nodes) <= _MOST_LABELLED else [squares],
+    }
+    st.vega_lite_chart(support.arc_table.query("either_direction > 0"), chart)

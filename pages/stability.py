@@ -1,0 +1,155 @@
+from functools import partial
+
+import streamlit as st
+from bnengine.search.learn import assess
+
+from bnengine.graph.compare import compare
+from bnengine.graph.network import arrows
+from bnengine.inference.bootstrap import KINDS, MOST_REPLICATES, bootstrap, bootstrap_seconds
+from bnengine.inference.consensus import consensus, consensus_table
+from bnengine.inference.posterior import MOST_EXACT_NODES, arc_probabilities, posterior_seconds
+from bnengine.inference.support import problem_of
+from bnengine.share.drawing import draw_result
+from bnengine.share.support_drawing import draw_consensus
+from bnengine.study import Run
+from bnengine.ui import canvas, jobs, launch, page
+from bnengine.ui.remembered import remembered
+from bnengine.ui.support_views import heat_map, support_table
+from bnengine.ui.text import count, duration, plain
+from bnengine.work import Progress
+
+METHODS = {
+    "rows": "Bootstrap",
+    "bayesian": "Bayesian bootstrap",
+    "parametric": "Parametric bootstrap",
+    "posterior": "Posterior probabilities",
+}
+EXPLANATIONS = {
+    kind: f"{text} The network is learned again each time, and the arcs are counted."
+    for kind, text in KINDS.items()
+} | {
+    "posterior": "Weighs every allowed network by how probable the data make it. Exact up to "
+    f"{MOST_EXACT_NODES} variables, and sampled beyond."
+}
+
+study = page.begin("Stability", "Which arcs can I trust?", needs="run")
+run = study.run
+assert run is not None
+result, executor = run.result, launch.executor()
+
+
+def measure(run: Run, method: str, replicates: int, seed: int, progress: Progress) -> None:
+    if method == "posterior":
+        run.support = arc_probabilities(result, seed, progress=progress)
+    else:
+        run.support = bootstrap(result, replicates, method, seed, executor, progress)
+
+
+with st.container(border=True), page.refusals():
+    problem_of(result)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        method = remembered(
+            st.selectbox,
+            "Method",
+            "stability method",
+            "rows",
+            options=METHODS,
+            format_func=METHODS.get,
+            width=260,
+        )
+        replicates = remembered(
+            st.number_input,
+            "Replicates",
+            "stability replicates",
+            200,
+            min_value=1,
+            max_value=MOST_REPLICATES,
+            step=100,
+            width=170,
+            disabled=method == "posterior",
+        )
+        with st.popover("Seed", type="tertiary"):
+            seed = remembered(
+                st.number_input,
+                "Seed",
+                "stability seed",
+                0,
+                min_value=0,
+                max_value=2**31 - 1,
+                help="The same seed gives the same supports.",
+            )
+        st.space("stretch")
+        action = st.container(horizontal=True, vertical_alignment="center", width="content")
+    st.caption(EXPLANATIONS[method])
+    if method == "posterior":
+        seconds = posterior_seconds(result)
+    else:
+        seconds = bootstrap_seconds(result, replicates, method)
+    on_cluster = executor is not None and method != "posterior"
+    action.caption("Runs on the Dask cluster" if on_cluster else f"Takes {duration(seconds)}")
+    if action.button("Measure stability", type="secondary" if run.support else "primary"):
+        jobs.start("Measuring stability", partial(measure, run, method, replicates, seed))
+
+support = run.support
+if support is None:
+    page.next_step("effects")
+    st.stop()
+
+st.subheader(support.title, anchor=False)
+for note in support.notes:
+    (st.warning if note.startswith("Not converged") else st.caption)(plain(note))
+
+picture, controls = st.columns([5, 2], gap="medium")
+with controls:
+    percent = remembered(
+        st.slider,
+        "Keep arcs with support of at least",
+        "stability threshold",
+        50,
+        min_value=1,
+        max_value=100,
+        format="%d%%",
+    )
+    by_direction = remembered(
+        st.toggle,
+        "Count each direction separately",
+        "stability by direction",
+        False,
+        help="As abn does. A sure link whose direction is unclear may then be lost.",
+    )
+    agreed = consensus(support, percent / 100, by_direction)
+    changes = compare(agreed.network, result.network)
+    st.markdown(
+        f"The consensus has **{count(len(agreed.network.arcs), 'arc')}**. Against "
+        f"{plain(run.label)}: {len(changes.missing)} removed, {len(changes.extra)} added, "
+        f"{len(changes.reversed)} reversed."
+    )
+    if agreed.dropped:
+        left_out = plain(", ".join(map(arrows, agreed.dropped)))
+        st.warning(f"Dropped as the weakest arc of a cycle: {left_out}.")
+    if not changes.edits:
+        st.success("Effects and Share use this network.")
+    elif st.button("Adopt the consensus", type="primary", help="Effects and Share then use it."):
+        with page.refusals():
+            adopted = assess(problem_of(result), agreed.network, result.search)
+            label = f"{study.next_label()} (consensus at {percent}%)"
+            study.keep(Run(label, run.analysis, run.fingerprint, adopted, support))
+            st.rerun()
+
+network_tab, table_tab, map_tab = picture.tabs(
+    ["Consensus network", "Table", "Heat map"], key="stability view", on_change="rerun"
+)
+if network_tab.open:
+    with network_tab:
+        families = dict(result.node_table["family"].items())
+        places = draw_result(result, study.layout).positions
+        drawing = draw_consensus(support, agreed, families, places, by_direction)
+        canvas.show(drawing, "consensus", layout=study.layout, clicks=False)
+if table_tab.open:
+    with table_tab:
+        support_table(consensus_table(support, agreed))
+if map_tab.open:
+    with map_tab:
+        heat_map(support, by_direction)
+
+page.next_step("effects")

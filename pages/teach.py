@@ -1,0 +1,24 @@
+import streamlit as st
+
+from bnengine.ui import page
+from bnengine.ui.remembered import remembered
+from bnengine.ui.teach import experiments, lab, lessons
+
+PARTS = {
+    "Simulation lab": lab.show,
+    "Lessons": lessons.show,
+    "Compare scores": experiments.show_scores,
+    "Compare estimators": experiments.show_estimators,
+}
+
+page.begin("Teach", "How does this method behave when the truth is known?")
+part = remembered(
+    st.segmented_control,
+    "Part",
+    "teach part",
+    "Simulation lab",
+    options=PARTS,
+    required=True,
+    label_visibility="collapsed",
+)
+PARTS[part]()
