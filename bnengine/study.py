@@ -126,7 +126,6 @@ class Study:
     def learn(self, progress: Progress = silent) -> Run:
         """Run the analysis as it stands now; it may be edited meanwhile."""
         analysis, identity = self.analysis, self.fingerprint
-        progress(0, "Preparing the data")
         problem = analysis.problem(self.dataset(analysis.variables))
         result = solve(problem, analysis.search, progress)
         progress(1, "Done")  # The last chance to cancel.

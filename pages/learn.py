@@ -1,7 +1,52 @@
+"""Choose the score and the search, see what they will cost, and learn."""
+
 import streamlit as st
+from bnengine.search.learn import plan
 
-from bnengine.ui import jobs, page
+from bnengine.errors import InputError
+from bnengine.ui import jobs, page, run_details, search_settings
+from bnengine.ui.score_choice import choose_score
+from bnengine.ui.text import count, duration, plain
 
-study = page.begin("Learn", "What do I already know?", needs="data")
-if st.button("Learn"):
-    jobs.learn_now(study)
+study = page.begin("Learn", "Which score, and how long will it take?", needs="data")
+data = page.dataset(study)
+
+
+def estimate() -> bool:
+    """Say what the run will take, or why it cannot start."""
+    try:
+        planned = plan(study.analysis.problem(data), study.analysis.search)
+    except InputError as refusal:
+        st.error(plain(refusal))
+        return False
+    st.markdown(
+        f"{count(len(data.nodes), 'variable')} and {count(data.n_rows, 'row')}  \n"
+        f"Search: {plain(planned.method)}  \n"
+        f"Up to **{count(planned.sets, 'model')}** to fit  \n"
+        f"Time: **{duration(planned.seconds)}**; memory: {planned.bytes / 1e6:,.0f} MB"
+    )
+    return True
+
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    st.subheader("Score", anchor=False, help="It weighs a network's fit against its complexity.")
+    choose_score(study, data)
+with right:
+    st.subheader("Search", anchor=False, help="How the network with the best score is found.")
+    search_settings.choose_search(study)
+    with st.container(border=True):
+        ready = estimate()
+        if st.button("Learn", type="primary", width="stretch", disabled=not ready):
+            jobs.learn_now(study)
+        if study.run:
+            state = "has these settings" if study.is_current(study.run) else "is **out of date**"
+            st.caption(f"{plain(study.run.label)} {state}.")
+
+with st.expander("Time limit, restarts, seed and start network"):
+    search_settings.expert_search(study, data.nodes)
+with st.expander("Structure prior"):
+    search_settings.structure_prior(study, data.nodes)
+if study.run:
+    run_details.show(study.run)
+    page.next_step("network")

@@ -14,7 +14,7 @@ _ARC_LIST_HEADERS = (["from", "to"], ["parent", "child"])
 
 
 class ArcListError(InputError):
-    """The file lists arcs, as bnlearn's blacklists and whitelists do, without saying which it is."""
+    """The file lists arcs, as bnlearn's blacklists and whitelists do, and no rules."""
 
 
 def write_constraints(rules: Constraints) -> bytes:

@@ -1,0 +1,94 @@
+"""Inside a run: the parent sets that were evaluated, and the steps of a heuristic search."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.scores.cache import ScoreCache
+from bnengine.scores.inspection import evaluated_sets
+from bnengine.search.result import Result
+from bnengine.share.spreadsheet import to_csv
+from bnengine.study import Run
+from bnengine.ui import visitor
+from bnengine.ui.text import count, plain
+
+SHOWN_ROWS = 2_000
+_SCORE = st.column_config.NumberColumn(format="%.2f")
+
+
+def show(run: Run) -> None:
+    label = plain(run.label)
+    sets = st.expander(f"Parent sets evaluated for {label}", key="sets", on_change="rerun")
+    if sets.open:
+        with sets:
+            _parent_sets(run.result)
+    else:
+        st.session_state.pop("evaluated", None)
+    if len(run.result.steps):
+        steps = st.expander(f"Steps of the search in {label}", key="steps", on_change="rerun")
+        if steps.open:
+            with steps:
+                _steps(run.result.steps)
+
+
+def _parent_sets(result: Result) -> None:
+    if result.problem is None:
+        st.info("The rows of this run are not loaded. Learn again to see its parent sets.")
+        return
+    if st.session_state.get("evaluated", [None])[0] is not result:
+        if visitor.current().busy:  # The job may hold the fits for as long as it runs.
+            st.info("They can be listed when the running job has ended.")
+            return
+        problem = result.problem
+        with st.spinner("Listing them"):
+            table = evaluated_sets(ScoreCache(problem.data, problem.score, problem.prior))
+        st.session_state["evaluated"] = result, table
+    found = everything = st.session_state["evaluated"][1]
+    st.caption(
+        "Every model fitted so far on these data, under this run's score, best first. A set is "
+        "skipped where a bound shows that fewer parents do better."
+    )
+    with st.container(horizontal=True):
+        node = st.selectbox("Node", result.network.nodes, None, placeholder="Any")
+        text = st.text_input("Parents contain", type="search", placeholder="A name, or part of one")
+        flags = st.multiselect(
+            "Flags",
+            sorted(everything["flags"].unique()),
+            placeholder="Any",
+            format_func=lambda flags: flags or "none",
+        )
+    if node:
+        found = found[found["node"] == node]
+    if text:
+        found = found[found["parents"].str.contains(text, case=False, regex=False)]
+    if flags:
+        found = found[found["flags"].isin(flags)]
+    _table(found, "parent set", "parent-sets.csv")
+
+
+def _steps(steps: pd.DataFrame) -> None:
+    # Not st.line_chart, whose axis would start at zero and flatten the climb.
+    encoding = {
+        "x": {"field": "step", "type": "quantitative"},
+        "y": {"field": "score", "type": "quantitative", "scale": {"zero": False}},
+    }
+    st.vega_lite_chart(steps[["step", "score"]], {"mark": "line", "encoding": encoding}, height=220)
+    _table(steps, "step", "search-steps.csv")
+
+
+def _table(table: pd.DataFrame, noun: str, file: str) -> None:
+    st.dataframe(
+        table.head(SHOWN_ROWS), hide_index=True, column_config={"score": _SCORE}, placeholder=""
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            f"Download {count(len(table), noun)}",
+            partial(to_csv, table),
+            file,
+            "text/csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        if len(table) > SHOWN_ROWS:
+            st.caption(f"The first {SHOWN_ROWS:,} are shown.")

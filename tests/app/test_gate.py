@@ -1,0 +1,48 @@
+"""The gate, in front of a stand-in for Streamlit; nothing here opens a socket."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bnengine.ui.gate import COOKIE, Gate
+
+
+def answer(kind, **headers):
+    async def app(scope, receive, send):
+        accepted = {"http": "http.response.start", "websocket": "websocket.accept"}[kind]
+        await send({"type": accepted, "headers": []})
+
+    async def send(message):
+        sent.append(message)
+
+    sent = []
+    raw = [(name.encode(), value.encode()) for name, value in headers.items()]
+    scope = {"type": kind, "path": "/", "headers": raw}
+    with ThreadPoolExecutor() as thread:  # Playwright may have a loop running in this one.
+        thread.submit(asyncio.run, Gate(app)(scope, None, send)).result()
+    return sent[0]
+
+
+def cookie(**headers):
+    return dict(answer("http", **headers)["headers"]).get(b"set-cookie")
+
+
+def test_each_new_browser_gets_its_own_key_that_scripts_cannot_read():
+    first, second = cookie(accept="text/html"), cookie(accept="text/html")
+    assert first != second
+    assert b"HttpOnly" in first
+
+
+def test_a_key_is_kept_and_never_sent_with_files_that_a_proxy_may_store():
+    assert cookie(accept="text/html", cookie=f"{COOKIE}=mine") is None
+    assert cookie(accept="*/*") is None
+
+
+@pytest.mark.parametrize(
+    ("origin", "outcome"),
+    [("http://localhost:8501", "accept"), ("http://localhost:9000", "close"), ("null", "close")],
+)
+def test_only_the_apps_own_pages_may_connect(origin, outcome):
+    message = answer("websocket", host="localhost:8501", origin=origin)
+    assert message["type"] == f"websocket.{outcome}"

@@ -1,0 +1,109 @@
+import gc
+import weakref
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bnengine.analysis import Analysis
+from bnengine.data.variables import Variables
+from bnengine.inference.support import ArcSupport
+from bnengine.search.result import Search
+from bnengine.study import MOST_DATASETS, MOST_RUNS, Study
+
+
+def chain(seed=0):
+    steps = np.random.default_rng(seed).normal(size=(100, 6))
+    return pd.DataFrame(steps.cumsum(axis=1), columns=list("abcdef"))
+
+
+@pytest.fixture
+def study():
+    study = Study()
+    study.load(chain(), "chain", Analysis())
+    return study
+
+
+def test_a_run_is_out_of_date_exactly_while_something_differs(study):
+    run = study.learn()
+    study.edit(score="aic")
+    assert study.changes(run) == ["score"]
+    study.edit(score="bic")
+    assert study.is_current(run)
+    study.load(chain(seed=1), "other", study.analysis)
+    assert study.changes(run) == ["data"]
+    study.load(chain(), "the first again", study.analysis)
+    assert study.is_current(run)
+
+
+@pytest.mark.parametrize("changed", ["score", "data"])
+def test_a_change_during_a_run_leaves_its_result_right_and_out_of_date(study, changed):
+    expected = study.learn().result.score
+    study.runs.clear()
+
+    def meddle(share, activity):
+        if changed == "score":
+            study.edit(score="aic")
+        else:
+            study.load(chain(seed=1), "other", study.analysis)
+
+    run = study.learn(meddle)
+    assert run.result.score == expected
+    assert study.changes(run) == [changed]
+
+
+def test_a_run_cancelled_at_the_last_moment_keeps_the_earlier_one(study):
+    def cancel(share, activity):
+        if activity == "Done":
+            raise KeyboardInterrupt
+
+    earlier = study.learn()
+    study.edit(score="aic")
+    with pytest.raises(KeyboardInterrupt):
+        study.learn(cancel)
+    assert study.runs == [earlier]
+
+
+def test_learning_the_same_again_keeps_the_run_and_its_support(study):
+    run = study.learn()
+    run.support = support = ArcSupport("rows", (), pd.DataFrame())
+    assert study.learn() is run
+    assert study.runs == [run]
+    assert run.support is support
+
+
+def test_old_runs_go_but_not_those_with_support_and_labels_never_repeat(study):
+    first = study.learn()
+    first.support = ArcSupport("rows", (), pd.DataFrame())
+    for seed in range(1, MOST_RUNS + 3):
+        study.edit(search=Search(seed=seed))
+        study.learn()
+    assert [run.label for run in study.runs] == [f"Run {n}" for n in [1, *range(5, MOST_RUNS + 4)]]
+
+
+def test_only_a_few_copies_of_the_rows_stay_in_memory_and_old_runs_get_theirs_back(study):
+    copies = []
+    for name in "abcdef":
+        study.edit(variables=Variables(exclude=(name,)))
+        copies.append(weakref.ref(study.learn().result.problem.data))
+    gc.collect()
+    assert sum(copy() is not None for copy in copies) == MOST_DATASETS
+    study.run = oldest = study.runs[0]
+    study.attach(oldest)
+    assert oldest.result.problem.data.nodes == tuple("bcdef")
+
+
+def test_a_run_is_never_given_other_rows(study):
+    run = study.learn()
+    run.result = replace(run.result, problem=None)
+    study.load(chain(seed=1), "other", study.analysis)
+    study.attach(run)
+    assert run.result.problem is None
+
+
+def test_forgetting_fits_changes_no_result(study):
+    score = study.learn().result.score
+    study.forget_fits()
+    assert not study.dataset().memo
+    assert study.learn().result.score == score
