@@ -1,0 +1,110 @@
+"""How well each node's model fits. Residuals are rows of the data: keep them out of reports."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtri
+
+from bnengine.arrays import Floats
+from bnengine.families import FAMILIES
+from bnengine.inference.coefficients import CONFIDENCE, METHODS
+from bnengine.inference.fit import FittedNetwork
+from bnengine.inference.influence import Rows
+
+MAX_POINTS = 2000
+_GROUPS = 10
+
+
+def diagnostics(fitted: FittedNetwork) -> pd.DataFrame:
+    """By node: family, method, converged, remarks, and whichever of these apply to it.
+
+    dispersion: a count's Pearson statistic over its degrees of freedom, near 1 if the family fits.
+    events_per_term: rows in a category's rarest level, for each term but the intercept.
+    residual_sd, theta: of a Gaussian and of a negative binomial.
+    cluster_sd: the largest standard deviation of the node's random intercepts.
+    """
+    nodes = fitted.data.nodes
+    return pd.DataFrame([_diagnose(fitted, node) for node in nodes], pd.Index(nodes, name="node"))
+
+
+def residuals(fitted: FittedNetwork, node: str) -> pd.DataFrame:
+    """Pearson residuals against fitted values. Of many rows, a sample and the most extreme."""
+    rows = _rows(fitted, node)
+    pearson, shown = _pearson(rows), np.arange(len(rows.mean))
+    if len(shown) > MAX_POINTS:
+        sample = np.random.default_rng(0).choice(shown, MAX_POINTS - 20, replace=False)
+        shown = np.union1d(sample, np.argpartition(np.abs(pearson), -20)[-20:])
+    return pd.DataFrame({"fitted": rows.mean[shown, 0], "residual": pearson[shown]})
+
+
+def calibration(fitted: FittedNetwork, node: str) -> pd.DataFrame:
+    """Predicted against observed shares of each level, in up to ten groups of like risk.
+
+    The limits are Wilson's, on the groups' effective sizes.
+    """
+    data, rows = fitted.data, _rows(fitted, node)
+    weights, column = data.row_weights, data.columns[node]
+    squares = weights * (1.0 if data.relative_weights is None else data.relative_weights)
+    tables, z = [], ndtri((1 + CONFIDENCE) / 2)
+    for code in range(column.family == "binomial", len(column.levels)):
+        risks, group = np.unique(rows.mean[:, code].round(10), return_inverse=True)
+        if len(risks) > _GROUPS:
+            mass = np.bincount(group, weights)
+            tenth = ((mass.cumsum() - mass / 2) / mass.sum() * _GROUPS).astype(int)
+            group = np.unique(tenth, return_inverse=True)[1][group]
+        total = np.bincount(group, weights)
+        observed = np.bincount(group, weights * (column.values == code)) / total
+        extra = z**2 * np.bincount(group, squares) / total**2
+        margin = np.sqrt(extra * np.abs(observed * (1 - observed)) + extra**2 / 4)
+        table = {
+            "level": column.levels[code],
+            "predicted": np.bincount(group, weights * rows.mean[:, code]) / total,
+            "observed": observed,
+            "lower": (observed + extra / 2 - margin) / (1 + extra),
+            "upper": (observed + extra / 2 + margin) / (1 + extra),
+            "rows": total,
+        }
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
+    data, fit = fitted.data, fitted.fits[node]
+    model, family = fit.model, FAMILIES[fit.model.family]
+    terms = model.coefficients.shape[1]
+    dispersion = events = np.nan
+    overdispersed = False
+    if family.count:
+        statistic = data.row_weights @ _pearson(_rows(fitted, node)) ** 2
+        df = max(data.n_rows - terms, 1)
+        dispersion = statistic / df
+        overdispersed = dispersion > 1.5 and chdtrc(df, statistic) < 0.01
+    if family.categorical and terms > 1:
+        events = np.bincount(data.columns[node].codes, data.frequencies).min() / (terms - 1)
+    advice = ", so try the negative binomial family" if model.family == "poisson" else ""
+    remarks = {
+        "The solver did not converge.": not fit.converged,
+        "Separation: the parents predict some rows perfectly.": fit.separated.any(),
+        "Some parents are collinear.": fit.collinear.any(),
+        f"Overdispersed: intervals are too narrow and false arcs likely{advice}.": overdispersed,
+        "Fewer than 10 events for each term: estimates are unsteady.": events < 10,
+    }
+    return {
+        "family": family.title,
+        "method": METHODS[fit.method],
+        "converged": bool(fit.converged),
+        "dispersion": dispersion,
+        "events_per_term": events,
+        "residual_sd": model.dispersion if model.family == "gaussian" else np.nan,
+        "theta": model.dispersion if model.family == "negative_binomial" else np.nan,
+        "cluster_sd": np.max(model.group_sd) if data.group else np.nan,
+        "remarks": " ".join(remark for remark, applies in remarks.items() if applies),
+    }
+
+
+def _rows(fitted: FittedNetwork, node: str) -> Rows:
+    fit = fitted.fits[node]
+    return Rows.of(fitted.data, node, fit.model, fit.group_effects)
+
+
+def _pearson(rows: Rows) -> Floats:
+    return np.asarray(rows.residuals() / np.sqrt(np.maximum(rows.variance(), 1e-300)))[:, 0]

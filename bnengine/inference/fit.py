@@ -1,0 +1,145 @@
+"""Fitting every node of a given network, and simulating from the fit."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError, listing, require_choice
+from bnengine.graph.network import Network
+from bnengine.inference.coefficients import coefficient_table
+from bnengine.inference.node_fit import NodeFit, fit_node
+from bnengine.inference.simulation import Generator, NodeModel, PersonTime, Setting, draw_nodes
+from bnengine.work import Progress, part, silent
+
+ESTIMATORS = {
+    "auto": "Maximum likelihood, and Firth's estimates for a node that shows separation.",
+    "ml": "Maximum likelihood throughout; under separation some effects are not estimable.",
+    "firth": "Firth's bias-reduced estimates for every categorical node.",
+    "bayes": "Posterior modes under the vague priors of the Bayesian score.",
+}
+
+MAX_REPLICATE_ROWS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class FittedNetwork:
+    """`fits` lists parents before children. `coefficients` has a row for each term of each node:
+
+    node, parent: the parent may also be "(Intercept)" or an adjustment variable.
+    outcome, level: the level of a multinomial node, and of a categorical parent.
+    estimate, std_error: on the scale of the link.
+    measure, effect, lower, upper: the ratio or the difference, with its 95% interval.
+    method, note: the estimator used, and any separation or collinearity.
+    """
+
+    data: Dataset = field(repr=False)
+    network: Network
+    estimator: str
+    fits: Mapping[str, NodeFit] = field(repr=False)
+    coefficients: pd.DataFrame = field(repr=False)
+
+    @property
+    def models(self) -> dict[str, NodeModel]:
+        return {node: fit.model for node, fit in self.fits.items()}
+
+    def simulate(
+        self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
+    ) -> pd.DataFrame:
+        """`n` new rows, with `do` set by intervention.
+
+        Adjustment variables, person-time and clusters are simulated too: no real row is reused.
+        """
+        return self.generator.simulate(n, seed, do)
+
+    @cached_property
+    def generator(self) -> Generator:
+        data, times = self.data, {}
+        for node, offset in data.offsets.items():
+            mean = np.average(np.exp(offset), weights=data.row_weights)
+            variance = np.average((np.exp(offset) - mean) ** 2, weights=data.row_weights)
+            times[node] = PersonTime(data.person_time[node], float(mean), float(np.sqrt(variance)))
+        clusters = 1 if data.clusters is None else int(data.clusters.max()) + 1
+        models = _covariate_models(data) | self.models
+        return Generator(self.network, models, data.group, data.n_rows / clusters, times)
+
+    def replicate(self, rng: np.random.Generator) -> Dataset:
+        """The study run again, under coefficients drawn from their approximate posterior.
+
+        Adjustment variables, person-time, weights and cluster sizes stay as they were.
+        """
+        data = self._row_by_row
+        covariates = {name: data.columns[name] for name in data.adjust}
+        models = {node: fit.draw(rng) for node, fit in self.fits.items()}
+        setting = Setting(data.n_stored, covariates, data.offsets, data.clusters)
+        values = {name: column.values for name, column in draw_nodes(rng, models, setting).items()}
+        return data.resampled(np.arange(data.n_stored), values=values)
+
+    @cached_property
+    def _row_by_row(self) -> Dataset:
+        """Each of the people behind a row with a frequency needs draws of their own."""
+        data = self.data
+        if data.frequencies is None:
+            return data
+        if data.n_rows > MAX_REPLICATE_ROWS:
+            raise InputError(
+                f"The frequencies add up to {data.n_rows:,} rows, and a study of at most "
+                f"{MAX_REPLICATE_ROWS:,} can be simulated. Resample the rows instead."
+            )
+        repeated = data.resampled(np.arange(data.n_stored).repeat(data.frequencies.astype(np.intp)))
+        repeated.frequencies = None
+        return repeated
+
+
+def fit_network(
+    data: Dataset, network: Network, estimator: str = "auto", *, progress: Progress = silent
+) -> FittedNetwork:
+    """Regress each node on its parents. The data remember each fit, so asking again is quick."""
+    require_choice("estimator", estimator, ESTIMATORS)
+    if unknown := [node for node in network.nodes if node not in data.nodes]:
+        raise InputError(
+            f"The network has {listing(unknown)}, but the nodes of the data are "
+            f"{listing(data.nodes)}. Correct the name or remove the node."
+        )
+    if absent := [node for node in data.nodes if node not in network.nodes]:
+        raise InputError(
+            f"The network lacks {listing(absent)}. Add each as a node, or exclude it from the data."
+        )
+    fits, tables, order = {}, {}, network.order()
+    for done, node in enumerate(order):
+        parents = network.parents(node)
+        key = fit_network, node, parents, estimator
+        if key not in data.memo:
+            step = part(progress, done / len(order), (done + 1) / len(order))
+            step(0, f'Fitting "{node}"')
+            fit = fit_node(data, node, parents, estimator)
+            data.memo[key] = fit, coefficient_table(data, node, fit, step)
+        fits[node], tables[node] = data.memo[key]
+    coefficients = pd.concat([tables[node] for node in data.nodes], ignore_index=True)
+    return FittedNetwork(data, network, estimator, fits, coefficients)
+
+
+def without_clusters(data: Dataset) -> Dataset:
+    """The same rows, taken as independent."""
+    if data.group is None:
+        return data
+    if without_clusters not in data.memo:
+        flat = copy.copy(data)
+        flat.group, flat.clusters, flat.memo = None, None, {}
+        data.memo[without_clusters] = flat
+    remembered: Dataset = data.memo[without_clusters]
+    return remembered
+
+
+def _covariate_models(data: Dataset) -> dict[str, NodeModel]:
+    """Each adjustment variable, regressed on those before it."""
+    bare = copy.copy(without_clusters(data))
+    bare.adjust, bare.memo = (), {}
+    return {
+        name: fit_node(bare, name, data.adjust[:position], "auto").model
+        for position, name in enumerate(data.adjust)
+    }

@@ -1,0 +1,49 @@
+"""Profile-likelihood limits: how far a coefficient can go before the best fit is clearly worse."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import minimize
+
+from bnengine.arrays import Floats
+
+Objective = Callable[[Floats], tuple[float, Floats]]
+"""From coefficients to a log-likelihood and its gradient."""
+
+
+def profile_limit(
+    objective: Objective, best: Floats, root: Floats, term: int, reach: float
+) -> float:
+    """The furthest value of `term` at which the objective is within `reach`²/2 of its maximum.
+
+    The sign of `reach` picks the side. `root @ root.T` is the covariance at `best`; in its units
+    the region is nearly a ball, and the search starts at the Wald limit, on the ball's edge.
+    """
+
+    @lru_cache(maxsize=1)
+    def evaluate(*position: float) -> tuple[float, Floats]:
+        value, gradient = objective(best + root @ np.array(position))
+        # Far out the information underflows, and the penalty with it.
+        if not np.isfinite(value):
+            return -1e10, -np.array(position)
+        return value, gradient @ root
+
+    lowest = objective(best)[0] - reach**2 / 2
+    outwards = reach * root[term] / np.linalg.norm(root[term])
+    for start in (1.0, 0.3, 0.05):
+        found = minimize(
+            lambda position: (-outwards @ position, -outwards),
+            start * outwards,
+            jac=True,
+            method="SLSQP",
+            constraints={
+                "type": "ineq",
+                "fun": lambda position: evaluate(*position)[0] - lowest,
+                "jac": lambda position: evaluate(*position)[1],
+            },
+            options={"ftol": 1e-7, "maxiter": 500},
+        )
+        if found.success:
+            return float(best[term] + root[term] @ found.x)
+    return np.nan

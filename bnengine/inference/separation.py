@@ -1,0 +1,100 @@
+"""Whether maximum-likelihood estimates exist, decided by linear programming.
+
+A row has a margin against each outcome that it did not have: how much more a direction of the
+coefficients favours what happened. A direction with no negative margin and some positive one
+raises the likelihood for ever, so the coefficients that it moves have no finite estimate.
+"""
+
+import numpy as np
+from scipy.linalg import null_space
+from scipy.optimize import linprog
+
+from bnengine.arrays import Bools, Floats, Ints
+from bnengine.data.column import Column
+from bnengine.families import FAMILIES
+from bnengine.inference.terms import Basis
+
+# Margins are of the order of 1, and the solver keeps its constraints to within 1e-10.
+_ZERO = 1e-8
+
+
+def diverging(response: Column, basis: Basis) -> Bools:
+    """Which coefficients, shaped (equations, terms), have no finite estimate."""
+    if not response.levels and not FAMILIES[response.family].count:
+        return np.zeros((1, len(basis.to_units)), bool)
+    margins = _Margins(response, basis.design)
+    tight = np.ones(margins.shape, bool)
+    while (opened := margins.open_some(tight)).any():
+        tight &= ~opened
+    if tight.all():
+        return np.zeros(margins.coefficient_shape, bool)
+    # The directions of divergence span those that leave every tight margin at zero.
+    free = null_space(margins.gram(tight), rcond=1e-12).T.reshape(-1, *margins.coefficient_shape)
+    terms = basis.to_units / np.linalg.norm(basis.to_units, axis=1, keepdims=True)
+    return np.asarray(np.linalg.norm(free @ terms.T, axis=0) > 1e-6)
+
+
+class _Margins:
+    """The linear map from coefficients to margins, which is too large to hold as a matrix."""
+
+    def __init__(self, response: Column, design: Floats) -> None:
+        self.rows = design / np.linalg.norm(design, axis=1, keepdims=True)
+        if response.levels:
+            logits = np.eye(len(response.levels))[:, 1:]
+            self.contrasts = logits[:, None] - logits
+            self.kinds = response.codes
+        else:
+            # The mean of a zero may fall, and the mean of any other count must stay as it is.
+            self.contrasts = np.array([[[-1.0], [0.0]], [[-1.0], [1.0]]])
+            self.kinds = (response.values > 0).astype(np.intp)
+        self.shape = len(design), self.contrasts.shape[1]
+        self.coefficient_shape = self.contrasts.shape[2], design.shape[1]
+        self.members = [np.flatnonzero(self.kinds == kind) for kind in range(len(self.contrasts))]
+
+    def open_some(self, tight: Bools) -> Bools:
+        """Margins among `tight` that one direction makes positive while it makes none negative.
+
+        Few constraints bind, so they join the programme only when a solution breaks them.
+        """
+        gain = sum(
+            (tight[rows] @ contrast).T @ self.rows[rows]
+            for rows, contrast in zip(self.members, self.contrasts, strict=True)
+        )
+        cost = -np.ravel(gain) / max(float(np.abs(gain).max()), 1.0)
+        batch = 8 * cost.size
+        held = np.unique(np.random.default_rng(0).integers(tight.size, size=4 * batch))
+        while True:
+            direction = linprog(
+                cost,
+                A_ub=-self._constraints(held),
+                b_ub=np.zeros(len(held)),
+                bounds=(-1, 1),
+                options={"primal_feasibility_tolerance": 1e-10, "presolve": False},
+            ).x
+            margins = self._along(direction.reshape(self.coefficient_shape)).ravel()
+            broken = np.setdiff1d(np.flatnonzero(margins < -_ZERO / 10), held)
+            if not broken.size:
+                return tight & (margins > _ZERO).reshape(self.shape)
+            # Repeated rows have equal margins, and one of them is enough.
+            worst = np.unique(margins[broken], return_index=True)[1][:batch]
+            held = np.concatenate([held, broken[worst]])
+
+    def gram(self, chosen: Bools) -> Floats:
+        """The cross-products of the chosen margins' constraints."""
+        total = np.zeros((np.prod(self.coefficient_shape),) * 2)
+        for members, contrasts in zip(self.members, self.contrasts, strict=True):
+            for rival, contrast in enumerate(contrasts):
+                rows = self.rows[members[chosen[members, rival]]]
+                total += np.kron(np.outer(contrast, contrast), rows.T @ rows)
+        return total
+
+    def _along(self, direction: Floats) -> Floats:
+        predictors, margins = self.rows @ direction.T, np.empty(self.shape)
+        for rows, contrast in zip(self.members, self.contrasts, strict=True):
+            margins[rows] = predictors[rows] @ contrast.T
+        return margins
+
+    def _constraints(self, flat: Ints) -> Floats:
+        rows, rivals = np.unravel_index(flat, self.shape)
+        products = self.contrasts[self.kinds[rows], rivals, :, None] * self.rows[rows, None]
+        return np.asarray(products.reshape(len(flat), -1))

@@ -1,0 +1,195 @@
+"""The tabs of the Effects page that read the network as causal: total effect and simulation."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.data.dataset import Dataset
+from bnengine.errors import listing
+from bnengine.families import FAMILIES
+from bnengine.graph.causal import MAX_SETS, adjustment_sets, decisive_arcs
+from bnengine.graph.network import arrows
+from bnengine.inference.effects import INTERVAL, format_interval
+from bnengine.inference.total_effect import TotalEffect, total_effect, usual_contrast
+from bnengine.search.result import Result
+from bnengine.share.effect_styles import draw_paths
+from bnengine.share.shapes import Point
+from bnengine.share.spreadsheet import to_csv
+from bnengine.ui import canvas, jobs
+from bnengine.ui.effects_direct import download
+from bnengine.ui.effects_state import Fit, Workspace
+from bnengine.ui.text import count, plain
+from bnengine.work import Progress
+
+MAX_SIMULATED_ROWS = 200_000
+
+
+def question(space: Workspace, layout: dict[str, Point]) -> None:
+    """Paths and adjustment sets need only the network; the effect itself needs the fit."""
+    result = space.result
+    nodes = list(result.network.nodes)
+    arcs = result.arc_table.sort_values(["undecided", "on_removal"])
+    usual = arcs[["parent", "child"]].iloc[0].tolist() if len(arcs) else nodes[:2]
+    left, middle, right = st.columns(3)
+    with left:
+        exposure = space.ask(st.selectbox, "Exposure", "exposure", usual[0], options=nodes)
+    others = [node for node in nodes if node != exposure]
+    with middle:
+        default = usual[1] if usual[1] in others else others[0]
+        outcome = space.ask(st.selectbox, "Outcome", "outcome", default, options=others)
+    with right:
+        unavailable = space.ask(
+            st.multiselect,
+            "Cannot be adjusted for",
+            "unavailable",
+            [],
+            options=[node for node in others if node != outcome],
+            placeholder="Optional",
+            help="Variables to keep out of the adjustment sets, such as those that a new study "
+            "would not measure.",
+        )
+    picture, answers = st.columns([1, 1], gap="medium")
+    with picture:
+        canvas.show(draw_paths(result, exposure, outcome, layout), "paths", layout, clicks=False)
+    with answers:
+        st.subheader("What to adjust for", anchor=False)
+        _adjustment(space, exposure, outcome, unavailable)
+        if space.fit:
+            st.subheader("Total effect", anchor=False)
+            _total(space, space.fit, exposure, outcome)
+    _assumptions(result, exposure, outcome)
+
+
+def _adjustment(space: Workspace, exposure: str, outcome: str, unavailable: list[str]) -> None:
+    network = space.result.network
+    sets = adjustment_sets(network, exposure, outcome, unavailable)
+    if sets == [()]:
+        st.success("**No adjustment is needed**: no back-door path is open.")
+    elif not sets:
+        reason = "every set that closes the back-door paths has a variable that you ruled out."
+        if (outcome, exposure) in network.arcs:
+            reason = f"the network has the arc {arrows((outcome, exposure))}, the other way."
+        st.error(f"**No adjustment set is valid**: {plain(reason)}")
+    else:
+        many = f"Any one of these {count(len(sets), 'minimal set')} closes"
+        st.markdown(f"{many if len(sets) > 1 else 'This minimal set closes'} every back-door path:")
+        with st.container(height=200 if len(sets) > 6 else "content", border=False):
+            st.markdown("\n".join(f"- {plain(listing(names, len(names)))}" for names in sets))
+        if len(sets) == MAX_SETS:
+            st.caption("There may be more.")
+    variables = space.run.analysis.variables
+    if sets and (always := [*variables.adjust, *filter(None, [variables.group])]):
+        st.caption(plain(f"This is in addition to {listing(always)}, as in every model here."))
+
+
+def _total(space: Workspace, fit: Fit, exposure: str, outcome: str) -> None:
+    data = fit.fitted.data
+    usual = usual_contrast(data, exposure)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        baseline = _ask_value(space, data, "From", exposure, usual[0])
+        value = _ask_value(space, data, "To", exposure, usual[1])
+        asked = exposure, outcome, baseline, value
+
+        def work(progress: Progress) -> None:
+            fit.totals[asked] = total_effect(fit.fitted, *asked, progress=progress)
+
+        if st.button("Estimate", type="primary", disabled=asked in fit.totals):
+            jobs.start("Simulating the intervention", work)
+    if asked in fit.totals:
+        _show_total(fit.totals[asked])
+    else:
+        st.caption(plain(f'Simulates setting "{exposure}" to each value for everyone.'))
+
+
+def _show_total(total: TotalEffect) -> None:
+    rows = total.table.to_dict("records")
+    for level in total.table["level"].unique():
+        own = [row for row in rows if row["level"] == level]
+        kind = own[0]["measure"].split()[0]
+        what = {
+            "risk": f'risk that "{total.outcome}" is "{level}"',
+            "rate": f'rate of "{total.outcome}"',
+        }
+        before, after = (
+            format(own[0][arm], ".1%" if level else ",.4g") for arm in ("at_baseline", "at_value")
+        )
+        subject = what.get(kind, f'mean of "{total.outcome}"')
+        st.markdown(plain(f"The {subject} goes from {before} to {after}."))
+        effects = {
+            row["measure"].capitalize(): format_interval(
+                row["effect"], row["lower"], row["upper"], row["measure"].endswith("ratio")
+            )
+            for row in own
+        }
+        table = pd.DataFrame(effects.items(), columns=["Measure", f"Effect ({INTERVAL})"])
+        st.dataframe(table, hide_index=True)
+    for note in total.notes:
+        st.info(plain(note))
+
+
+def _assumptions(result: Result, exposure: str, outcome: str) -> None:
+    table = result.arc_table
+    undecided = table.loc[table["undecided"].astype(bool), ["parent", "child"]].to_numpy()
+    doubtful = decisive_arcs(result.network, exposure, outcome) & set(map(tuple, undecided))
+    text = (
+        "**These answers hold only if the network is causal**: its arcs point the right way and "
+        "no common cause is missing. The interval ignores the selection of the network."
+    )
+    if doubtful:
+        names = plain(", ".join(map(arrows, sorted(doubtful))))
+        text += (
+            f"\n\nThey depend on the direction of {names}, which the data leave **undecided**. "
+            "If you know it, say so under Constraints."
+        )
+    (st.warning if doubtful else st.info)(text)
+
+
+def simulation(space: Workspace, fit: Fit) -> None:
+    st.markdown("Draw new data from the fitted network. They hold none of your rows.")
+    data = fit.fitted.data
+    rows = min(data.n_rows, MAX_SIMULATED_ROWS)
+    with st.container(horizontal=True):
+        limits = {"min_value": 1, "max_value": MAX_SIMULATED_ROWS, "step": 100}
+        n = space.ask(st.number_input, "Rows", "rows", rows, width=160, **limits)
+        seed = space.ask(st.number_input, "Seed", "seed", 0, min_value=0, width=160)
+        fixed = space.ask(
+            st.multiselect,
+            "Intervene on",
+            "intervened",
+            [],
+            options=data.nodes,
+            placeholder="Nothing",
+            help="Gives everyone the same value. Only the variable's descendants respond, which "
+            "is right only if the network is causal.",
+        )
+    with st.container(horizontal=True):
+        do = {
+            node: _ask_value(
+                space, data, f"Set {plain(node)} to", node, usual_contrast(data, node)[1]
+            )
+            for node in fixed
+        }
+
+    def work(progress: Progress) -> None:
+        progress(0, "Drawing rows")
+        fit.simulated = (n, seed, do), fit.fitted.simulate(n, seed, do)
+
+    if st.button("Simulate", type="primary"):
+        jobs.start("Simulating data", work)
+    if fit.simulated and fit.simulated[0] == (n, seed, do):
+        table = fit.simulated[1]
+        st.dataframe(table.head(100), hide_index=True, height=280)
+        label = f"{count(n, 'simulated row')} (CSV)"
+        download(label, partial(to_csv, table), "simulated.csv", "text/csv")
+
+
+def _ask_value(space: Workspace, data: Dataset, label: str, node: str, default: Any) -> Any:
+    column = data.columns[node]
+    ask = partial(space.ask, label=label, name=f"{label} {node}", width=160)
+    if column.levels:
+        return ask(st.selectbox, default=default, options=column.levels)
+    if FAMILIES[column.family].count:
+        return ask(st.number_input, default=int(default), min_value=0, step=1)
+    return ask(st.number_input, default=float(default), step=1.0, format="%g")

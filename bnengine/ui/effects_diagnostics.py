@@ -1,0 +1,114 @@
+"""The Diagnostics tab of the Effects page."""
+
+from typing import Any
+
+import streamlit as st
+
+from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
+from bnengine.ui import page
+from bnengine.ui.effects_state import Fit, Workspace
+from bnengine.ui.text import plain
+
+_NUMBERS = {
+    "dispersion": ("Dispersion", "Observed over expected variance; near 1 if the family fits."),
+    "events_per_term": ("Events per term", "Rows in the rarest level, for each coefficient."),
+    "residual_sd": ("Residual SD", "The spread that the parents leave unexplained."),
+    "theta": ("θ", "The smaller it is, the more overdispersion the model allows."),
+    "cluster_sd": ("Cluster SD", "The spread of the clusters' intercepts, on the link scale."),
+}
+
+
+def show(space: Workspace, fit: Fit) -> None:
+    table, data = fit.diagnostics, fit.fitted.data
+    st.dataframe(
+        table.drop(columns="remarks").dropna(axis="columns", how="all").reset_index(),
+        hide_index=True,
+        placeholder="",
+        column_config={name: name.title() for name in ("node", "family", "method", "converged")}
+        | {
+            name: st.column_config.NumberColumn(title, help=meaning, format="%.2f")
+            for name, (title, meaning) in _NUMBERS.items()
+        },
+    )
+    flagged = table.loc[table["remarks"] != "", "remarks"]
+    if len(flagged):
+        st.warning("\n".join(f"- **{plain(node)}**: {text}" for node, text in flagged.items()))
+    if flagged.str.contains("negative binomial").any():
+        st.page_link(page.path("variables"), label="Change a family", icon=page.STEPS["variables"])
+
+    busiest = max(data.nodes, key=lambda node: len(fit.fitted.network.parents(node)))
+    node = space.ask(st.selectbox, "Plot for", "plotted", busiest, options=data.nodes, width=320)
+    if data.columns[node].levels:
+        st.vega_lite_chart(calibration(fit.fitted, node), _calibration_chart(), width=640)
+        st.caption(
+            "Rows are grouped by predicted probability. If the model fits, the 95% intervals of "
+            "the observed shares cross the diagonal."
+        )
+    else:
+        st.vega_lite_chart(residuals(fit.fitted, node), _residual_chart(), width=640)
+        sampled = f" A sample of {MAX_POINTS:,} rows is shown." * (data.n_stored > MAX_POINTS)
+        st.caption(
+            "If the model fits, the residuals form an even band around zero, mostly within ±2. "
+            f"A bend suggests a curved relation, and a funnel another family or scale.{sampled}"
+        )
+
+
+def _axis(field: str, title: str, **more: Any) -> dict[str, Any]:
+    return {"field": field, "type": "quantitative", "title": title, **more}
+
+
+def _calibration_chart() -> dict[str, Any]:
+    x = _axis("predicted", "Predicted probability", axis={"format": "%"})
+    colour = {"field": "level", "type": "nominal", "title": "Level", "sort": None}
+    observed = _axis("observed", "Observed share", axis={"format": "%"})
+    details = [_axis(name, name, format=".1%") for name in ("predicted", "observed")]
+    return {
+        "height": 360,
+        "layer": [
+            {
+                "mark": {"type": "line", "color": "gray", "strokeDash": [4, 4], "strokeWidth": 1},
+                "encoding": {"x": x, "y": observed | {"field": "predicted"}},
+            },
+            {
+                "mark": "rule",
+                "encoding": {
+                    "x": x,
+                    "y": observed | {"field": "lower"},
+                    "y2": {"field": "upper"},
+                    "color": colour,
+                },
+            },
+            {
+                "mark": {"type": "circle", "size": 70, "opacity": 1},
+                "encoding": {
+                    "x": x,
+                    "y": observed,
+                    "color": colour,
+                    "tooltip": [*details, _axis("rows", "rows", format=",.0f")],
+                },
+            },
+        ],
+    }
+
+
+def _residual_chart() -> dict[str, Any]:
+    position = {
+        "x": _axis("fitted", "Fitted value", scale={"zero": False}),
+        "y": _axis("residual", "Pearson residual"),
+    }
+    return {
+        "height": 360,
+        "layer": [
+            {"mark": {"type": "circle", "size": 24, "opacity": 0.45}, "encoding": position},
+            {
+                "mark": {"type": "rule", "color": "gray", "strokeDash": [4, 4]},
+                "transform": [{"sample": 1}],
+                "encoding": {"y": {"datum": 0}},
+            },
+            {
+                "mark": {"type": "line", "color": "#D55E00"},
+                "transform": [{"loess": "residual", "on": "fitted", "bandwidth": 0.6}],
+                "encoding": position,
+            },
+        ],
+    }

@@ -1,0 +1,110 @@
+"""The views of the direct effects, which need only their table, and the settings behind it."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.inference.effects import Step, choices_in, footnotes, paper_table, sd_steps
+from bnengine.inference.fit import ESTIMATORS, FittedNetwork
+from bnengine.search.result import Result
+from bnengine.share.effect_styles import abbreviations, draw_effects
+from bnengine.share.forest import forest_plot
+from bnengine.share.shapes import Point
+from bnengine.share.spreadsheet import to_csv
+from bnengine.ui import canvas
+from bnengine.ui.bound import bound, bound_table
+from bnengine.ui.effects_state import Workspace
+from bnengine.ui.text import plain
+
+_ESTIMATOR_TITLES = {
+    "auto": "Automatic",
+    "ml": "Maximum likelihood",
+    "firth": "Firth",
+    "bayes": "Bayesian",
+}
+_FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
+
+
+def settings(space: Workspace, fitted: FittedNetwork) -> None:
+    steps = choices_in(space.run.effects)[1]
+    with st.container(horizontal=True):
+        if steps:
+            with st.popover("Units and steps", icon=":material/straighten:"):
+                _edit_steps(space, fitted, steps)
+        with st.popover(f"Estimator: {_ESTIMATOR_TITLES[fitted.estimator]}", key="estimators"):
+            bound(
+                st.radio,
+                "Estimator",
+                key="effects estimator",
+                value=fitted.estimator,
+                store=space.estimate,
+                options=list(ESTIMATORS),
+                format_func=_ESTIMATOR_TITLES.get,
+                captions=list(ESTIMATORS.values()),
+                label_visibility="collapsed",
+            )
+
+
+def _edit_steps(space: Workspace, fitted: FittedNetwork, steps: dict[str, Step]) -> None:
+    def store(row: int, column: str, value: Any) -> None:
+        parent, current = list(steps)[row], choices_in(space.run.effects)[1]
+        size, unit = current[parent]
+        if column == "Step":
+            size = 1.0 if value is None else value
+        else:
+            unit = (value or "").strip()
+        space.rescale(current | {parent: Step(size, unit)})
+
+    def preset(per_sd: bool) -> None:
+        sizes = sd_steps(fitted) if per_sd else dict.fromkeys(steps, Step())
+        space.rescale({name: Step(sizes[name].size, step.unit) for name, step in steps.items()})
+
+    st.caption("For an odds ratio per 10 years, enter the step 10 and the unit years.")
+    bound_table(
+        pd.DataFrame([(name, *steps[name]) for name in steps], columns=["Parent", "Step", "Unit"]),
+        key="effects steps",
+        store=store,
+        hide_index=True,
+        disabled=["Parent"],
+        width=420,
+    )
+    with st.container(horizontal=True):
+        st.button("All per unit", on_click=preset, args=(False,))
+        st.button("All per SD", on_click=preset, args=(True,))
+
+
+def table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
+    shown = paper_table(effects)
+    st.dataframe(shown, hide_index=True, height="content" if len(shown) <= 25 else 700)
+    notes(effects)
+    if fitted and fitted.data.relative_weights is not None:
+        st.caption("The intervals allow for the weights, by sandwich errors.")
+    with st.container(horizontal=True):
+        download("This table (CSV)", partial(to_csv, shown), "effects.csv", "text/csv")
+        if fitted:
+            every = partial(to_csv, fitted.coefficients)
+            download("All coefficients (CSV)", every, "coefficients.csv", "text/csv")
+
+
+def forest(effects: pd.DataFrame) -> None:
+    st.image(forest_plot(effects).decode(), alt="Forest plot of the table of effects")
+    notes(effects)
+    with st.container(horizontal=True):
+        for format, mime in _FIGURE_TYPES.items():
+            figure = partial(forest_plot, effects, format)
+            download(format.upper(), figure, f"forest-plot.{format}", mime)
+
+
+def on_network(result: Result, effects: pd.DataFrame, layout: dict[str, Point]) -> None:
+    canvas.show(draw_effects(result, effects, layout), "effects network", layout, clicks=False)
+    st.caption(f"{abbreviations(effects)}. Point at an arc for its comparison and interval.")
+
+
+def notes(effects: pd.DataFrame) -> None:
+    st.caption("  \n".join(map(plain, footnotes(effects))))
+
+
+def download(label: str, contents: Any, name: str, mime: str) -> None:
+    st.download_button(label, contents, name, mime, on_click="ignore", icon=":material/download:")
