@@ -113,7 +113,7 @@ class Cleaner:
         if doubtful.any():
             code = np.append(np.arange(len(texts)), unread)[doubtful.argmax()]
             self._settle(texts[code].as_py(), values[code], int((codes == code).argmax()))
-        return np.append(values, np.nan)[codes]
+        return np.asarray(np.append(values, np.nan)[codes])
 
     def _settle(self, text: str, value: float, row: int) -> None:
         if self.decimal is None:

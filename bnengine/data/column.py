@@ -39,7 +39,7 @@ class Column:
         levels = tuple(level for level, kept in zip(self.levels, seen, strict=True) if kept)
         return replace(self, values=(seen.cumsum() - 1.0)[codes], levels=levels)
 
-    def decoded(self) -> "pd.Categorical | Floats":
+    def decoded(self) -> "pd.Categorical[str] | Floats":
         if self.levels:
             return pd.Categorical.from_codes(self.codes, categories=pd.Index(self.levels))
         return self.values

@@ -17,17 +17,18 @@ import pyarrow.csv
 from bnengine.arrays import Ints
 from bnengine.data import limits
 from bnengine.data.header import HEAD_ROWS, count_footnotes, filled, find_header
-from bnengine.data.reading import Cells, Reading
+from bnengine.data.reading import SEPARATORS, Cells, Reading
 from bnengine.errors import InputError
 
-SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _BLOCK_BYTES = 2**23
 
 
-def read_delimited(content: bytes, reading: Reading) -> Cells:
-    content, encoding = _as_utf8(content, reading.encoding)
+def read_delimited(content: bytes, reading: Reading, cells: Cells) -> None:
+    cells.found["encoding"] = None
+    content, cells.found["encoding"] = _as_utf8(content, reading.encoding)
     head = list(islice(_lines(content), HEAD_ROWS + (reading.header_row or 0)))
     separator = reading.separator or _find_separator(head)
+    cells.found |= {"separator": separator, "header_row": None}
     limits.check_shape(0, max((line.count(separator) for line in head[:3]), default=0))
     if separator == " " and len({len(row) for row in _split(head, " ") if row}) > 1:
         content = re.sub(rb"(?m)^ +| +(?=\r?$)|(?<= ) +", b"", content)  # Aligned columns.
@@ -43,10 +44,11 @@ def read_delimited(content: bytes, reading: Reading) -> Cells:
         below = find_header(rows) + 1
     elif (below := int(np.searchsorted(ends, reading.header_row))) > len(rows):
         raise InputError(f"The file ends before line {reading.header_row}, the header row.")
+    header_row = cells.found["header_row"] = ends[below - 1] + 1 if below else 0
     body = [row for row in rows[below:] if filled(row)]
     if not body:
         raise InputError("The file has column names but no rows of data.")
-    names, width = _names_and_width(rows[below - 1] if below else None, body)
+    cells.names, width = _names_and_width(rows[below - 1] if below else None, body)
     limits.check_shape(0, width)
 
     start = sum(len(line.encode()) for line in head[: ends[below]])
@@ -54,15 +56,11 @@ def read_delimited(content: bytes, reading: Reading) -> Cells:
     remarks = count_footnotes(_split([line.decode(errors="ignore") for line in tail], separator))
     footnotes = b"".join(tail[len(tail) - remarks :])
     data = memoryview(content)[start : len(content) - len(footnotes)]
-    columns, lines = _columns(data, separator, width, ends[below])
-    header_row = ends[below - 1] + 1 if below else 0
-    found = {"encoding": encoding, "separator": separator, "header_row": header_row}
-    cells = Cells(names, list(columns), lines, found)
+    cells.columns, cells.lines = _columns(data, separator, width, ends[below])
     if below and any(map(filled, rows[: below - 1])):
         cells.notes.append(f"The text above the column names on line {header_row} was skipped.")
     if footnotes.strip(b" \r\n" + separator.encode()):
         cells.notes.append("The remarks below the table were skipped.")
-    return cells
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -123,9 +121,9 @@ def _names_and_width(header: list[str] | None, body: list[list[str]]) -> tuple[l
         return [f"column {position + 1}" for position in range(usual)], usual
     rows_end_in_data = any(filled(row[len(header) :]) for row in body if len(row) == usual)
     firsts = {row[0] for row in body}
-    if usual == len(header) + 1 and rows_end_in_data and len(firsts) == len(body) > 1:
-        if all(len(row) == usual for row in body):
-            return ["", *header], usual  # R's write.table gives the row names no heading.
+    one_short = all(len(row) == len(header) + 1 for row in body)
+    if one_short and rows_end_in_data and len(firsts) == len(body) > 1:
+        return ["", *header], usual  # R's write.table gives the row names no heading.
     named = max((position + 1 for position, name in enumerate(header) if name.strip()), default=0)
     width = (
         usual if named <= usual and (usual <= len(header) or not rows_end_in_data) else len(header)
@@ -208,4 +206,4 @@ def _record_lines(data: memoryview, separator: str, lines_above: int, upto: int 
             f"Line {starts[-1] + lines_above} has a quotation mark that is not closed at the end "
             "of its field. Correct that line. If it is the last, the file may be cut short."
         ) from None
-    return np.array(starts[:-1]) + lines_above
+    return np.array([start + lines_above for start in starts[:-1]])

@@ -58,8 +58,8 @@ def find_header(rows: Sequence[Row], above: int = 0) -> int:
     used = sum(bool(seen.keys() - {""}) for seen in occurrences)
     if not merits or 2 * len(filled(rows[-max(merits)[2]])) < used:
         raise InputError(
-            f"Line {above + len(merits) + 1} holds data, and no line above it has a name for each column. "
-            "Add the names, or choose the header row (0 if there is none)."
+            f"Line {above + len(merits) + 1} holds data, and no line above it has a name for each "
+            "column. Add the names, or choose the header row (0 if there is none)."
         )
     return above - max(merits)[2]
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bnengine.arrays import Bools, Floats, Ints
+from bnengine.errors import InputError
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "."])
 """What programs write for a missing value."""
@@ -35,7 +36,7 @@ _BAND = re.compile(r"[0-9]+ ?(\+|[a-cA-C]|or more|[-–] ?[0-9]+)|(>=?|≥) ?[0-
 
 def spell(value: object) -> str:
     """A value as the name of a level: 2.0 is "2"."""
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e16:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(int(value)) < 1e16:
         return str(int(value))
     return str(value)
 
@@ -73,6 +74,16 @@ def parse(texts: pa.Array, decimal: str = ".") -> Floats:
 
 def parse_levels(levels: Iterable[str]) -> Floats:
     return parse(pa.array([level.strip() for level in levels], pa.string()))
+
+
+def parse_list(text: str) -> tuple[float, ...]:
+    """Typed numbers. Commas part them, unless spaces or semicolons do: "1,5; 2,5" is two."""
+    typed = text.strip(" ,;")
+    parts = re.split(r",?[ ;]+" if re.search("[ ;]", typed) else ",", typed) if typed else []
+    values = parse_levels(parts)
+    if np.isnan(values).any():
+        raise InputError(f'"{text}" is no list of numbers. Type them like 18, 40, 65.')
+    return tuple(map(float, values))
 
 
 def are_strays(texts: Sequence[str], text_counts: Ints | Floats, counts: Ints | Floats) -> bool:

@@ -1,7 +1,7 @@
 """From a table and the user's choices to the columns and rows that the models get."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from bnengine.data.row_flow import Hurdle, Step, follow_rows, missing_values
 from bnengine.data.suggest import Suggestion, count_family
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
+
+_UNCHANGED = Recode()
 
 
 @dataclass
@@ -59,6 +61,13 @@ class Preparation:
     def column(self, name: str) -> Profile:
         return self.profiles.column(name, self.recodes.get(name))
 
+    def before_transform(self, name: str) -> Profile:
+        """The column as filters see it."""
+        recode = self.recodes.get(name, _UNCHANGED)
+        if not recode.log and not recode.cuts:
+            return self.column(name)
+        return Recode(recode.missing, recode.merge).apply(self.profiles.column(name))
+
     def uses(self, name: str) -> bool:
         return (
             name in self._modelled
@@ -82,8 +91,8 @@ class Preparation:
                 del self._modelled[name]
             self.person_time = {n: t for n, t in self.person_time.items() if n not in constant}
             self._choose_rows(set_aside)
-        for role, name in ("weight", self.weights), ("frequency", self.frequencies):
-            if name is not None:
+        for name, role in self.roles.items():
+            if role in ("weight", "frequency"):
                 design.check_weights(self.column(name).as_numbers, role, self.rows)
         return {name: self._encoded(name) for name in self._modelled}, set_aside
 
@@ -161,10 +170,7 @@ class Preparation:
         self._check_nodes(set_aside)
         hurdles = []
         for rule in self.filters:
-            recode = self.recodes.get(rule.column, Recode())
-            plain = replace(recode, log=False, shift=0, cuts=())
-            column = self.column(rule.column) if plain == recode else None
-            column = column or plain.apply(self.profiles.column(rule.column))
+            column = self.before_transform(rule.column)
             hurdles.append(Hurdle(f'Filter on "{rule.column}"', rule.column, ~rule.passes(column)))
         used = [column for column, _ in self._modelled.values()]
         for name in self._design_columns():
@@ -211,6 +217,3 @@ class Preparation:
                 "Make it categorical, or remove the reference level."
             )
         return encode_numbers(column, family, self.rows, recode.log)
-
-
-_UNCHANGED = Recode()

@@ -42,6 +42,12 @@ class Tally(NamedTuple):
         below, above = self.values[np.minimum(around, len(self.values) - 1)]
         return float(below + (above - below) * (position % 1))
 
+    def quartile_cuts(self) -> tuple[float, ...]:
+        """Round cut points, of which none leaves a group empty."""
+        cuts = {float(f"{self.quantile(share):.3g}") for share in (0.25, 0.5, 0.75)}
+        inside = tuple(sorted(cut for cut in cuts if self.values[0] < cut <= self.values[-1]))
+        return inside or tuple(map(float, self.values[1:2]))
+
 
 def tally(values: Floats, counts: Floats | None = None) -> Tally:
     """`counts` says how many times each row counts."""
@@ -80,6 +86,13 @@ class Profile:
     @cached_property
     def tally(self) -> Tally:
         return tally(self.values)
+
+    @cached_property
+    def histogram(self) -> list[float]:
+        values, counts = self.tally
+        if len(values) > 16:
+            counts = np.histogram(values, 16, weights=counts)[0]
+        return list(map(float, counts))
 
     @cached_property
     def level_numbers(self) -> Floats:

@@ -43,7 +43,7 @@ class RFile:
         values, classes = self._plain(vector), self._attribute(vector, "class")
         if vector.info.type == RObjectType.STR:
             return pd.Series(values, dtype="str")
-        if vector.info.type == RObjectType.VEC:
+        if vector.info.type in (RObjectType.VEC, RObjectType.CPLX):
             return pd.Series(list(map(str, values)), dtype="str")
         numbers = pd.Series(np.ma.filled(values.astype(float), np.nan))
         if "factor" in classes:

@@ -18,6 +18,8 @@ from bnengine.data.reading import Cells, Reading
 from bnengine.data.tidy import to_frame
 from bnengine.errors import InputError, listing, require_choice
 
+Source = str | os.PathLike[str] | IO[Any]
+
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
@@ -35,15 +37,13 @@ _FORMATS: dict[str, tuple[tuple[str, ...], tuple[bytes, ...]]] = {
     "SAS transport": (("xpt",), (b"HEADER RECORD*******LIB",)),
     "R": (
         ("rdata", "rda", "rds"),
-        (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"X\n\0\0", b"A\n2\n19", b"A\n3\n2"),
+        (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"X\n\0\0", b"A\n2\n", b"A\n3\n"),
     ),
     "Parquet": (("parquet", "pq"), (b"PAR1",)),
 }
-_TEXT_SUFFIXES = "csv", "tsv", "tab", "txt", "dat"
-SUFFIXES = (*_TEXT_SUFFIXES, "gz", *(one for suffixes, _ in _FORMATS.values() for one in suffixes))
 
 
-def read_table(source: str | os.PathLike[str] | IO[Any], **choices: Any) -> pd.DataFrame:
+def read_table(source: Source, **choices: Any) -> pd.DataFrame:
     """Read a path or an open file. The format is told from the content.
 
     `choices` are the fields of `Reading`: sheet, encoding, separator, decimal, header_row, missing
@@ -52,13 +52,17 @@ def read_table(source: str | os.PathLike[str] | IO[Any], **choices: Any) -> pd.D
     """
     for choice in choices:
         require_choice("reading choice", choice, [one.name for one in fields(Reading)])
-    reading = Reading(**choices)
+    return read_cells(source, Reading(**choices), Cells())
+
+
+def read_cells(source: Source, reading: Reading, cells: Cells) -> pd.DataFrame:
+    """As `read_table`. Whether or not the file is refused, `cells` then holds what was found."""
     content, name = _content(source)
     kind = "compressed"
     try:
         content = _decompressed(content)
         kind = _format(content, name)
-        cells = _reader(kind)(content, reading)
+        _reader(kind)(content, reading, cells)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each library has its own errors for a damaged file.
@@ -73,7 +77,7 @@ def read_table(source: str | os.PathLike[str] | IO[Any], **choices: Any) -> pd.D
     return to_frame(cells, reading)
 
 
-def _content(source: str | os.PathLike[str] | IO[Any]) -> tuple[bytes, str]:
+def _content(source: Source) -> tuple[bytes, str]:
     if isinstance(source, str | os.PathLike):
         try:
             limits.check_bytes(Path(source).expanduser().stat().st_size)
@@ -108,8 +112,10 @@ def _decompressed(content: bytes) -> bytes:
 def _format(content: bytes, name: str) -> str:
     if not content:
         raise InputError("The file is empty.")
+    suffix = PurePath(name).suffix.lower()[1:]
     for kind, (_, starts) in _FORMATS.items():
-        if content.startswith(starts):
+        # A column named A is no R file.
+        if content.startswith(starts) and (content[:2] != b"A\n" or suffix == "rds"):
             return kind
     start = content[:100].lstrip(b"\xef\xbb\xbf \r\n\t").lower()
     if start.startswith((b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf", b'{"', b"[{")):
@@ -117,7 +123,6 @@ def _format(content: bytes, name: str) -> str:
             "The file is a web page, XML, JSON or PDF, and no table that can be read. "
             "Save the data as CSV or as an Excel workbook."
         )
-    suffix = PurePath(name).suffix.lower()[1:]
     for kind, (suffixes, _) in _FORMATS.items():
         if suffix in suffixes:
             raise InputError(
@@ -127,7 +132,7 @@ def _format(content: bytes, name: str) -> str:
     return "text"
 
 
-def _reader(kind: str) -> Callable[[bytes, Reading], Cells]:
+def _reader(kind: str) -> Callable[[bytes, Reading, Cells], None]:
     """Imported when needed, since each brings its own library."""
     if kind == "text":
         from bnengine.data.delimited import read_delimited

@@ -11,6 +11,8 @@ from bnengine.arrays import Ints
 from bnengine.data.numbers import spell
 from bnengine.errors import InputError, listing
 
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -73,14 +75,15 @@ class Labels(dict[str, str]):
 
 @dataclass
 class Cells:
-    """A table as a format's reader leaves it: columns of text are still to be cleaned and typed.
+    """A table as a format's reader fills it in: columns of text are still to be cleaned and typed.
 
     `lines` gives each row's line in the file, and is None in formats that have no lines.
-    `found` holds the choices that apply to this format, as they were detected or given.
+    `found` holds the choices that apply to this format, as they were detected or given. It is
+    filled in step by step, so that after a refusal a page can show what there is to change.
     """
 
-    names: list[str]
-    columns: "list[pa.Array | pd.Series[Any]]"
+    names: list[str] = field(default_factory=list)
+    columns: "list[pa.Array | pd.Series[Any]]" = field(default_factory=list)
     lines: Ints | None = None
     found: dict[str, Any] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)

@@ -46,6 +46,11 @@ class Recode:
             raise InputError("Cut points and shifts have to be finite numbers.")
 
     def apply(self, column: Profile) -> Profile:
+        if absent := [old for old in self.merge if not column.holds((old,)).any()]:
+            raise InputError(
+                f'"{column.name}" has no value {listing(absent)} to recode. '
+                "Correct or undo the recode."
+            )
         if self.missing:
             values = np.where(column.holds(self.missing), np.nan, column.values)
             column = replace(column, values=values)
@@ -121,10 +126,6 @@ def _spelled(values: object) -> tuple[str, ...]:
 
 
 def _merged(column: Profile, merge: Mapping[str, str]) -> Profile:
-    if absent := [old for old in merge if not column.holds((old,)).any()]:
-        raise InputError(
-            f'"{column.name}" has no value {listing(absent)} to recode. Correct or undo the recode.'
-        )
     numbers = parse_levels(merge.values())
     if column.kind == "number" and not np.isnan(numbers).any():
         values = column.values.copy()

@@ -57,14 +57,14 @@ def suggest(column: Profile, counts: Floats | None = None) -> Suggestion:
     return suggestion
 
 
-def overdispersed(found: Tally) -> bool:
-    """The variance is well above the mean, by more than chance unless it is twice as large."""
-    mean, variance, _ = found.moments()
-    return variance > mean * np.clip(1 + 3 * np.sqrt(2 / found.rows), 1.2, 2)
+def overdispersed(dispersion: float, rows: float) -> bool:
+    """The variance over the mean is well above 1: by more than chance, or else above 2."""
+    return bool(dispersion > np.clip(1 + 3 * np.sqrt(2 / rows), 1.2, 2))
 
 
 def count_family(found: Tally) -> str:
-    return "negative_binomial" if overdispersed(found) else "poisson"
+    mean, variance, _ = found.moments()
+    return "negative_binomial" if overdispersed(variance / mean, found.rows) else "poisson"
 
 
 def _holds_dates(column: Profile, found: Tally) -> bool:
@@ -155,10 +155,10 @@ def _by_shape(found: Tally, real: Tally) -> Suggestion:
 
 
 def _count(found: Tally, reason: str, doubtful: bool) -> Suggestion:
-    if overdispersed(found):
+    if (family := count_family(found)) != "poisson":
         mean, variance, _ = found.moments()
         reason += f"; overdispersed (mean {mean:,.1f}, variance {variance:,.1f})"
-    return Suggestion(count_family(found), reason, doubtful=bool(doubtful))
+    return Suggestion(family, reason, doubtful=bool(doubtful))
 
 
 def _with_role(suggestion: Suggestion, column: Profile, found: Tally) -> Suggestion:

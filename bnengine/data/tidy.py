@@ -31,6 +31,8 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
     if unknown := [name for name in reading.as_text if name not in cells.names]:
         raise InputError(f"The file has no column {listing(unknown)} to keep as text.")
     decimal = reading.decimal or _file_decimal(cells)
+    if cells.lines is not None:
+        cells.found["decimal"] = decimal
 
     def clean(position: int) -> tuple["pd.Series[Any]", list[str]]:
         column, cells.columns[position] = cells.columns[position], None
@@ -43,7 +45,7 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
     frame = pd.DataFrame({name: column for name, (column, _) in cleaned.items()}, copy=False)
     frame.attrs = {
         "choices": reading.choices(),
-        "found": cells.found | ({} if cells.lines is None else {"decimal": decimal or "."}),
+        "found": cells.found,
         "sheets": cells.sheets,
         "labels": Labels(cells.labels),
         "notes": _at_most(cells.notes + [note for _, notes in cleaned.values() for note in notes]),

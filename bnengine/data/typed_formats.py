@@ -17,9 +17,10 @@ from bnengine.data.words import event_comes_first
 from bnengine.errors import InputError, listing
 
 
-def _read_with_readstat(format_name: str, content: bytes, reading: Reading) -> Cells:
+def _read_with_readstat(format_name: str, content: bytes, reading: Reading, cells: Cells) -> None:
     import pyreadstat
 
+    cells.found["encoding"] = None
     read = partial(getattr(pyreadstat, f"read_{format_name}"), encoding=reading.encoding)
     _, about = read(io.BytesIO(content), metadataonly=True)
     limits.check_shape(about.number_rows or 0, about.number_columns)
@@ -29,9 +30,8 @@ def _read_with_readstat(format_name: str, content: bytes, reading: Reading) -> C
     if format_name == "xport" and len(content) % 80:
         raise EOFError
     labels = {name: label for name, label in about.column_names_to_labels.items() if label}
-    cells = _cells(frame, labels, about.variable_value_labels)
+    _fill(cells, frame, labels, about.variable_value_labels)
     cells.found = {"encoding": reading.encoding or about.file_encoding or "utf-8"}
-    return cells
 
 
 def _labelled(column: "pd.Series[Any]", coding: Mapping[Any, str], seen: list[Any]) -> Any:
@@ -46,19 +46,18 @@ def _labelled(column: "pd.Series[Any]", coding: Mapping[Any, str], seen: list[An
     return pd.Categorical.from_codes(pd.Index(seen).get_indexer(pd.Index(column)), pd.Index(levels))
 
 
-def _read_r(content: bytes, reading: Reading) -> Cells:
+def _read_r(content: bytes, reading: Reading, cells: Cells) -> None:
     from bnengine.data.r_objects import RFile
 
     file = RFile(content, reading.encoding)
     names = list(file.frames)
     name = choose_sheet(names, reading.sheet, [math.prod(file.shape(name)) for name in names])
-    limits.check_shape(*file.shape(name))
-    cells = _cells(*file.read(name))
     cells.sheets, cells.found = names, {"sheet": name, "encoding": file.encoding}
-    return cells
+    limits.check_shape(*file.shape(name))
+    _fill(cells, *file.read(name))
 
 
-def _read_parquet(content: bytes, reading: Reading) -> Cells:
+def _read_parquet(content: bytes, reading: Reading, cells: Cells) -> None:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
@@ -70,12 +69,15 @@ def _read_parquet(content: bytes, reading: Reading) -> Cells:
     frame = pd.read_parquet(io.BytesIO(content))
     labels = frame.attrs.pop("labels", {})
     frame = frame.reset_index() if any(frame.index.names) else frame
-    return _cells(frame, {str(name): str(label) for name, label in labels.items()}, {})
+    _fill(cells, frame, {str(name): str(label) for name, label in labels.items()}, {})
 
 
-def _cells(
-    frame: pd.DataFrame, labels: dict[str, str], codings: Mapping[str, Mapping[Any, str]]
-) -> Cells:
+def _fill(
+    cells: Cells,
+    frame: pd.DataFrame,
+    labels: dict[str, str],
+    codings: Mapping[str, Mapping[Any, str]],
+) -> None:
     """`codings` are the value labels. Where only a few values have one, the numbers stay."""
     limits.check_shape(*frame.shape)
     if frame.empty:
@@ -97,16 +99,15 @@ def _cells(
         else column
         for _, column in frame.items()
     ]
-    cells = Cells(list(map(str, frame.columns)), columns, labels=labels)
+    cells.names, cells.columns, cells.labels = list(map(str, frame.columns)), columns, labels
     if reordered:
         cells.notes.append(
             f"In {listing(reordered)}, the event has the lower code, as in 1 = yes and 2 = no. "
             "The other level is the reference."
         )
-    return cells
 
 
-READERS: dict[str, Callable[[bytes, Reading], Cells]] = {
+READERS: dict[str, Callable[[bytes, Reading, Cells], None]] = {
     "Stata": partial(_read_with_readstat, "dta"),
     "SPSS": partial(_read_with_readstat, "sav"),
     "SAS": partial(_read_with_readstat, "sas7bdat"),

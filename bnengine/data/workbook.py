@@ -18,15 +18,16 @@ from bnengine.data.reading import Cells, Reading, choose_sheet
 from bnengine.errors import InputError
 
 
-def read_workbook(content: bytes, reading: Reading) -> Cells:
+def read_workbook(content: bytes, reading: Reading, cells: Cells) -> None:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     tables = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in tables]
+    names = cells.sheets = [sheet.name for sheet in tables]
     shown = [sheet.name for sheet in tables if sheet.visible == SheetVisibleEnum.Visible]
     candidates = [choose_sheet(names, reading.sheet)] if reading.sheet else shown
     sheets = {name: book.get_sheet_by_name(name) for name in candidates}
     sizes = [sheet.height * sheet.width for sheet in sheets.values()]
     sheet = sheets[choose_sheet(candidates, None, sizes)]
+    cells.found = {"sheet": sheet.name, "header_row": None}
     limits.check_shape(sheet.height, sheet.width)
     if not sheet.start:
         raise InputError(f'The sheet "{sheet.name}" is empty. Choose another.')
@@ -42,18 +43,13 @@ def read_workbook(content: bytes, reading: Reading) -> Cells:
     if not body:
         raise InputError(f'The sheet "{sheet.name}" has no rows of data below row {below}.')
     numbered = [f"column {position + 1}" for position in range(sheet.width)]
-    cells = Cells(
-        list(map(_text, rows[below - 1])) if below else numbered,
-        [_column(column) for column in zip(*body, strict=True)],
-        np.arange(len(body)) + below + 1,
-        {"sheet": sheet.name, "header_row": below},
-        names,
-    )
+    cells.names = list(map(_text, rows[below - 1])) if below else numbered
+    cells.columns = [_column(column) for column in zip(*body, strict=True)]
+    cells.lines, cells.found["header_row"] = np.arange(len(body)) + below + 1, below
     if below and any(map(filled, head[: below - 1])):
         cells.notes.append(f"The text above the column names on row {below} was skipped.")
     if any(map(filled, tail[len(tail) - remarks :])):
         cells.notes.append("The remarks below the table were skipped.")
-    return cells
 
 
 def _text(value: object) -> str:

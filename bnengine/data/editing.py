@@ -1,0 +1,153 @@
+"""One change to one column, with whatever else has to change for the whole to stay consistent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from bnengine.data.preparation import Preparation
+from bnengine.data.profiles import Profiles
+from bnengine.data.recode import Recode
+from bnengine.data.variables import Variables
+from bnengine.errors import InputError, require_choice
+from bnengine.families import FAMILIES
+
+ROLES = ("node", "adjust for", "cluster", "weight", "frequency", "person-time", "ignore")
+MODELLED = ROLES[:2]
+_HELD_BY_ONE = {"cluster": "group", "weight": "weights", "frequency": "frequencies"}
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Each `with_` method gives another Editor. Making the Dataset is what checks the values."""
+
+    profiles: Profiles
+    variables: Variables
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        return self.variables.preparation(self.profiles)
+
+    def role(self, column: str) -> str:
+        if role := self.preparation.roles.get(column):
+            return role
+        chosen = column in self.variables.families or column in self.variables.person_time
+        return "node" if chosen or not self.preparation.suggestion(column).aside else "ignore"
+
+    def family(self, column: str) -> str | None:
+        return self.variables.families.get(column) or self.preparation.suggestion(column).family
+
+    def count_nodes(self) -> list[str]:
+        nodes = [name for name in self.profiles.names if self.role(name) == "node"]
+        return [name for name in nodes if FAMILIES[self.family(name) or "gaussian"].count]
+
+    def with_role(self, column: str, role: str) -> "Editor":
+        require_choice("role", role, ROLES)
+        if role == self.role(column):
+            return self
+        new = self._without_role(column)
+        if role != "node":
+            new = new._without_person_time(column)
+        chosen = new.variables
+        if role in MODELLED:
+            if (family := self.family(column)) is None:
+                reason = self.preparation.suggestion(column).reason
+                raise InputError(f'"{column}" fits no family as it is: {reason}.')
+            if self.preparation.suggestion(column).aside:
+                chosen = chosen.with_family(column, family)
+            adjust = (*chosen.adjust, column) if role == "adjust for" else chosen.adjust
+            return self._with(replace(chosen, adjust=adjust))
+        if role == "person-time":
+            nodes = [node for node in new.count_nodes() if node != column]
+            return new.with_person_time(column, [n for n in nodes if n not in chosen.person_time])
+        if role == "ignore":
+            return new._leaving_out(column)
+        holder: dict[str, Any] = {_HELD_BY_ONE[role]: column}
+        previous = getattr(chosen, _HELD_BY_ONE[role])
+        new = self._with(replace(chosen, **holder))
+        return new._leaving_out(previous) if previous else new
+
+    def with_person_time(self, column: str, nodes: list[str]) -> "Editor":
+        """Make `column` the person-time of these nodes and no others."""
+        if not nodes:
+            raise InputError(
+                f'"{column}" can be person-time only for a count node that has '
+                "none yet. Make a node Poisson or negative binomial, or change this column's role."
+            )
+        new = self._without_role(column)
+        for node in nodes:
+            new = new._without_person_time(node)
+        person_time = {**new.variables.person_time, **dict.fromkeys(nodes, column)}
+        return self._with(replace(new.variables, person_time=person_time))
+
+    def with_family(self, column: str, family: str) -> "Editor":
+        """A column that was left out becomes a node."""
+        require_choice("family", family, FAMILIES)
+        chosen = self.variables.with_family(column, family)
+        if not FAMILIES[family].categorical:
+            chosen = chosen.with_recode(column, reference=None)
+        new = self._with(chosen)
+        new = new if self.role(column) in MODELLED else new._without_role(column)
+        return new if FAMILIES[family].count else new._without_person_time(column)
+
+    def with_recode(self, column: str, **changes: Any) -> "Editor":
+        """A family or reference level that was chosen for the old values follows the new ones."""
+        old = self.variables.recode(column)
+        new = self._with(self.variables.with_recode(column, **changes))
+        recode, values = new.variables.recode(column), new.preparation.column(column)
+        if recode.reference is not None and "reference" not in changes:
+            gone = recode.log or not values.holds((recode.reference,)).any()
+            new = self._with(new.variables.with_recode(column, reference=None)) if gone else new
+        if self.role(column) not in MODELLED:
+            return new
+        family, suggestion = self.variables.families.get(column), new.preparation.suggestion(column)
+        if (recode.log, recode.cuts) != (old.log, old.cuts) or family is None:
+            family = suggestion.family
+        if family is None:
+            return new
+        if FAMILIES[family].categorical or (values.kind == "factor" and len(values.non_numbers)):
+            family = "binomial" if len(values.tally.values) == 2 else "multinomial"
+        if not FAMILIES[family].count:
+            new = new._without_person_time(column)
+        implied = family == suggestion.family and not suggestion.aside
+        return self._with(new.variables.with_family(column, None if implied else family))
+
+    def with_merged(self, column: str, levels: Sequence[str], name: str = "") -> "Editor":
+        """Make one level of several, which may themselves be merged ones."""
+        name = name or (" or ".join(sorted(levels)) if len(levels) <= 3 else "other levels")
+        earlier, original = self.variables.recode(column).merge, self.profiles.column(column)
+        merge = {level: name for level in levels if original.holds((level,)).any()}
+        merge |= {old: name if new in levels else new for old, new in earlier.items()}
+        return self.with_recode(column, merge=merge)
+
+    def without_recode(self, column: str) -> "Editor":
+        return self.with_recode(column, **vars(Recode()))
+
+    def _with(self, variables: Variables) -> "Editor":
+        return Editor(self.profiles, variables)
+
+    def _leaving_out(self, column: str) -> "Editor":
+        exclude = tuple(sorted({*self.variables.exclude, column}))
+        return self._with(replace(self.variables, exclude=exclude))
+
+    def _without_role(self, column: str) -> "Editor":
+        old = self.variables
+        held: dict[str, Any] = {
+            name: None for name in _HELD_BY_ONE.values() if getattr(old, name) == column
+        }
+        return self._with(
+            replace(
+                old,
+                exclude=tuple(name for name in old.exclude if name != column),
+                adjust=tuple(name for name in old.adjust if name != column),
+                person_time={node: at for node, at in old.person_time.items() if at != column},
+                **held,
+            )
+        )
+
+    def _without_person_time(self, node: str) -> "Editor":
+        """A person-time column that no node has any more is left out, and does not become one."""
+        kept = dict(self.variables.person_time)
+        column = kept.pop(node, None)
+        new = self._with(replace(self.variables, person_time=kept))
+        return new._leaving_out(column) if column and column not in kept.values() else new

@@ -1,0 +1,157 @@
+"""The uploaded file, and the choices with which it is read."""
+
+import copy
+import io
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.analysis import Analysis
+from bnengine.data.fingerprint import fingerprint
+from bnengine.data.read import read_cells
+from bnengine.data.reading import SEPARATORS, Cells, Reading, StrayTextError
+from bnengine.errors import InputError, listing
+from bnengine.study import Study
+from bnengine.ui import jobs, visitor
+from bnengine.ui.bound import bound
+from bnengine.ui.text import plain
+from bnengine.work import Progress
+
+ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "mac-roman", "gb18030", "shift_jis"]
+
+
+@dataclass
+class Upload:
+    """Kept so that it can be read again. `found` and `sheets` are from the latest attempt."""
+
+    name: str
+    content: bytes
+    reading: Reading = field(default_factory=Reading)
+    found: dict[str, Any] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    refusal: InputError | None = None
+    table: pd.DataFrame | None = None
+
+
+def uploader(study: Study) -> None:
+    def take() -> None:
+        if (file := st.session_state["data file"]) is not None:
+            _read(study, Upload(file.name, file.getvalue()))
+
+    st.file_uploader(
+        "Upload a table with a row for each person or animal, and a column for each variable",
+        key="data file",
+        on_change=take,
+        help="CSV and other text (also gzipped), Excel, ODS, Stata, SPSS, SAS, R or Parquet.",
+    )
+
+
+def current(study: Study) -> Upload | None:
+    """The upload that was refused last, or else the one whose table is open."""
+    upload: Upload | None = visitor.scratch().get("upload")
+    if upload and not upload.refusal and upload.table is not study.table:
+        del visitor.scratch()["upload"]
+        return None
+    return upload
+
+
+def refusal(study: Study, upload: Upload) -> None:
+    kept = " The open analysis is as it was." if study.table is not None else ""
+    st.error(f"**{plain(upload.name)} was not loaded.** {plain(upload.refusal)}{kept}")
+    reading, error = upload.reading, upload.refusal
+    with st.container(horizontal=True):
+        if isinstance(error, StrayTextError):
+            if st.button(plain(f"Read {listing(error.texts, 4)} as missing"), type="primary"):
+                _read(study, upload, missing=reading.missing + error.texts)
+            if st.button(plain(f'Keep "{error.column}" as text')):
+                _read(study, upload, as_text=(*reading.as_text, error.column))
+        if st.button("Dismiss", type="tertiary"):
+            del visitor.scratch()["upload"]
+            st.rerun()
+
+
+def choices(study: Study, upload: Upload) -> None:
+    """Each choice that applies to the file's format, as it was made."""
+    made = upload.found | upload.reading.choices()
+
+    def choice(widget: Any, label: str, name: str, **options: Any) -> None:
+        def store(value: Any) -> None:
+            _read(study, upload, **{name: value})
+
+        if name in made:
+            bound(widget, label, key=f"reading {name}", value=made[name], store=store, **options)
+
+    with st.container(horizontal=True):
+        if len(upload.sheets) > 1:
+            choice(st.selectbox, "Sheet or object", "sheet", options=upload.sheets)
+        encodings = list(dict.fromkeys([made.get("encoding") or "utf-8", *ENCODINGS]))
+        choice(st.selectbox, "Encoding", "encoding", options=encodings, width=180)
+        names = SEPARATORS.__getitem__
+        choice(
+            st.selectbox, "Separator", "separator", options=SEPARATORS, format_func=names, width=180
+        )
+        marks = {".": "point (1,234.5)", ",": "comma (1.234,5)"}
+        choice(
+            st.selectbox, "Decimal mark", "decimal", options=marks, format_func=marks.get, width=180
+        )
+        none = "The line that holds the column names; 0 if there is none."
+        choice(st.number_input, "Header row", "header_row", min_value=0, help=none, width=180)
+
+
+def cell_choices(study: Study, upload: Upload) -> None:
+    reading = upload.reading
+    names = [] if upload.table is None else list(upload.table.columns)
+    bound(
+        st.multiselect,
+        "Also read as missing, in every column",
+        key="reading missing",
+        value=list(reading.missing),
+        store=lambda values: _read(study, upload, missing=values),
+        options=list(reading.missing),
+        accept_new_options=True,
+        placeholder="Type a value, such as -999",
+    )
+    bound(
+        st.multiselect,
+        "Keep exactly as written",
+        key="reading as_text",
+        value=list(reading.as_text),
+        store=lambda columns: _read(study, upload, as_text=columns),
+        options=list(dict.fromkeys([*names, *reading.as_text])),
+        placeholder="Choose columns",
+        help='In these columns "NA" stays a level, spellings stay apart, and numbers stay text.',
+    )
+
+
+def _read(study: Study, upload: Upload, **changes: Any) -> None:
+    reading = Reading(**changes) if "sheet" in changes else replace(upload.reading, **changes)
+    attempt = replace(upload, reading=reading, refusal=None)
+    scratch = visitor.scratch()
+
+    def work(progress: Progress) -> None:
+        progress(0, "Reading the file")
+        file = io.BytesIO(upload.content)
+        file.name = upload.name
+        cells = Cells()
+        try:
+            table = attempt.table = read_cells(file, reading, cells)
+        except InputError as error:
+            attempt.refusal = copy.copy(error)  # Without the traceback, which holds the cells.
+        attempt.found, attempt.sheets = cells.found, cells.sheets
+        progress(0.7, "Looking at the columns")
+        if not attempt.refusal:
+            analysis = study.analysis if _continues(study, table) else Analysis()
+            variables = replace(analysis.variables, reading=reading)
+            study.load(table, upload.name, replace(analysis, variables=variables))
+        scratch["upload"] = attempt
+
+    jobs.start("Reading the file", work)
+
+
+def _continues(study: Study, table: pd.DataFrame) -> bool:
+    """Whether the analysis still applies: to a corrected file, or to a project's own data."""
+    if study.table is None:
+        return study.fingerprint == fingerprint(table) if study.fingerprint else False
+    return set(study.table.columns) <= set(table.columns)

@@ -1,0 +1,127 @@
+"""The table of variables, the review, and storing the edits that they make."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial, reduce
+from typing import Any
+
+import streamlit as st
+
+from bnengine.data.dataset import Dataset
+from bnengine.data.describe import overview
+from bnengine.data.editing import ROLES, Editor
+from bnengine.data.review import Finding, review
+from bnengine.errors import InputError
+from bnengine.families import FAMILIES
+from bnengine.study import Study
+from bnengine.ui.bound import attempt, bound_table, explain
+from bnengine.ui.text import plain
+
+_BY_TITLE = {family.title: name for name, family in FAMILIES.items()}
+_FINDINGS_SHOWN = 5
+
+
+def editor(study: Study) -> Editor:
+    return Editor(study.profiles(), study.analysis.variables)
+
+
+def dataset_if_valid(study: Study) -> Dataset | None:
+    with suppress(InputError):
+        return study.dataset()
+    return None
+
+
+def edit(study: Study, change: Callable[[Editor], Editor]) -> None:
+    """Refuse a change that spoils valid choices. Invalid ones may take several changes to mend."""
+    variables = change(editor(study)).variables
+    if dataset_if_valid(study):
+        study.dataset(variables)
+    study.edit(variables=variables)
+
+
+def table(study: Study, data: Dataset | None) -> None:
+    rows = overview(editor(study), data)
+
+    def store(row: int, field: str, value: Any) -> None:
+        name = rows["column"][row]
+        changes: dict[str, Callable[[Editor], Editor]] = {
+            "include": lambda it: it.with_role(name, "node" if value else "ignore"),
+            "role": lambda it: it.with_role(name, value or "ignore"),
+            "family": lambda it: it.with_family(name, _BY_TITLE[value]) if value else it,
+            "reference": lambda it: it.with_recode(name, reference=value or None),
+        }
+        edit(study, changes[field])
+
+    rows["reason"] = rows["reason"].mask(rows["doubtful"], "⚠ " + rows["reason"])
+    hidden = ["doubtful", *(["label"] if not rows["label"].any() else [])]
+    column = st.column_config
+    bound_table(
+        rows.drop(columns=hidden),
+        key=f"variables {study.fingerprint}",
+        store=store,
+        hide_index=True,
+        height=35 * min(len(rows), 16) + 38,
+        placeholder="",
+        disabled=["column", "event", "missing", "distribution", "reason", "label"],
+        column_config={
+            "include": column.CheckboxColumn("Use", width=45, pinned=True),
+            "column": column.TextColumn("Column", pinned=True),
+            "role": column.SelectboxColumn(
+                "Role", options=ROLES, required=True, width=95, help=_ROLE_HELP
+            ),
+            "family": column.SelectboxColumn(
+                "Family", options=list(_BY_TITLE), required=True, width=130, help=_FAMILY_HELP
+            ),
+            "reference": column.TextColumn(
+                "Reference", width=95, help="The level that the others are compared with."
+            ),
+            "event": column.TextColumn(
+                "Event", width=75, help="The level whose odds are modelled."
+            ),
+            "missing": column.NumberColumn("Missing", format="localized", width=65),
+            "distribution": column.BarChartColumn("Distribution", y_min=0, width=95),
+            "reason": column.TextColumn("Why", help="The reason for the suggestion."),
+            "label": column.TextColumn("Label"),
+        },
+    )
+
+
+_ROLE_HELP = (
+    "**Node:** in the network. **Adjust for:** in every node's model, but not drawn. "
+    "**Cluster:** farm or clinic, given a random intercept. **Weight:** sampling weight. "
+    "**Frequency:** how many rows the line stands for. **Person-time:** time at risk, for counts."
+)
+_FAMILY_HELP = (
+    "**Gaussian:** a measurement. **Binomial:** two levels. **Multinomial:** more levels. "
+    "**Poisson:** a count. **Negative binomial:** a count whose variance is well above its mean."
+)
+
+
+def findings(study: Study, data: Dataset) -> None:
+    if "review" not in data.memo:
+        data.memo["review"] = review(data, study.profiles())
+    found: list[Finding] = data.memo["review"]
+    explain("remedy")
+    if not found:
+        st.success("The review found nothing to worry about.")
+    codes = [finding.remedies[0].change for finding in found if finding.kind == "missing code"]
+    if len(codes) > 2:
+        together = partial(reduce, lambda edited, change: change(edited), codes)
+        label = f"Treat the codes in all {len(codes)} columns as missing"
+        st.button(label, on_click=attempt, args=("remedy", edit, study, together))
+    for finding in found[:_FINDINGS_SHOWN]:
+        _finding(study, finding)
+    if rest := found[_FINDINGS_SHOWN:]:
+        more = st.expander(f"{len(rest)} more", key="more findings", on_change="rerun")
+        if more.open:
+            with more:
+                for finding in rest:
+                    _finding(study, finding)
+
+
+def _finding(study: Study, finding: Finding) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(finding.message), width="stretch")
+        for label, change in finding.remedies:
+            key = f"remedy {finding.kind} {finding.columns} {label}"
+            st.button(plain(label), key, on_click=attempt, args=("remedy", edit, study, change))

@@ -1,0 +1,66 @@
+"""What is each column, and which rows will I lose?"""
+
+import streamlit as st
+
+from bnengine.data.describe import table_one
+from bnengine.data.variables import Variables
+from bnengine.errors import InputError
+from bnengine.share.spreadsheet import to_csv
+from bnengine.ui import page, variables_edits, variables_recodes
+from bnengine.ui.text import count, plain
+
+study = page.begin("Variables", "What is each column, and which rows will I lose?", needs="data")
+
+data = None
+try:
+    data = study.dataset()
+    read = len(study.profiles().table)
+    counted = f", which stand for {data.n_rows:,}" if data.frequencies is not None else ""
+    used = f"{data.n_stored:,} of {count(read, 'row')}"
+    st.markdown(f"**{count(len(data.nodes), 'node')}** and **{used}** will be used{counted}.")
+except InputError as refusal:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.error(plain(refusal))
+        fresh = Variables(reading=study.analysis.variables.reading)
+        if study.analysis.variables != fresh:
+            st.button("Back to the suggestions", on_click=study.edit, kwargs={"variables": fresh})
+
+variables_edits.table(study, data)
+st.caption("Double-click a role, family or reference to change it. ⚠ marks a guess worth a look.")
+variables_recodes.person_time(study)
+variables_recodes.made(study)
+
+names = ["Review", "Recode a column", "Filter rows", "Row flow", "Table 1"]
+review, recode, filters, flow, summary = st.tabs(names, key="variables tab", on_change="rerun")
+if recode.open:
+    with recode:
+        variables_recodes.recode(study, data)
+elif filters.open:
+    with filters:
+        variables_recodes.add_filter(study)
+elif data is None:
+    st.info("This appears once the problem above is put right.")
+elif flow.open:
+    headings = {
+        "step": "Step",
+        "column": None,
+        "failing": "Rows affected",
+        "lost": "Lost at this step",
+        "left": "Rows left",
+        "won_back": "Won back without it",
+    }
+    flow.dataframe(data.row_flow, hide_index=True, placeholder="", column_config=headings)
+    flow.download_button(
+        "Download as CSV", to_csv(data.row_flow), "row-flow.csv", on_click="ignore"
+    )
+elif summary.open:
+    categorical = [name for name, column in data.columns.items() if column.levels]
+    by = summary.selectbox("Split by", categorical, index=None, placeholder="Nothing", width=300)
+    table = table_one(data, by)
+    summary.dataframe(table, hide_index=True)
+    summary.download_button("Download as CSV", to_csv(table), "table-1.csv", on_click="ignore")
+else:
+    with review:
+        variables_edits.findings(study, data)
+
+page.next_step("constraints")
