@@ -1,0 +1,66 @@
+"""The scores of bnlearn's classic model, and of its partially pooled variant."""
+
+import numpy as np
+
+from bnengine.arrays import Bools
+from bnengine.data.dataset import Dataset
+from bnengine.errors import listing
+from bnengine.families import FAMILIES
+from bnengine.models.conditional import ConditionalModel
+from bnengine.models.mixed import MixedModel
+from bnengine.scores.base import Recipe
+from bnengine.scores.criteria import Criterion
+
+CONDITIONAL = Recipe(ConditionalModel)
+
+
+def table_refusal(name: str, data: Dataset, instead: str) -> str | None:
+    """What a score that gives categorical nodes a probability table cannot do."""
+    if data.group:
+        return f"{name} has no random intercept for the cluster; use {instead}."
+    numeric = [column for column in data.adjust if not data.columns[column].levels]
+    if numeric and any(data.columns[node].levels for node in data.nodes):
+        return (
+            f"The probability tables of {name} can adjust only for categorical variables, not for "
+            f"{listing(numeric)}; use {instead}."
+        )
+    return None
+
+
+class Conditional(Criterion):
+    suffix = "cg"
+    detail = "Full probability tables, and a separate regression in each group, as in bnlearn."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return CONDITIONAL
+
+    def refusal(self, data: Dataset) -> str | None:
+        if counts := [node for node, family in data.families.items() if FAMILIES[family].count]:
+            return (
+                f"{self.name} has no model for counts such as {listing(counts)}; make them "
+                f"Gaussian or use {self.criterion}."
+            )
+        return table_refusal(self.name, data, self.criterion)
+
+    def allowed(self, data: Dataset) -> Bools:
+        categorical = np.array([bool(data.columns[node].levels) for node in sorted(data.nodes)])
+        return ~categorical[:, None] | categorical
+
+
+class Mixed(Conditional):
+    suffix = "mixed"
+    detail = "Full probability tables; a Gaussian node's categorical parents are random intercepts."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return Recipe(MixedModel, (False,))
+
+
+class RestrictedMixed(Conditional):
+    suffix = "mixed-reml"
+    detail = "As the mixed scores, but by REML, so the units of numeric parents matter."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return Recipe(MixedModel, (True,))
+
+
+SCORES = (*Conditional.all(), *Mixed.all(), *RestrictedMixed.all())

@@ -1,0 +1,127 @@
+"""Marginal likelihoods in closed form: Dirichlet priors for tables, normal-Wishart for Gaussians."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+from typing import Any, Self
+
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError, listing
+from bnengine.models.bge import BgeModel
+from bnengine.models.tables import ALL_CELLS, EACH_CELL, OBSERVED_CELLS, DirichletModel
+from bnengine.scores.base import Option, Recipe, Score
+from bnengine.scores.builtin.conditional import CONDITIONAL, table_refusal
+
+# Beyond these, differences of log-gamma functions lose the digits that tell parent sets apart.
+_SMALLEST, _LARGEST = 1e-12, 1e8
+_MOST_SIZES = 15
+
+
+@dataclass(frozen=True)
+class Conjugate(Score):
+    """Its fields are its options: positive numbers, or None where that is the default."""
+
+    posterior = True
+
+    def likelihood(self, data: Dataset) -> Recipe:
+        return CONDITIONAL
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def with_options(self, options: Mapping[str, Option]) -> Self:
+        for name, value in options.items():
+            number = isinstance(value, Real) and not isinstance(value, bool)
+            if value is not getattr(type(self), name) and not (
+                number and _SMALLEST <= value <= _LARGEST  # type: ignore[operator]
+            ):
+                raise InputError(
+                    f'The option "{name}" of {self.name} must be a positive number, at most '
+                    f"{_LARGEST:,.0f}, but is {value!r}."
+                )
+        return replace(self, **options)
+
+
+class Dirichlet(Conjugate):
+    def refusal(self, data: Dataset) -> str | None:
+        if numeric := [node for node in data.nodes if not data.columns[node].levels]:
+            return (
+                f"{self.name} needs categorical nodes only, unlike {listing(numeric)}; use bayes."
+            )
+        return table_refusal(self.name, data, "bic")
+
+
+@dataclass(frozen=True)
+class BDeu(Dirichlet):
+    iss: float = 1.0
+
+    name = "bdeu"
+    summary = "Probability tables with an imaginary sample (iss) spread over all their cells."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return Recipe(DirichletModel, (ALL_CELLS, (self.iss,)))
+
+
+class BDs(BDeu):
+    name = "bds"
+    summary = "As bdeu, but over the observed parent configurations only: better for sparse tables."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return Recipe(DirichletModel, (OBSERVED_CELLS, (self.iss,)))
+
+
+@dataclass(frozen=True)
+class BDla(BDeu):
+    n_sizes: int = 5
+
+    name = "bdla"
+    summary = "bdeu averaged over n_sizes imaginary samples around iss, each twice the one before."
+
+    def __post_init__(self) -> None:
+        if self.n_sizes not in range(1, _MOST_SIZES + 1):
+            raise InputError(
+                f'The option "n_sizes" of bdla must be a whole number from 1 to {_MOST_SIZES}, '
+                f"but is {self.n_sizes!r}."
+            )
+
+    def recipe(self, data: Dataset) -> Recipe:
+        powers = [step - (self.n_sizes - 1) / 2 for step in range(int(self.n_sizes))]
+        return Recipe(DirichletModel, (ALL_CELLS, tuple(self.iss * 2**power for power in powers)))
+
+
+class K2(Dirichlet):
+    name = "k2"
+    summary = "Probability tables with one imaginary row in each cell; equivalent networks differ."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return Recipe(DirichletModel, (EACH_CELL, (1.0,)))
+
+
+@dataclass(frozen=True)
+class BGe(Conjugate):
+    iss_mu: float = 1.0
+    iss_w: float | None = None
+
+    name = "bge"
+    summary = "Gaussian nodes with a normal-Wishart prior; iss_w defaults to the nodes plus 2."
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return Recipe(BgeModel, (self.iss_mu, self.iss_w or len(data.nodes) + 2))
+
+    def refusal(self, data: Dataset) -> str | None:
+        if others := [node for node, family in data.families.items() if family != "gaussian"]:
+            return f"bge needs Gaussian nodes only, unlike {listing(others)}; use bayes."
+        if data.group:
+            return "bge has no random intercept for the cluster; use bayes."
+        if data.adjust:
+            return "The prior of bge has no place for adjustment variables; use bayes."
+        if self.iss_w is not None and self.iss_w <= len(data.nodes) + 1:
+            return (
+                f'With {len(data.nodes)} nodes the option "iss_w" of bge must be above '
+                f"{len(data.nodes) + 1}, but is {self.iss_w:g}."
+            )
+        return None
+
+
+SCORES = (BDeu(), BDs(), BDla(), K2(), BGe())
