@@ -1,10 +1,12 @@
 """What a search is asked, and what it answers."""
 
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError, require_choice
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.scores.base import Score
@@ -29,6 +31,19 @@ class Search:
     restarts: int = 0
     time_limit: float | None = None
 
+    def __post_init__(self) -> None:
+        require_choice("search", self.method, SEARCHES)
+        for what, value in {"seed": self.seed, "number of restarts": self.restarts}.items():
+            if not isinstance(value, Integral) or value < 0:
+                raise InputError(f"The {what} is a whole number from 0, but got {value!r}.")
+        limit = self.time_limit
+        if limit is not None and not (isinstance(limit, Real) and limit > 0):
+            raise InputError(f"The time limit is a number of seconds above 0, but got {limit!r}.")
+        if not isinstance(self.start, Network | None):
+            raise InputError(
+                "Give the start as Network(nodes, arcs) or Network.from_modelstring()."
+            )
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -49,10 +64,10 @@ class Result:
         method: the search that ran, in words; empty for a network that was given.
         node_table: by node: family, parents, loglik, df, aic, bic, mdl, score.
         arc_table: parent, child, required, undecided, and the score change on_removal and
-            on_reversal (missing where the changed network has a cycle or cannot be scored).
+            on_reversal (missing where that makes a cycle, breaks a constraint or has no score).
         steps: what a heuristic search did: step, move, parent, child, score.
         row_flow: how the rows read became the `n_rows` used.
-        gap: how much higher the best score could be, where a time limit stopped the proof.
+        gap: how much higher the best score could be, where a proof was begun and not finished.
         unscorable: how many parent sets were left out because they could not be scored.
         notes: sentences on what the reader should know, naming the columns concerned.
         problem: None in a project that was opened without its data.

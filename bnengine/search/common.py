@@ -1,0 +1,115 @@
+"""What the searches share: the time limit, and graphs as matrices indexed [child, parent]."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from bnengine.arrays import Bools, Ints
+from bnengine.compiled import kernel
+from bnengine.graph.network import Network
+from bnengine.work import Progress
+
+
+class OutOfTimeError(Exception):
+    """Raised through the progress callback. A search catches it and gives its best so far."""
+
+
+def with_time_limit(progress: Progress, seconds: float | None) -> Progress:
+    if seconds is None:
+        return progress
+    deadline = time.monotonic() + seconds
+
+    def report(share: float, activity: str) -> None:
+        progress(share, activity)
+        if time.monotonic() > deadline:
+            raise OutOfTimeError
+
+    return report
+
+
+def as_matrix(network: Network, nodes: Sequence[str]) -> Bools:
+    """The network's arcs among `nodes`."""
+    number = {name: position for position, name in enumerate(nodes)}
+    arcs = np.zeros((len(nodes), len(nodes)), dtype=bool)
+    for parent, child in network.arcs:
+        if parent in number and child in number:
+            arcs[number[child], number[parent]] = True
+    return arcs
+
+
+@kernel
+def ancestors(arcs: Bools) -> Bools:
+    """[child, ancestor], by Warshall's algorithm. A node on a cycle is its own ancestor."""
+    found = arcs.copy()
+    size = len(arcs)
+    for via in range(size):
+        inherited = found[via]
+        for child in range(size):
+            if found[child, via] and child != via:
+                own = found[child]
+                for node in range(size):
+                    own[node] |= inherited[node]
+    return found
+
+
+@kernel
+def reversible(arcs: Bools, lineage: Bools) -> Bools:
+    """The arcs that are the only path between their ends, given `lineage = ancestors(arcs)`."""
+    found = arcs.copy()
+    size = len(arcs)
+    for child in range(size):
+        own = found[child]
+        for parent in range(size):
+            if arcs[child, parent]:
+                further = lineage[parent]
+                for node in range(size):
+                    own[node] &= not further[node]
+    return found
+
+
+@kernel
+def toggled_sets(arcs: Bools, children: Ints, toggled: Ints) -> Ints:
+    """Each child's parents as a padded row, with its `toggled` node added or removed (-1: none)."""
+    size = len(arcs)
+    rows = np.empty((len(children), size), np.int32)
+    counts = np.empty(len(children), np.int32)
+    width = 0
+    for row in range(len(children)):
+        count = 0
+        for node in range(size):
+            if arcs[children[row], node] != (node == toggled[row]):
+                rows[row, count] = node
+                count += 1
+        counts[row] = count
+        width = max(width, count)
+    packed = np.empty((len(children), width), np.int32)
+    for row in range(len(children)):
+        for slot in range(width):
+            packed[row, slot] = rows[row, slot] if slot < counts[row] else -1
+    return packed
+
+
+def parent_sets(arcs: Bools) -> tuple[Ints, Ints]:
+    """Every node with its parents, as the score cache takes them."""
+    children = np.arange(len(arcs), dtype=np.int32)
+    return children, toggled_sets(arcs, children, np.full_like(children, -1))
+
+
+def changed_sets(arcs: Bools, changes: Bools) -> tuple[Ints, Ints]:
+    """The parent set that results from each of the `changes` alone, in row-major order."""
+    children, toggled = np.divmod(np.flatnonzero(changes).astype(np.int32), len(arcs))
+    return children, toggled_sets(arcs, children, toggled)
+
+
+def parents_first(arcs: Bools) -> Ints:
+    """A topological order of an acyclic graph."""
+    return np.argsort(ancestors(arcs).sum(axis=1), kind="stable")
+
+
+def strong_components(arcs: Bools) -> list[Ints]:
+    """The groups of nodes that can all reach each other, with ancestors' groups first."""
+    lineage = ancestors(arcs) | np.eye(len(arcs), dtype=bool)
+    leaders = (lineage & lineage.T).argmax(axis=1)
+    ranked = leaders[np.argsort(lineage.sum(axis=1), kind="stable")]
+    return [np.flatnonzero(leaders == leader) for leader in dict.fromkeys(ranked.tolist())]

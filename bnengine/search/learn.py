@@ -1,0 +1,103 @@
+"""Learning a network from data: the ways in to the searches."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Network
+from bnengine.scores.base import Score
+from bnengine.scores.cache import Evaluation, ScoreCache
+from bnengine.scores.node_table import as_dataset, node_table
+from bnengine.scores.priors import UNIFORM, StructurePrior
+from bnengine.scores.registry import get_score
+from bnengine.search.common import as_matrix
+from bnengine.search.planning import Plan, estimate
+from bnengine.search.result import Problem, Result, Search
+from bnengine.search.running import run
+from bnengine.search.summary import Found, as_network, summarise
+from bnengine.work import Progress, silent
+
+# Seconds' worth of work after which an unfinished proof is given up, and its gap reported.
+_EFFORT = {"auto": 45.0, "exact": 600.0}
+_EFFORT_FOR_A_REPLICATE = 1.0
+_DEFAULT_SEARCH = Search()
+
+
+def learn(
+    data: Dataset | pd.DataFrame,
+    constraints: Constraints | None = None,
+    score: str | Score = "bic",
+    search: str = "auto",
+    seed: int = 0,
+    *,
+    prior: StructurePrior = UNIFORM,
+    start: Network | None = None,
+    restarts: int = 0,
+    time_limit: float | None = None,
+    progress: Progress = silent,
+    on_evaluation: Callable[[Evaluation], object] | None = None,
+) -> Result:
+    """Find the network with the best score under the constraints.
+
+    Args:
+        search: "auto", "exact", "hill-climbing", "tabu" or "annealing".
+        start: where a heuristic search begins, less any arcs that the constraints rule out.
+        restarts: how often a heuristic search shakes its best network and goes again.
+        time_limit: seconds after which the best network so far is returned.
+        progress: told the share done and what is happening. Raise in it to cancel.
+        on_evaluation: told of each parent set, the first time that it is scored.
+    """
+    if not isinstance(constraints, Constraints | None):
+        raise InputError("Give the constraints as Constraints(blacklist=..., whitelist=...).")
+    problem = Problem(as_dataset(data), constraints or Constraints(), get_score(score), prior)
+    return solve(
+        problem, Search(search, seed, start, restarts, time_limit), progress, on_evaluation
+    )
+
+
+def solve(
+    problem: Problem,
+    search: Search,
+    progress: Progress = silent,
+    on_evaluation: Callable[[Evaluation], object] | None = None,
+) -> Result:
+    cache = ScoreCache(problem.data, problem.score, problem.prior, on_evaluation)
+    space = cache.space(problem.constraints)
+    effort = np.inf if search.time_limit else _EFFORT.get(search.method, 0.0)
+    return summarise(problem, search, cache, space, run(cache, space, search, effort, progress))
+
+
+def best_network(problem: Problem, search: Search, progress: Progress = silent) -> Network:
+    """The network alone, for replicates. Nobody reads their proofs, so `auto` cuts them short."""
+    cache = ScoreCache(problem.data, problem.score, problem.prior)
+    effort = _EFFORT["exact"] if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
+    found = run(cache, cache.space(problem.constraints), search, effort, progress)
+    return as_network(cache, found.arcs)
+
+
+def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH) -> Result:
+    """The Result for a network that was given or edited. It need not keep the constraints."""
+    cache = ScoreCache(problem.data, problem.score, problem.prior)
+    node_table(cache, network)  # Refuses one whose nodes are not the data's.
+    found = Found(as_matrix(network, cache.nodes))
+    return summarise(problem, search, cache, cache.space(problem.constraints), found)
+
+
+def plan(problem: Problem, search: Search) -> Plan:
+    """What `solve` would do and cost, without fitting anything. Raises its refusal, if any."""
+    cache = ScoreCache(problem.data, problem.score, problem.prior)
+    return estimate(cache, cache.space(problem.constraints), search)
+
+
+def warm_up() -> None:
+    """Compile the kernels of the usual searches, or load them from disk, on a tiny made-up table."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, [2, 3, 9, 99], (60, 4)), columns=list("abcd"))
+    families = dict(zip("abcd", ["binomial", "multinomial", "poisson", "gaussian"], strict=True))
+    data = Dataset(frame, families)
+    for search in ("exact", "hill-climbing"):
+        learn(data, search=search)

@@ -1,0 +1,123 @@
+"""Which search will run and what it will cost, judged from counts of work and never a clock."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.errors import InputError
+from bnengine.graph.constraints import Space
+from bnengine.scores.cache import ScoreCache, Work
+from bnengine.search import dynamic, local, wide
+from bnengine.search.result import Search
+from bnengine.work import CORES
+
+METHODS = {
+    "exact": "exact search",
+    "wide": "search over orderings",
+    "hill-climbing": "hill climbing",
+    "tabu": "tabu search",
+    "annealing": "simulated annealing",
+}
+MOST_BYTES = 4e9
+_MOST_CORE_SECONDS = 24 * 3600
+_MOST_UNPRUNED_SETS = 100_000
+_AUTO_SETS = 1_000_000
+_AUTO_CORE_SECONDS = 120
+
+
+class Plan(NamedTuple):
+    """The search in words, the models it may fit, and its time and memory if none is fitted yet."""
+
+    method: str
+    sets: int
+    seconds: float
+    bytes: float
+
+
+def choose(cache: ScoreCache, space: Space, search: Search) -> str:
+    """One of `METHODS`. An exact search that cannot be afforded is refused."""
+    if search.method not in ("auto", "exact"):
+        return search.method
+    if len(cache.nodes) <= wide.CANDIDATES + 1:
+        return "exact"
+    work = cache.estimate(space)
+    obstacle = _obstacle(cache, work)
+    if search.method == "exact":
+        if obstacle:
+            raise InputError(f"{obstacle} {_alternative(cache, space)}")
+        return "exact"
+    patience = min(_AUTO_CORE_SECONDS, search.time_limit or np.inf)
+    cheap = work.sets <= _AUTO_SETS and _core_seconds(cache, work) <= patience
+    if not obstacle and (cheap or work.sets <= _heuristic(cache, space, "wide", 0).sets):
+        return "exact"
+    return "wide"
+
+
+def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
+    method = choose(cache, space, search)
+    if method == "exact":
+        work = _exact(cache, space)
+    else:
+        work = _heuristic(cache, space, method, search.restarts)
+    seconds = min(work.seconds + 0.003, search.time_limit or np.inf)
+    return Plan(METHODS[method], work.sets, seconds, work.bytes)
+
+
+def _exact(cache: ScoreCache, space: Space) -> Work:
+    scoring, size = cache.estimate(space), len(cache.nodes)
+    if size <= dynamic.MOST_NODES:
+        seconds, memory = dynamic.cost(int(space.allowed.any(axis=1).sum()))
+    else:  # A proof's length depends on the scores. It is usually of the order of the scoring.
+        seconds, memory = 0.5 + scoring.seconds, 5e7
+    return Work(scoring.sets, scoring.seconds + seconds, scoring.bytes + memory)
+
+
+def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> Work:
+    """A step changes a node or two, and then scores each of their neighbouring sets."""
+    size = len(cache.nodes)
+    steps_per_node = {
+        "tabu": 2 + local.TABU_PATIENCE,
+        "annealing": 2 + local.ANNEALING_STEPS,
+    }.get(method, 2)
+    steps = size * steps_per_node * (1 + restarts / 2)
+    two_more = np.minimum(space.limits, space.required.sum(axis=1) + 2)
+    typical = cache.estimate(space._replace(limits=two_more))
+    sets = size + space.allowed.sum() * (1 + 0.6 * steps / size)
+    if method == "wide":
+        sets += 2.5 * cache.estimate(wide.narrowed(space, np.zeros((size, size)))).sets
+        steps += 25 * size
+    sets = min(sets, cache.estimate(space).sets)
+    share, bookkeeping = sets / typical.sets, steps * (2e-4 + 2e-8 * size**2)
+    memory = share * typical.bytes + 100 * size**2
+    return Work(int(sets), float(share * typical.seconds + bookkeeping), float(memory))
+
+
+def _obstacle(cache: ScoreCache, work: Work) -> str | None:
+    """Why an exact search of this size is out of reach."""
+    sets = f"{work.sets:,}" if work.sets < 1e12 else f"{work.sets:.1e}"
+    scale = f"An exact search of these {len(cache.nodes)} variables has {sets} parent sets to score"
+    if work.bytes > MOST_BYTES:
+        return f"{scale}, which would need more than {MOST_BYTES / 1e9:g} GB of memory."
+    if _core_seconds(cache, work) > _MOST_CORE_SECONDS:
+        return f"{scale}, which would take more than a day of processor time."
+    unpenalised = cache.scorer.name.startswith("loglik")
+    if unpenalised and len(cache.nodes) > dynamic.MOST_NODES and work.sets > _MOST_UNPRUNED_SETS:
+        return f"{scale}, and with no penalty none of them can be ruled out."
+    return None
+
+
+def _alternative(cache: ScoreCache, space: Space) -> str:
+    fewest = max(int(space.required.sum(axis=1).max()), 1)
+    fitting = None
+    for limit in range(fewest, int(space.limits.max())):
+        lower = space._replace(limits=np.minimum(space.limits, limit))
+        if _obstacle(cache, cache.estimate(lower)):
+            break
+        fitting = limit
+    narrower = f"lower the parent limit to {fitting}" if fitting else "leave out variables"
+    return f'Use the search "auto", {narrower}, or rule out arcs with tiers.'
+
+
+def _core_seconds(cache: ScoreCache, work: Work) -> float:
+    """So that the choice is the same on every machine."""
+    return work.seconds * (CORES if cache.store.model.threadsafe else 1)

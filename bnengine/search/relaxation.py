@@ -1,0 +1,103 @@
+"""The linear programme in which each node spreads a weight of one over its parent sets."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from highspy import Highs, HighsModelStatus
+
+from bnengine.arrays import Bools, Floats
+from bnengine.search.choices import Choices
+from bnengine.search.common import OutOfTimeError, ancestors
+from bnengine.search.cuts import Cut
+
+_IDLE_SOLVES = 10
+_SECONDS_PER_ENTRY = 1.2e-9
+_LONGEST_CALL = 0.2
+
+
+class Rule(NamedTuple):
+    child: int
+    parent: int
+    present: bool
+
+
+class Solution(NamedTuple):
+    """No network scores above `bound`, nor one that uses a set above `bound` less its loss."""
+
+    bound: float
+    weights: Floats
+    losses: Floats
+
+
+class Relaxation:
+    """`work` is the seconds that the solves typically take, from their counts of iterations."""
+
+    def __init__(self, choices: Choices) -> None:
+        self.choices, self.work = choices, 0.0
+        tops = choices.scores[choices.starts[:-1]]
+        self.ceiling = float(tops.sum())
+        self._idle = np.zeros(0, dtype=int)
+        self._highs = highs = Highs()
+        highs.setOptionValue("output_flag", False)
+        highs.setOptionValue("presolve", "off")
+        ones = np.ones(len(choices.scores))
+        for _ in tops:
+            highs.addRow(1, 1, 0, [], [])
+        # Shortfalls from each node's best are small numbers, which keeps the tolerances tight.
+        shortfalls, sets = tops[choices.children] - choices.scores, len(ones)
+        highs.addCols(sets, shortfalls, 0 * ones, ones, sets, range(sets), choices.children, ones)
+
+    def impose(self, rules: Sequence[Rule]) -> None:
+        """Close the sets that break these rules, or make a cycle with the arcs they require."""
+        choices = self.choices
+        required = np.zeros((choices.size + 1,) * 2, dtype=bool)
+        usable = np.ones(len(choices.scores), dtype=bool)
+        for child, parent, present in rules:
+            own = slice(*choices.starts[child : child + 2])
+            usable[own] &= (choices.parents[own] == parent).any(axis=1) == present
+            required[child, parent] = present
+        usable &= ~ancestors(required)[choices.parents, choices.children[:, None]].any(axis=1)
+        sets = len(usable)
+        self._highs.changeColsBounds(sets, np.arange(sets), np.zeros(sets), usable.astype(float))
+
+    def solve(self, floor: float, report: Callable[[], None]) -> Solution | None:
+        """None once the bound is known not to exceed `floor`."""
+        highs = self._highs
+        iteration = _SECONDS_PER_ENTRY * highs.getNumNz() + 1e-5
+        highs.setOptionValue("objective_bound", self.ceiling - floor)
+        highs.setOptionValue("simplex_iteration_limit", max(int(_LONGEST_CALL / iteration), 50))
+        status = HighsModelStatus.kIterationLimit
+        while status == HighsModelStatus.kIterationLimit:
+            report()
+            highs.run()
+            self.work += (highs.getInfo().simplex_iteration_count + 50) * iteration
+            status = highs.getModelStatus()
+        if status in (HighsModelStatus.kInfeasible, HighsModelStatus.kObjectiveBound):
+            return None
+        if status != HighsModelStatus.kOptimal:
+            raise OutOfTimeError  # Numerical trouble ends the proof, and the gap so far stands.
+        found, bound = highs.getSolution(), self.ceiling - highs.getObjectiveValue()
+        unused = np.abs(found.row_dual[self.choices.size :]) < 1e-9
+        self._idle = np.where(unused, self._idle + 1, 0)
+        weights, losses = np.array(found.col_value), np.array(found.col_dual)
+        return Solution(bound, weights, losses) if bound > floor else None
+
+    def add(self, cuts: Sequence[Cut]) -> None:
+        """Add cuts, and drop those that have long been slack, since each slows every iteration."""
+        stale = np.flatnonzero(self._idle > _IDLE_SOLVES)
+        self._highs.deleteRows(len(stale), stale + self.choices.size)
+        self._idle = np.append(np.delete(self._idle, stale), [0] * len(cuts))
+        for rows, least, most in cuts:
+            self._highs.addRow(least, most, len(rows), rows, np.ones(len(rows)))
+
+    def keep(self, kept: Bools) -> None:
+        gone = np.flatnonzero(~kept)
+        self._highs.deleteCols(len(gone), gone)
+        self.choices = self.choices.where(kept)
+
+    def arc_weights(self, weights: Floats) -> Floats:
+        choices, used = self.choices, weights > 0
+        arcs = np.zeros((choices.size, choices.size + 1))
+        np.add.at(arcs, (choices.children[used, None], choices.parents[used]), weights[used, None])
+        return arcs[:, :-1]

@@ -1,0 +1,104 @@
+"""Running the chosen search, from its starting network to its time limit."""
+
+import numpy as np
+
+from bnengine.arrays import Bools
+from bnengine.errors import InputError, listing
+from bnengine.graph.constraints import Space
+from bnengine.graph.network import Network, arrows
+from bnengine.models.base import UNSCORABLE, describe_flags
+from bnengine.scores.cache import ScoreCache
+from bnengine.search import dynamic, exact, local, wide
+from bnengine.search.choices import Choices
+from bnengine.search.common import OutOfTimeError, as_matrix, parent_sets, with_time_limit
+from bnengine.search.planning import METHODS, choose
+from bnengine.search.result import Search
+from bnengine.search.summary import Found, as_network
+from bnengine.search.walk import Walk, nearest_allowed
+from bnengine.work import Progress, part
+
+_LOCAL_SEARCHES = {"tabu": local.tabu, "annealing": local.anneal}
+_OUT_OF_TIME = "The time limit was reached, so this is the best network found until then."
+
+
+def run(
+    cache: ScoreCache, space: Space, search: Search, effort: float, progress: Progress
+) -> Found:
+    """`effort` is the seconds' worth of work that integer programming may put into a proof."""
+    method = choose(cache, space, search)
+    progress = with_time_limit(progress, search.time_limit)
+    if space.required.any():
+        _refuse_unscorable(cache, space)
+    if method != "exact":
+        return _walk(cache, space, search, method, progress)
+
+    size = len(cache.nodes)
+    found = Found(space.required)
+    if size > dynamic.MOST_NODES or search.time_limit or search.start:
+        # The proof may not finish, and then the answer should be no worse than a climb's.
+        found = _walk(cache, space, search, "hill-climbing", part(progress, 0, 0.02))
+    scoring = part(progress, 0.02, 0.9 if size <= 20 else 0.5)
+    try:
+        choices = Choices.of(size, *cache.enumerate(space, scoring))
+    except OutOfTimeError:
+        return found._replace(notes=tuple(dict.fromkeys([*found.notes, _OUT_OF_TIME])))
+    if (choices.parents < 0).all(axis=1).sum() < size:
+        _refuse_unscorable(cache, space)
+    proving = part(progress, 0.9 if size <= 20 else 0.5, 1)
+    arcs, gap = exact.best_arcs(choices, found.arcs, effort, proving)
+    unproved = (
+        "The proof was stopped before its end. This is the best network found, and none scores "
+        f"more than {gap:,.2f} higher."
+    )
+    return Found(arcs, METHODS[method], gap, notes=(unproved,) if gap else ())
+
+
+def _walk(
+    cache: ScoreCache, space: Space, search: Search, method: str, progress: Progress
+) -> Found:
+    _refuse_unscorable(cache, space)
+    walk = Walk(cache, space, _start(cache, space, search.start))
+    notes = []
+    if search.start and (lost := set(search.start.arcs) - set(as_network(cache, walk.arcs).arcs)):
+        notes.append(
+            f"The search started without {', '.join(map(arrows, sorted(lost)[:8]))}"
+            f"{' and more' * (len(lost) > 8)}, which the constraints or the score rule out."
+        )
+    rng = np.random.default_rng(search.seed)
+    share = 0.3 if method == "wide" else 1.0
+    try:
+        rule = _LOCAL_SEARCHES.get(method, local.climb)
+        local.with_restarts(rule, walk, search.restarts, rng, part(progress, 0, share))
+        if method == "wide":
+            wide.search_widely(walk, rng, part(progress, share, 1))
+    except OutOfTimeError:
+        notes.append(_OUT_OF_TIME)
+    walk.return_to_best()
+    return Found(walk.best, METHODS[method], None, walk.steps, tuple(notes))
+
+
+def _start(cache: ScoreCache, space: Space, start: Network | None) -> Bools:
+    """As much of the given network as keeps the constraints and can be scored."""
+    if start is None:
+        return space.required
+    if unknown := set(start.nodes) - {*cache.data.table_columns, *cache.nodes}:
+        raise InputError(
+            f"The start network has {listing(sorted(unknown))}, which the data lack. "
+            "Correct the names, or start from nothing."
+        )
+    arcs = nearest_allowed(as_matrix(start, cache.nodes), space)
+    scorable = np.isfinite(cache.score(*parent_sets(arcs)))
+    return np.where(scorable[:, None], arcs, space.required)
+
+
+def _refuse_unscorable(cache: ScoreCache, space: Space) -> None:
+    children, parents = parent_sets(space.required)
+    flags = cache.fits(children, parents).flags & UNSCORABLE
+    for child in np.flatnonzero(flags):
+        required = listing(cache.names(parents[child]))
+        model = f"the required {required} as parents" if required else "no parents"
+        remedy = "Require fewer arcs, or leave" if required else "Choose another score, or leave"
+        raise InputError(
+            f'"{cache.nodes[child]}" with {model} is {describe_flags(flags[child])}. '
+            f"{remedy} out a column."
+        )

@@ -1,0 +1,106 @@
+"""From the arcs that a search found to a Result, with its tables and notes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnengine.arrays import Bools, Floats
+from bnengine.errors import listing
+from bnengine.graph.constraints import Space
+from bnengine.graph.equivalence import undecided_arcs
+from bnengine.graph.network import Network
+from bnengine.models.base import SEPARATED
+from bnengine.scores.cache import TIE, ScoreCache
+from bnengine.scores.inspection import unscorable_sets
+from bnengine.scores.node_table import node_table
+from bnengine.search.common import ancestors, changed_sets, parent_sets, reversible
+from bnengine.search.result import Problem, Result, Search
+from bnengine.search.walk import Step
+
+_NO_STEPS = pd.DataFrame(columns=["step", *Step._fields])
+
+
+class Found(NamedTuple):
+    """A search's answer. `gap` is 0 for a proof, and None where nothing bounds the best score."""
+
+    arcs: Bools
+    method: str = ""
+    gap: float | None = None
+    steps: Sequence[Step] = ()
+    notes: tuple[str, ...] = ()
+
+
+def as_network(cache: ScoreCache, arcs: Bools) -> Network:
+    names = cache.nodes
+    pairs = np.argwhere(arcs).tolist()
+    return Network(cache.data.nodes, [(names[parent], names[child]) for child, parent in pairs])
+
+
+def summarise(
+    problem: Problem, search: Search, cache: ScoreCache, space: Space, found: Found
+) -> Result:
+    network = as_network(cache, found.arcs)
+    nodes = node_table(cache, network)
+    unscorable, left_out = unscorable_sets(cache, space) if found.method else (0, ())
+    fits = cache.fits(*parent_sets(found.arcs))
+    scores = cache.finish(*parent_sets(found.arcs), fits)
+    separated = [cache.nodes[node] for node in np.flatnonzero(fits.flags & SEPARATED)]
+    steps = [(number, *step) for number, step in enumerate(found.steps)]
+    return Result(
+        network=network,
+        score=float(scores.sum()),
+        optimal=found.gap == 0,
+        method=found.method,
+        node_table=nodes,
+        arc_table=_arc_table(problem, cache, space, network, found.arcs, scores),
+        steps=pd.DataFrame(steps, columns=_NO_STEPS.columns) if steps else _NO_STEPS.copy(),
+        row_flow=problem.data.row_flow,
+        n_rows=problem.data.n_rows,
+        gap=found.gap or None,
+        unscorable=unscorable,
+        notes=(*found.notes, *_notes(problem, network, found, separated), *left_out),
+        search=search,
+        problem=problem,
+    )
+
+
+def _arc_table(
+    problem: Problem, cache: ScoreCache, space: Space, network: Network, arcs: Bools, scores: Floats
+) -> pd.DataFrame:
+    room = space.allowed & (arcs.sum(axis=1) < space.limits)[:, None]
+    changes = arcs | reversible(arcs, ancestors(arcs)).T & room
+    children, parents = changed_sets(arcs, changes)
+    gains = np.full(arcs.shape, np.nan)
+    gains[changes] = cache.score(children, parents) - scores[children]
+    gains[np.isinf(gains)] = np.nan
+    undecided = undecided_arcs(network, problem.constraints)
+    parent, child = np.nonzero(arcs.T)  # By name, like the network's arcs.
+    names = np.array(cache.nodes, dtype=object)
+    on_reversal = gains[child, parent] + gains[parent, child]
+    columns = {
+        "parent": names[parent],
+        "child": names[child],
+        "required": space.required[child, parent],
+        "undecided": np.array([arc in undecided for arc in network.arcs], dtype=bool),
+        "on_removal": gains[child, parent],
+        "on_reversal": np.where(np.abs(on_reversal) < TIE, 0.0, on_reversal),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _notes(problem: Problem, network: Network, found: Found, separated: list[str]) -> Iterator[str]:
+    if found.method and not set(network.arcs) - set(problem.constraints.whitelist):
+        beyond = " beyond the required ones" if network.arcs else ""
+        yield f"No arc{beyond} was supported by the data under this score and these constraints."
+    if separated:
+        yield (
+            f"There is separation in the model for {listing(separated)}: the parents predict some "
+            "rows perfectly. The score is still valid, but ordinary coefficients would be infinite."
+        )
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in problem.data.set_aside.items():
+        by_reason.setdefault(reason.rstrip("."), []).append(name)
+    for reason, names in by_reason.items():
+        yield f"{listing(names)} {'was' if len(names) == 1 else 'were'} set aside: {reason}."
