@@ -1,0 +1,79 @@
+"""Changing the network on show, by hand or by a rule and a new search, and undoing that."""
+
+from typing import NamedTuple
+
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.edits import edited, ruled
+from bnengine.graph.network import Arc
+from bnengine.search.learn import assess
+from bnengine.study import Run, Study
+from bnengine.ui import jobs, visitor
+from bnengine.work import Progress
+
+MOST_STEPS = 50
+
+# "Reverse" is left to the rule, which also learns again.
+MOVES = {"add": "Add", "remove": "Remove", "reverse": "Turn round"}
+
+
+class Step(NamedTuple):
+    """`constraints` are those that a relearning replaced, and None for an edit by hand."""
+
+    title: str
+    before: Run
+    after: Run
+    constraints: Constraints | None = None
+
+
+def history(run: Run) -> list[Step]:
+    """The steps that led to this run. They are forgotten when another run is put on show."""
+    steps: list[Step] = visitor.scratch().setdefault("network steps", [])
+    if steps and steps[-1].after is not run:
+        steps.clear()
+    del steps[:-MOST_STEPS]
+    return steps
+
+
+def edit(study: Study, run: Run, move: str, arc: Arc) -> None:
+    """Score the edited network. A series of edits makes one new run."""
+    problem, steps = run.result.problem, history(run)
+    assert problem is not None
+    network = edited(run.result.network, move, arc)
+    draft = bool(steps) and steps[-1].constraints is None and run.support is None
+
+    def work(progress: Progress) -> None:
+        result = assess(problem, network, run.analysis.search)
+        progress(1, "Done")
+        label = run.label if draft else f"{study.next_label()}, edited"
+        after = Run(label, run.analysis, run.fingerprint, result)
+        study.runs = [other for other in study.runs if not (draft and other is run)]
+        steps.append(Step(f"{move} {' → '.join(arc)}", run, study.keep(after)))
+
+    jobs.start("Scoring the edited network", work)
+
+
+def rule(study: Study, run: Run, name: str, arc: Arc) -> None:
+    constraints = ruled(study.analysis.constraints, name, arc)
+    relearn(study, run, f"{name} {' → '.join(arc)}", constraints)
+
+
+def relearn(study: Study, run: Run, title: str, constraints: Constraints) -> None:
+    steps, earlier = history(run), study.analysis.constraints
+    study.edit(constraints=constraints)
+
+    def work(progress: Progress) -> None:
+        steps.append(Step(title, run, study.learn(progress), earlier))
+
+    jobs.start("Learning the network", work)
+
+
+def undo(study: Study, run: Run) -> None:
+    """An edited run goes, unless it has arc support; a learned one stays among the runs."""
+    if not (steps := history(run)):
+        return
+    step = steps.pop()
+    if step.constraints is not None:
+        study.edit(constraints=step.constraints)
+    elif run.support is None:
+        study.runs = [other for other in study.runs if other is not run]
+    study.run = step.before if step.before in study.runs else study.keep(step.before)

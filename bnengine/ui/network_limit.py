@@ -1,0 +1,96 @@
+"""Whether the parent limit held the search back: a notice, and a sweep over the limits."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from bnengine.errors import listing
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.edits import nodes_at_limit
+from bnengine.search.sweep import Sweep, sweep
+from bnengine.study import Run, Study
+from bnengine.ui import jobs, network_edits, page, visitor
+from bnengine.ui.network_tools import NEEDS_DATA
+from bnengine.ui.text import count, plain
+from bnengine.work import Progress
+
+
+def notice(run: Run) -> list[str]:
+    """A sentence in Markdown, if the search ended with nodes at their limit."""
+    full = nodes_at_limit(run.result.network, run.analysis.constraints)
+    if not full or not run.result.method:
+        return []
+    return [
+        f"{plain(listing(full))} {'is' if len(full) == 1 else 'are'} at the parent limit, so a "
+        "higher limit may give a better network. The **Parent limit** tab below finds out."
+    ]
+
+
+def show(study: Study, run: Run) -> None:
+    problem, memory, rules = run.result.problem, visitor.scratch(), run.analysis.constraints
+    if problem is None:
+        st.caption(NEEDS_DATA)
+        return
+    # A sweep holds whatever the overall limit, so it stays when the user adopts another.
+    question = run.fingerprint, replace(run.analysis, constraints=_limited(rules, 999))
+    st.caption("Learn the network with at most 1, 2, 3 … parents a node, to see how many it needs.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        lowest = max(1, rules.default_limit)
+        highest = st.number_input("Highest limit", lowest, value=lowest + 2, width=150)
+        pressed = st.button("Sweep the parent limit")
+
+    def work(progress: Progress) -> None:
+        widest = replace(problem, constraints=_limited(problem.constraints, highest))
+        memory["sweep"] = question, sweep(widest, run.analysis.search, progress)
+
+    if pressed:
+        jobs.start("Sweeping the parent limit", work)
+    asked, found = memory.get("sweep", (None, None))
+    if asked != question:
+        return
+    limit = int(found.table["max_parents"].max()) if found.flat_from is None else found.flat_from
+    verdict = f"flat from {count(limit, 'parent')}:** no higher limit tried did better"
+    if found.flat_from is None:
+        verdict = f"still rising at {count(limit, 'parent')}:** try a higher limit"
+    st.markdown(f"**The score is {verdict}. This run had a limit of {rules.default_limit}.")
+    _chart(found)
+    if not found.table["optimal"].all():
+        st.caption("Not every one of these scores is proved to be the best at its limit.")
+    if limit > rules.default_limit and st.button(f"Learn again with a limit of {limit}"):
+        with page.refusals():
+            raised = _limited(study.analysis.constraints, limit)
+            network_edits.relearn(study, run, f"parent limit {limit}", raised)
+
+
+def _limited(rules: Constraints, limit: int) -> Constraints:
+    return replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
+
+
+def _chart(found: Sweep) -> None:
+    limit = {"field": "max_parents", "type": "ordinal", "title": "Parent limit"}
+    score = {"field": "score", "type": "quantitative", "title": "Best score", "format": ",.2f"}
+    st.vega_lite_chart(
+        found.table,
+        {
+            "height": 280,
+            "encoding": {
+                "x": limit | {"axis": {"labelAngle": 0}},
+                "y": {**score, "scale": {"zero": False, "padding": 24}},
+                "tooltip": [limit, score, {"field": "arcs", "title": "Arcs"}],
+            },
+            "layer": [
+                {"mark": {"type": "line", "point": {"size": 70}}},
+                {
+                    "mark": {"type": "text", "dy": -14, "color": "#808891", "fontSize": 12},
+                    "encoding": {"text": score},
+                },
+                {
+                    "mark": {"type": "rule", "strokeDash": [4, 4], "color": "#808891"},
+                    "transform": [
+                        {"filter": {"field": "max_parents", "equal": found.flat_from or -1}}
+                    ],
+                    "encoding": {"y": {"value": "height"}, "y2": {"field": "score"}},
+                },
+            ],
+        },
+    )

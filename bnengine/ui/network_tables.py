@@ -1,0 +1,97 @@
+"""The Network page's views of nodes, arcs and the equivalence class."""
+
+from functools import partial
+from itertools import islice
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.graph.equivalence import equivalent_networks, undecided_arcs
+from bnengine.share.drawing import BLUE, ArcStyle, draw
+from bnengine.share.score_table import MEASURES, score_table
+from bnengine.share.spreadsheet import to_csv
+from bnengine.study import Run, Study
+from bnengine.ui import canvas
+from bnengine.ui.text import count
+
+MOST_EQUIVALENTS = 500
+
+_MEANINGS = {
+    "loglik": "How well the node's parents predict it. Higher is better.",
+    "df": "The free parameters of the node's model.",
+    "aic": "−2 log-likelihood + 2 parameters. Lower is better.",
+    "bic": "−2 log-likelihood + parameters × ln(rows). Lower is better.",
+    "mdl": "BIC + (1 + parents) × ln(nodes). Lower is better.",
+    "score": "The node's share of the score that the search maximises. Higher is better.",
+}
+
+
+def nodes(run: Run) -> None:
+    table = score_table(run.result)
+    columns = {
+        heading: st.column_config.NumberColumn(
+            format="%,d" if name == "df" else "%,.2f", help=_MEANINGS[name]
+        )
+        for name, heading in MEASURES.items()
+    }
+    totals = pd.IndexSlice[table.index[-1:], :]
+    styled = table.style.map(lambda _: "font-weight: bold", subset=totals)
+    st.dataframe(styled, hide_index=True, height="content", row_height=30, column_config=columns)
+    _download(table, "node-scores.csv")
+
+
+def arcs(run: Run) -> None:
+    table = run.result.arc_table.sort_values("on_removal")
+    change = partial(st.column_config.NumberColumn, format="%+,.2f")
+    st.caption(
+        "How the score would change, with the other arcs left as they are. A reversal has no "
+        "value where it would close a cycle, break a constraint or have no score."
+    )
+    columns = {
+        "parent": st.column_config.TextColumn("From"),
+        "child": st.column_config.TextColumn("To"),
+        "on_removal": change("If removed"),
+        "on_reversal": change("If reversed"),
+        "undecided": st.column_config.CheckboxColumn("Direction undecided"),
+        "required": st.column_config.CheckboxColumn("Required"),
+    }
+    st.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="")
+    _download(table, "arcs.csv")
+
+
+def equivalence_class(study: Study, run: Run) -> None:
+    network = run.result.network
+    keep = st.toggle("Keep to the constraints", value=True, key="class keeps constraints")
+    constraints = run.analysis.constraints if keep else None
+    undecided = undecided_arcs(network, constraints)
+    if not undecided:
+        st.markdown("No other network states the same independences: every direction is decided.")
+        return
+    members = list(islice(equivalent_networks(network, constraints), MOST_EQUIVALENTS + 1))
+    size = f"More than {MOST_EQUIVALENTS}" if len(members) > MOST_EQUIVALENTS else len(members)
+    st.markdown(
+        f"**{size} networks** state the same independences, which leaves the direction of "
+        f"{count(len(undecided), 'arc')} undecided. With mixed families their scores can differ, "
+        "but that reflects the assumed distributions and is weak evidence of cause."
+    )
+    line = ArcStyle(colour=BLUE, width=2.6, dashed=True, arrow=False)
+    legend = {"The same in all of them": ArcStyle(), "Points either way": line}
+    families = dict(zip(run.result.node_table.index, run.result.node_table["family"], strict=True))
+    drawing = draw(network, families, dict.fromkeys(undecided, line), study.layout, legend)
+    canvas.show(drawing, "equivalence class", clicks=False)
+    with st.expander("The other networks"):
+        turned = [", ".join(f"{b} → {a}" for a, b in member) for member in members[1:]]
+        st.dataframe({"Each has these arcs in place of their opposites": turned})
+
+
+def _download(table: pd.DataFrame, name: str) -> None:
+    st.download_button(
+        "Download as CSV",
+        partial(to_csv, table),
+        name,
+        "text/csv",
+        key=name,
+        icon=":material/download:",
+        type="tertiary",
+        on_click="ignore",
+    )

@@ -1,0 +1,206 @@
+from dataclasses import replace
+
+import pytest
+
+import bnengine as bn
+from bnengine.analysis import Analysis
+from bnengine.study import Study
+
+ARC = ("smoker", "visits")
+
+
+@pytest.fixture
+def tiered(study):
+    """Learned with every direction known: age → smoker → visits ← age."""
+    study.edit(constraints=bn.Constraints(tiers=[["age"], ["smoker"], ["visits"]]))
+    study.learn()
+    return study
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception
+
+
+def pick(app, choice):
+    app.selectbox(key="picked").set_value(choice).run()
+    assert not app.exception
+
+
+def edit(app, move, parent, child):
+    app.selectbox(key="edit from").set_value(parent)
+    app.selectbox(key="edit to").set_value(child).run()
+    app.button(key=f"edit {move}").click().run()
+    assert not app.exception
+
+
+def open_tab(app, label):
+    app.session_state["network tab"] = label
+    app.run()
+    assert not app.exception
+
+
+def words(app):
+    return " ".join(item.value for item in [*app.markdown, *app.caption, *app.info, *app.error])
+
+
+def metrics(app):
+    return {metric.label: metric.value for metric in app.metric}
+
+
+def total(study, network):
+    return bn.score_network(study.dataset(), network)["score"].sum()
+
+
+def test_the_score_table_has_each_node_and_totals(open_page, tiered):
+    app = open_page("network", tiered)
+    table = app.dataframe[0].value.set_index("Node")
+    assert list(table.index) == ["age", "smoker", "visits", "diet", "Total"]
+    assert list(table.loc["visits"])[:2] == ["Poisson", "age, smoker"]
+    assert table.loc["Total", "Parameters"] == 2 + 2 + 3 + 2
+    assert table.loc["Total", "BIC"] == pytest.approx(-2 * tiered.run.result.score)
+    assert "Proved best" in words(app)
+    assert "parent limit" not in words(app)
+
+
+def test_a_node_shows_its_model_blanket_and_runners_up(open_page, tiered):
+    app = open_page("network", tiered)
+    pick(app, "smoker")
+    assert app.code[0].value == "smoker ~ age"
+    assert "**Markov blanket:** age, visits" in words(app)
+    assert set(app.table[0].value["Parents"]) == {"− age", r"\+ diet", "− age  \n\\+ diet"}
+
+
+@pytest.mark.parametrize(
+    ("label", "present"),
+    [("Forbid both ways", []), ("Require", [ARC]), ("Reverse", [ARC[::-1]])],
+)
+def test_a_rule_on_an_arc_relearns_and_can_be_undone(open_page, study, label, present):
+    study.edit(constraints=bn.Constraints(whitelist=[("age", "visits")], no_parents=["age"]))
+    first = study.learn()
+    app = open_page("network", study)
+    pick(app, ARC)
+    press(app, label)
+    assert study.run is not first
+    assert study.is_current(study.run)
+    assert [arc for arc in study.run.result.network.arcs if set(arc) == set(ARC)] == present
+    press(app, "Undo")
+    assert study.run is first
+    assert study.is_current(first)
+    assert len(study.runs) == 2
+
+
+def test_a_rule_that_contradicts_the_tiers_changes_nothing(open_page, tiered):
+    app = open_page("network", tiered)
+    pick(app, ARC)
+    press(app, "Reverse")
+    assert "earlier tier" in app.error[0].value
+    assert tiered.is_current(tiered.run)
+    assert len(tiered.runs) == 1
+
+
+def test_edits_make_one_new_run_and_undo_retraces_them(open_page, tiered):
+    learned = tiered.run
+    app = open_page("network", tiered)
+    edit(app, "add", "diet", "visits")
+    edit(app, "remove", "age", "visits")
+    expected = bn.Network.from_modelstring("[age][diet][smoker|age][visits|diet:smoker]")
+    assert tiered.run.result.network == expected
+    assert metrics(app)["Score (bic)"] == f"{total(tiered, expected):,.2f}"
+    assert "Proved best" not in words(app)
+    assert [run.label for run in tiered.runs] == ["Run 1", "Run 2, edited"]
+
+    app = open_page("network", like=app)
+    press(app, "Undo")
+    assert tiered.run.result.network == learned.result.network.changed(add=[("diet", "visits")])
+    press(app, "Undo")
+    assert tiered.runs == [learned] == [tiered.run]
+    assert "Undo" not in [button.label for button in app.button]
+
+
+def test_an_edit_that_closes_a_cycle_is_refused(open_page, tiered):
+    app = open_page("network", tiered)
+    edit(app, "reverse", "age", "visits")
+    assert "cycle" in app.error[0].value
+    assert len(tiered.runs) == 1
+
+
+def test_runs_with_other_scores_are_compared_on_one_scale(open_page, tiered):
+    first = tiered.run
+    tiered.edit(score="loglik")
+    second = tiered.learn()
+    app = open_page("network", tiered)
+    app.selectbox(key="run on show").set_value(0).run()
+    assert tiered.run is first
+    open_tab(app, "Compare")
+    difference = first.result.score - total(tiered, second.result.network)
+    assert metrics(app)["Score difference"] == f"{difference:+,.2f}"
+    assert metrics(app)["Arcs that differ"] == "3"
+
+
+def test_comparison_with_the_users_own_network(open_page, tiered):
+    app = open_page("network", tiered)
+    open_tab(app, "Compare")
+    app.text_area(key="own-text").set_value("smoker -> age\nsmoker -> visits\ndiet -> age")
+    open_tab(app, "Compare")
+    assert app.dataframe[1].value.to_numpy().tolist() == [
+        ["Extra", "age", "visits"],
+        ["Missing", "diet", "age"],
+        ["Reversed", "age", "smoker"],
+    ]
+    assert metrics(app)["Structural Hamming distance"] == "3"
+
+
+def test_the_parent_limit_is_pointed_out_swept_and_raised(open_page, tiered):
+    tiered.edit(constraints=replace(tiered.analysis.constraints, max_parents=1))
+    tiered.learn()
+    app = open_page("network", tiered)
+    assert '"visits" are at the parent limit' in words(app)
+    for label in ("Sweep the parent limit", "Learn again with a limit of 2"):
+        open_tab(app, "Parent limit")
+        app.session_state["network tab"] = "Parent limit"
+        press(app, label)
+    open_tab(app, "Parent limit")
+    assert "flat from 2 parents" in words(app)
+    assert tiered.run.result.network.parents("visits") == ("age", "smoker")
+
+
+def test_the_equivalence_class_with_and_without_constraints(open_page, tiered):
+    app = open_page("network", tiered)
+    open_tab(app, "Equivalence class")
+    assert "every direction is decided" in words(app)
+    app.toggle(key="class keeps constraints").set_value(False)
+    open_tab(app, "Equivalence class")
+    assert "**6 networks**" in words(app)
+
+
+def test_a_project_without_its_data_can_be_explored(open_page, tiered):
+    tiered.edit(score="aic")
+    tiered.learn()
+    for run in tiered.runs:
+        run.result = replace(run.result, problem=None)
+    bare = Study(tiered.analysis, fingerprint=tiered.fingerprint, runs=tiered.runs, run=tiered.run)
+    app = open_page("network", bare)
+    assert len(app.dataframe[0].value) == 5
+    for choice in ("visits", ARC):
+        pick(app, choice)
+        assert "needs the data" in words(app)
+    assert "Forbid" not in [button.label for button in app.button]
+    for tab in ("Arcs", "Parent limit", "Equivalence class", "Compare"):
+        open_tab(app, tab)
+    assert "Structural Hamming distance" in metrics(app)
+    assert "No score difference" in words(app)
+
+
+def test_independent_columns_are_shown_with_a_sentence(open_page, table):
+    shuffled = table.apply(
+        lambda column: column.sample(frac=1, random_state=len(column.name)).array
+    )
+    study = Study()
+    study.load(shuffled[["age", "smoker", "diet"]], "noise.csv", Analysis())
+    study.learn()
+    app = open_page("network", study)
+    assert "no arc" in words(app).lower()
+    assert app.selectbox(key="picked").options == ["age", "diet", "smoker"]
+    for tab in ("Parent limit", "Equivalence class", "Compare"):
+        open_tab(app, tab)
