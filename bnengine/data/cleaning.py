@@ -95,7 +95,8 @@ class Cleaner:
         written = texts.take(unread).to_pylist()
         bare = pa.array([numbers.bare(tidy(text)) for text in written], pa.string())
         values[unread] = numbers.parse(bare, self.decimal or ".")
-        odd = unread[np.isnan(values[unread]) & [t not in numbers.MISSING_NUMBER for t in written]]
+        worded = np.array([text not in numbers.MISSING_NUMBER for text in written], bool)
+        odd = unread[np.isnan(values[unread]) & worded]
         if len(odd):
             counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
             strays = texts.take(odd).to_pylist()

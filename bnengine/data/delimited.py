@@ -20,6 +20,11 @@ from bnengine.data.header import HEAD_ROWS, count_footnotes, filled, find_header
 from bnengine.data.reading import SEPARATORS, Cells, Reading
 from bnengine.errors import InputError
 
+# Other single-byte code pages cannot be told from Windows-1252 by the few words of a table.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030", "cp932", "cp949", "big5"),
+)
 _BLOCK_BYTES = 2**23
 
 
@@ -48,15 +53,15 @@ def read_delimited(content: bytes, reading: Reading, cells: Cells) -> None:
     body = [row for row in rows[below:] if filled(row)]
     if not body:
         raise InputError("The file has column names but no rows of data.")
-    cells.names, width = _names_and_width(rows[below - 1] if below else None, body)
-    limits.check_shape(0, width)
+    cells.names = _names(rows[below - 1] if below else None, body)
+    limits.check_shape(0, len(cells.names))
 
     start = sum(len(line.encode()) for line in head[: ends[below]])
     tail = content[max(start, len(content) - 2**18) :].splitlines(keepends=True)[-20:]
     remarks = count_footnotes(_split([line.decode(errors="ignore") for line in tail], separator))
     footnotes = b"".join(tail[len(tail) - remarks :])
     data = memoryview(content)[start : len(content) - len(footnotes)]
-    cells.columns, cells.lines = _columns(data, separator, width, ends[below])
+    cells.columns, cells.lines = _columns(data, separator, cells.names, ends[below])
     if below and any(map(filled, rows[: below - 1])):
         cells.notes.append(f"The text above the column names on line {header_row} was skipped.")
     if footnotes.strip(b" \r\n" + separator.encode()):
@@ -69,7 +74,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         encoding
         or chardet.detect(
             content,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            include_encodings=_ENCODINGS,
             prefer_superset=True,
             # The only accent may be in the last line.
             max_bytes=200_000 if plain else len(content),
@@ -109,38 +114,35 @@ def _find_separator(head: list[str]) -> str:
 
     if head and (declared := re.match(r'"?sep=([,;\t|])', head[0])):
         return declared[1]
-    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in head[:30])
+    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in head[:30]).replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _names_and_width(header: list[str] | None, body: list[list[str]]) -> tuple[list[str], int]:
-    """The names, one for each field of a row. Either may have separators to spare at its end."""
+def _names(header: list[str] | None, body: list[list[str]]) -> list[str]:
+    """One for each field of a row. Header and rows may each have separators to spare at the end."""
     usual = Counter(map(len, body)).most_common(1)[0][0]
     if header is None:
-        return [f"column {position + 1}" for position in range(usual)], usual
-    rows_end_in_data = any(filled(row[len(header) :]) for row in body if len(row) == usual)
-    firsts = {row[0] for row in body}
+        return [f"column {position + 1}" for position in range(usual)]
+    overflow = any(filled(row[len(header) :]) for row in body)
     one_short = all(len(row) == len(header) + 1 for row in body)
-    if one_short and rows_end_in_data and len(firsts) == len(body) > 1:
-        return ["", *header], usual  # R's write.table gives the row names no heading.
-    named = max((position + 1 for position, name in enumerate(header) if name.strip()), default=0)
-    width = (
-        usual if named <= usual and (usual <= len(header) or not rows_end_in_data) else len(header)
-    )
-    return (header + [""] * width)[:width], width
+    if one_short and overflow and len({row[0] for row in body}) == len(body) > 1:
+        return ["", *header]  # R's write.table gives the row names no heading.
+    return header if overflow or filled(header[usual:]) else (header + [""] * usual)[:usual]
 
 
 def _columns(
-    data: memoryview, separator: str, width: int, lines_above: int
+    data: memoryview, separator: str, names: list[str], lines_above: int
 ) -> tuple[list[pa.Array], Ints]:
     """The columns as text, and each row's line."""
+    width = len(names)
     padded: dict[int, list[str]] = {}
     ragged: list[Any] = []
 
     def on_odd_row(row: Any) -> str:
         fields = _split([row.text], separator)[0] if len(row.text) < 2**17 else []
-        if fields and (not filled(fields) or (len(fields) > width and not filled(fields[width:]))):
+        spare = not filled(fields[width:]) and not filled(names[len(fields) :])
+        if fields and (spare or not filled(fields)):
             padded[row.number - 1] = (fields + [""] * width)[:width]
             return "skip"
         ragged.append(row)

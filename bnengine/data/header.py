@@ -43,8 +43,8 @@ def find_header(rows: Sequence[Row], above: int = 0) -> int:
     if not any(map(any, rows)):
         raise InputError("The file is empty.")
     numeric = _numeric_columns(rows)
-    distinct_rows = list(dict.fromkeys(map(tuple, rows)))
-    occurrences = [Counter(cells) for cells in zip(*distinct_rows, strict=True)]
+    occurrences = [Counter(cells) for cells in zip(*rows, strict=True)]
+    used = sum(bool(seen.keys() - {""}) for seen in occurrences)
     merits = []
     for position, row in enumerate(rows[: HEAD_ROWS // 2]):
         numbers = [row[column] for column in numeric if row[column]]
@@ -53,9 +53,11 @@ def find_header(rows: Sequence[Row], above: int = 0) -> int:
         alone = (cell for cell, seen in zip(row, occurrences, strict=True) if seen[cell] == 1)
         names = {cell for cell in alone if cell and not is_number(cell)}
         # A name may recur as a level of its column, as "case" does, so fullness counts too.
-        worth = (len(names) + len(filled(row))) * bool(names or not position)
-        merits.append((worth, any(map(any, rows[position + 1 : position + 2])), -position))
-    used = sum(bool(seen.keys() - {""}) for seen in occurrences)
+        worth = len(names) + len(filled(row))
+        adjoins = any(map(any, rows[position + 1 : position + 2]))
+        merits.append((worth, adjoins, -position))
+        if adjoins and len(set(filled(row))) == used > 2:
+            break
     if not merits or 2 * len(filled(rows[-max(merits)[2]])) < used:
         raise InputError(
             f"Line {above + len(merits) + 1} holds data, and no line above it has a name for each "

@@ -40,7 +40,7 @@ def _outlying_codes(tally: Tally) -> set[float]:
         codes = set()  # A scale around zero.
     for first in range(max(len(values) - 3, 2), len(values)):
         if np.isin(values[first:], _HIGH).all():
-            apart = values[first] > 1.5 * values[first - 1] + 0.5
+            apart = values[first] > 1.5 * values[first - 1]
             piled = counts[first:].max() >= max(3, 3 * counts[max(first - 3, 0) : first].max())
             if apart or (piled and values[first:].max() > values[first - 1] + 1):
                 return codes | set(values[first:])

@@ -30,7 +30,8 @@ _NUMBER = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}")
 EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 """1,234 and 1.234: a little over one, or over a thousand."""
 
-_UNIT = re.compile(r"^[$€£] ?| ?[%$€£]$")
+_UNIT = re.compile(r"(?:^|(?<=^-))[$€£] ?| ?[%$€£]$")
+_LEDGER_NEGATIVE = re.compile(r"\((.+)\)|(.*[.,].*)-")
 _BAND = re.compile(r"[0-9]+ ?(\+|[a-cA-C]|or more|[-–] ?[0-9]+)|(>=?|≥) ?[0-9]+")
 
 
@@ -43,7 +44,10 @@ def spell(value: object) -> str:
 
 def bare(text: str) -> str:
     """Without a currency or percent sign, and with ordinary digits, spaces and minus."""
-    return _UNIT.sub("", unicodedata.normalize("NFKC", text).strip()).replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
+    if ledger := _LEDGER_NEGATIVE.fullmatch(text):
+        text = f"-{ledger[1] or ledger[2]}"
+    return _UNIT.sub("", text)
 
 
 def is_number(text: str) -> bool:
@@ -92,7 +96,7 @@ def are_strays(texts: Sequence[str], text_counts: Ints | Floats, counts: Ints | 
     `counts` are those of the column's distinct numbers.
     """
     if len(counts) > 10:
-        return len(texts) <= len(counts) / 2
+        return len(texts) <= len(counts) or all(text[:1] in "<>≤≥" for text in texts)
     if len(counts) < 2 or all(map(_BAND.fullmatch, texts)):
         return False
     limits = all(text.startswith(("<", "≤", "#")) for text in texts) and len(counts) > len(texts)

@@ -47,6 +47,9 @@ class Preparation:
                 "person-time": self.person_time.values(),
             },
         )
+        for given, kind in (self.recodes.values(), Recode), (self.filters, Filter):
+            if not all(isinstance(one, kind) for one in given):
+                raise InputError(f"Give each {kind.__name__.lower()} as a {kind.__name__}.")
         self.profiles.require(self.families, "having a family")
         self.profiles.require(self.person_time, "having person-time")
         self.profiles.require(self.recodes, "having a recode")
@@ -76,6 +79,8 @@ class Preparation:
         )
 
     def suggestion(self, name: str) -> Suggestion:
+        if self.recodes.get(name, _UNCHANGED).log:
+            return Suggestion("gaussian", "a logarithm")
         counters = self.frequencies, self.weights
         counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
         key = None if self._counts is None else counted_by

@@ -166,11 +166,13 @@ def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
         codes, distinct = series.array.factorize()
     except (TypeError, NotImplementedError):  # Lists and the like have no hash.
         codes, distinct = series.map(str, na_action="ignore").array.factorize()
-    held = "string" if is_text else pd.api.types.infer_dtype(distinct)
+    held = "string" if is_text else pd.api.types.infer_dtype(np.asarray(distinct, object))
+    if held == "integer" and max(map(abs, distinct.tolist()), default=0) <= 2**53:
+        held = "floating"
     if held in ("floating", "mixed-integer-float", "decimal"):
         return Profile(name, "number", series.to_numpy(float, na_value=np.nan), label=label)
     names = distinct.tolist() if is_text else [spell(value) for value in distinct.tolist()]
-    levels = sorted(set(names) - {""}, key=int if held == "integer" else None)
+    levels = sorted(set(names) - {""})
     position = {level: float(code) for code, level in enumerate(levels)}
     values = np.array([*(position.get(name, np.nan) for name in names), np.nan]).take(codes)
     dated = held.startswith(("date", "time", "period"))

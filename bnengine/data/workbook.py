@@ -24,7 +24,7 @@ def read_workbook(content: bytes, reading: Reading, cells: Cells) -> None:
     names = cells.sheets = [sheet.name for sheet in tables]
     shown = [sheet.name for sheet in tables if sheet.visible == SheetVisibleEnum.Visible]
     candidates = [choose_sheet(names, reading.sheet)] if reading.sheet else shown
-    sheets = {name: book.get_sheet_by_name(name) for name in candidates}
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in candidates}
     sizes = [sheet.height * sheet.width for sheet in sheets.values()]
     sheet = sheets[choose_sheet(candidates, None, sizes)]
     cells.found = {"sheet": sheet.name, "header_row": None}

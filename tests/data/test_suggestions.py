@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnengine as bn
+from bnengine.data.profile import profile
+from bnengine.data.suggest import suggest
+from tests import reference
+
+N = 600
+rng = np.random.default_rng(0)
+days = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 30, N), "D"))
+
+
+def suggestion(name, values):
+    return suggest(profile(name, pd.Series(values)))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "family", "doubtful"),
+    [
+        ("age", rng.integers(18, 90, N), "gaussian", False),
+        ("age_years", rng.poisson(3, N), "gaussian", False),
+        ("x", rng.normal(130, 15, N).round(), "gaussian", False),
+        ("x", rng.integers(-5, 6, N), "gaussian", False),
+        ("region", rng.integers(1, 7, N), "multinomial", False),
+        ("age_group", rng.integers(1, 6, N), "multinomial", False),
+        ("x", rng.integers(1, 6, N), "multinomial", True),
+        ("x", rng.integers(0, 3, N), "multinomial", True),
+        ("x", rng.choice([101, 205, 310], N), "multinomial", True),
+        ("x", rng.poisson(2, N), "poisson", False),
+        ("x", rng.poisson(20, N), "poisson", True),
+        ("x", rng.negative_binomial(1, 0.2, N), "negative_binomial", False),
+        ("n_visits", rng.negative_binomial(9, 0.1, N), "negative_binomial", False),
+        ("days_in_hospital", rng.integers(1, 30, N), "gaussian", False),
+        ("herd_size", rng.integers(20, 200, N), "gaussian", False),
+        ("weight", rng.normal(70, 9, N), "gaussian", False),
+        ("x", rng.normal(size=N).astype(str), "gaussian", False),
+        ("band", rng.choice(["18-24", "25-34", "35-44"], N), "multinomial", False),
+    ],
+)
+def test_families(name, values, family, doubtful):
+    found = suggestion(name, values)
+    assert (found.family, found.doubtful, found.aside) == (family, doubtful, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason", "role"),
+    [
+        ("x", [f"P{at}" for at in range(N)], "identifier", None),
+        ("x", rng.permutation(N) + 1, "identifier", None),
+        ("PatientID", rng.choice(10**6, N, replace=False), "identifier", None),
+        ("x", days, "date", None),
+        ("x", days.dt.strftime("%d/%m/%Y"), "date", None),
+        ("x", days.dt.strftime("%d %b %Y"), "date", None),
+        ("visit_date", days.dt.strftime("%Y%m%d").astype(int), "date", None),
+        ("x", [f"seen again on day {at}" for at in range(N)], "free text", None),
+        ("notes", ["fell", "moved", *[None] * N], "free text", None),
+        ("x", [1] * N, "constant", None),
+        ("x", [None] * N, "empty", None),
+        ("x", [f"AB{at % 200}" for at in range(N)], "200 different values", "cluster"),
+        ("postcode", [8000 + at % 200 for at in range(N)], "200 groups", "cluster"),
+        ("farm_id", rng.integers(1, 16, N), "15 groups", "cluster"),
+        ("sampling_weight", rng.uniform(1, 9, N), "weight", "weight"),
+    ],
+)
+def test_what_is_set_aside(name, values, reason, role):
+    found = suggestion(name, values)
+    assert found.aside
+    assert reason in found.reason
+    assert found.role == role
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([*rng.integers(0, 2, N), 9, 9], ("9",)),
+        ([*rng.integers(1, 6, N), 8, 9, 9], ("8", "9")),
+        ([*rng.integers(18, 90, N), 999], ("999",)),
+        ([*rng.integers(18, 90, N), *[99] * 40], ("99",)),
+        ([*rng.normal(25, 3, N), -9, -99], ("-99", "-9")),
+        (["yes", "no", "Don't know"], ("Don't know",)),
+        (rng.integers(18, 100, N), ()),
+        (rng.integers(1, 10, N), ()),
+        (rng.integers(-9, 10, N), ()),
+        (rng.integers(-2, 3, N), ()),
+        (rng.poisson(3, N), ()),
+    ],
+)
+def test_missing_codes_are_suggested_and_not_applied(values, codes):
+    assert suggestion("x", values).missing_codes == codes
+    assert bn.Dataset(pd.DataFrame({"x": values})).n_rows == len(values)
+
+
+@pytest.mark.parametrize("name", reference.cases("datasets"))
+def test_the_reference_data_need_no_edit(name):
+    table = bn.read_table(reference.path(name))
+    expected = dict(reference.cases("datasets")[name]["families"])
+    for node, family in expected.items():
+        if family == "poisson" and table[node].var() > 1.5 * table[node].mean():
+            expected[node] = "negative_binomial"
+    assert bn.Dataset(table).families == expected
