@@ -19,6 +19,7 @@ from bnengine.inference import resampling
 from bnengine.inference.simulation import seeded
 from bnengine.inference.support import ArcSupport, arc_table, problem_of
 from bnengine.inference.ties import tied_arcs
+from bnengine.scores.cache import ScoreCache
 from bnengine.search.learn import best_network, plan
 from bnengine.search.result import Problem, Result, Search
 from bnengine.work import Progress, in_parallel, silent
@@ -107,10 +108,12 @@ def bootstrap(
         with lock:  # The searches call this too, so that a long one can be cancelled.
             progress(len(found) / replicates, f"{len(found):,} of {replicates:,} replicates")
 
-    if executor is None:
+    if executor is not None:
+        running = _on_executor(executor, task, replicates, report)
+    elif ScoreCache(problem.data, problem.score).store.model.threadsafe:
         running = in_parallel(partial(task, progress=report), range(replicates))
     else:
-        running = _on_executor(executor, task, replicates, report)
+        running = (task(number, report) for number in range(replicates))
     with closing(running):  # type: ignore[type-var]
         for replicate in running:
             found.append(replicate)
@@ -146,9 +149,7 @@ def _sampler(result: Result, kind: str, progress: Progress) -> Draw:
         return partial(resampling.reweight, data)
     if data.clusters is not None:
         return partial(resampling.resample_clusters, data)
-    counted = data.resampled(np.arange(data.n_stored), frequencies=np.ones(data.n_stored))
-    plain = problem.score.refusal(counted)
-    return partial(resampling.repeat_rows if plain else resampling.resample_rows, data)
+    return partial(resampling.resample_rows, data)
 
 
 def _with_data(problem: Problem, data: Dataset) -> Problem:

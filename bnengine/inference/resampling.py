@@ -13,12 +13,6 @@ def resample_rows(data: Dataset, rng: np.random.Generator) -> Dataset:
     return data.resampled(rows, frequencies=drawn[rows].astype(float))
 
 
-def repeat_rows(data: Dataset, rng: np.random.Generator) -> Dataset:
-    """The same draw as `resample_rows` with the repeats written out, for scores that need that."""
-    drawn = rng.multinomial(data.n_stored, np.full(data.n_stored, 1 / data.n_stored))
-    return data.resampled(np.arange(data.n_stored).repeat(drawn))
-
-
 def resample_clusters(data: Dataset, rng: np.random.Generator) -> Dataset:
     """Draw whole clusters. One drawn twice is two clusters, each with an intercept of its own."""
     assert data.clusters is not None

@@ -6,6 +6,7 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.inference.gibbs import Menu, make_menu, walk
+from bnengine.scores.set_index import SetIndex
 from bnengine.work import Progress, in_parallel, part, silent
 
 CHAINS = 8
@@ -85,7 +86,8 @@ def _menu(n_nodes: int, children: Ints, parents: Ints, scores: Floats, progress:
         progress(node / n_nodes, "Setting aside negligible parent sets")
         rows = np.flatnonzero(children == node)
         relative[rows] = scores[rows] - scores[rows].max()
-        bounds = np.exp(np.minimum(scores[rows] - _best_subsets(parents[rows], scores[rows]), 0))
+        rivals = _best_subsets(n_nodes, children[rows], parents[rows], scores[rows])
+        bounds = np.exp(np.minimum(scores[rows] - rivals, 0))
         order = np.argsort(bounds, kind="stable")
         rows = rows[order[bounds[order].cumsum() > _MASS_LEFT_OUT / n_nodes]]
         kept.append(rows[np.argsort(-scores[rows], kind="stable")])
@@ -93,19 +95,15 @@ def _menu(n_nodes: int, children: Ints, parents: Ints, scores: Floats, progress:
     return make_menu(np.cumsum([0, *map(len, kept)]), parents[rows], relative[rows])
 
 
-def _best_subsets(parents: Ints, scores: Floats) -> Floats:
-    """The highest score among each set's proper subsets, found through random 64-bit keys."""
-    tags = np.append(np.random.default_rng(0).integers(2**63, size=parents.max(initial=0) + 1), 0)
-    keys = tags[parents].sum(axis=1)
-    order = np.argsort(keys)
-    sorted_keys, sizes = keys[order], (parents >= 0).sum(axis=1)
+def _best_subsets(n_nodes: int, children: Ints, parents: Ints, scores: Floats) -> Floats:
+    """The highest score among each set's proper subsets."""
+    index = SetIndex(n_nodes)
+    index.add(children, parents)
+    subsets, sizes = index.subsets(children, parents), (parents >= 0).sum(axis=1)
     best = np.full(len(scores), -np.inf)
     for size in range(1, parents.shape[1] + 1):
-        rows = np.flatnonzero(sizes == size)
-        wanted = keys[rows, None] - tags[parents[rows, :size]]
-        subsets = order[np.searchsorted(sorted_keys, wanted).clip(max=len(keys) - 1)]
-        found = np.where(keys[subsets] == wanted, np.maximum(scores, best)[subsets], -np.inf)
-        best[rows] = found.max(axis=1)
+        with_itself = np.append(np.maximum(scores, best), -np.inf)  # -1 is a subset not allowed.
+        best[sizes == size] = with_itself[subsets[sizes == size]].max(axis=1)
     return best
 
 

@@ -42,7 +42,7 @@ def test_a_seed_gives_the_same_supports_on_any_number_of_workers(result, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_support_of_a_borderline_arc_matches_a_bootstrap_done_by_hand(kind):
-    table, rng = pair(slope=0.24), np.random.default_rng(5)
+    table, rng = pair(slope=0.28), np.random.default_rng(5)
     x, y = table.to_numpy().T
 
     def correlation():

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import pytest
+
+from bnengine.inference.support import ArcSupport
+from tests.inference.test_consensus import support as made_up
+
+
+def click(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception
+
+
+@pytest.mark.parametrize(
+    ("method", "kind"), [("rows", "rows"), ("parametric", "parametric"), ("posterior", "exact")]
+)
+def test_one_click_measures_and_every_view_shows_it(open_page, learned, method, kind):
+    app = open_page("stability", learned)
+    app.number_input(key="stability replicates").set_value(10).run()
+    app.selectbox(key="stability method").set_value(method).run()
+    click(app, "Measure stability")
+    assert learned.run.support.kind == kind
+    app.session_state["stability view"] = "Table"
+    table = app.run().dataframe[0].value
+    assert table["either_direction"].iloc[0] == pytest.approx(100)
+    app.session_state["stability view"] = "Heat map"
+    assert app.run().get("vega_lite_chart")
+
+
+def test_the_slider_needs_no_new_run_and_the_consensus_is_adopted(open_page, learned):
+    names = dict(zip("ABCD", ["age", "smoker", "visits", "diet"], strict=True))
+    table = made_up(AB=0.70, BC=0.65, CA=0.60).arc_table.replace(names)
+    first = learned.run
+    first.support = support = ArcSupport("rows", tuple(names.values()), table, 100)
+    app = open_page("stability", learned)
+    assert '"visits" → "age"' in app.warning[0].value
+    app.slider(key="stability threshold").set_value(68).run()
+    assert not app.warning
+    click(app, "Adopt the consensus")
+    assert learned.runs == [first, learned.run]
+    assert learned.run.result.network.arcs == (("age", "smoker"),)
+    assert learned.run.support is support
+    assert learned.is_current(learned.run)
+    assert open_page("stability", like=app).slider(key="stability threshold").value == 68
+
+
+def test_a_score_without_a_posterior_is_explained_before_any_click(open_page, study):
+    study.edit(score="aic")
+    study.learn()
+    app = open_page("stability", study)
+    app.selectbox(key="stability method").set_value("posterior").run()
+    assert "Use a bootstrap" in app.error[0].value
+
+
+def test_saved_supports_show_without_the_rows(open_page, learned):
+    app = open_page("stability", learned)
+    app.selectbox(key="stability method").set_value("posterior").run()
+    click(app, "Measure stability")
+    learned.table, learned.run.result = None, replace(learned.run.result, problem=None)
+    app = open_page("stability", like=app)
+    assert app.subheader[0].value == "Exact posterior probabilities"
