@@ -64,7 +64,8 @@ class Design(NamedTuple):
     tally_first: Ints
 
 
-def make_design(data: Dataset, nodes: Sequence[str]) -> Design:
+def make_design(data: Dataset, nodes: Sequence[str], order: Ints | None = None) -> Design:
+    """Given an `order`, the rows come in it and none are merged."""
     columns = [data.columns[name] for name in (*nodes, *data.adjust)]
     widths = [max(len(column.levels) - 1, 1) for column in columns]
     counts = [FAMILIES[column.family].count for column in columns[: len(nodes)]]
@@ -72,7 +73,10 @@ def make_design(data: Dataset, nodes: Sequence[str]) -> Design:
     n_lines = n_columns + 3 * sum(counts)
     _refuse_oversize(n_columns, n_lines, data.n_stored)
     n_codes = np.array([_code_range(column) for column in columns])
-    rows, weight = _distinct_rows(data, columns, n_codes)
+    if order is None:
+        rows, weight = _distinct_rows(data, columns, n_codes)
+    else:
+        rows, weight = order, data.row_weights[order]
     n = data.n_rows
 
     n_blocks = -(-len(weight) // BLOCK)
@@ -108,7 +112,7 @@ def make_design(data: Dataset, nodes: Sequence[str]) -> Design:
     tallies = [np.zeros((2, 0))] * len(nodes)
     for position, node in enumerate(np.flatnonzero(counts)):
         values = columns[node].values[rows]
-        offset = data.offsets.get(nodes[node], np.zeros(len(values)))
+        offset = data.offsets.get(nodes[node], np.zeros(data.n_stored))[rows]
         lines, constant[node] = count_response(values, offset, weight)
         response[node] = n_columns + 3 * position
         for line in range(3):

@@ -44,12 +44,12 @@ class Estimates(NamedTuple):
     group_effects: Floats | None = None
 
 
-class _Layout:
-    """One model's Design, with the map from the solver's coefficients to the data's units."""
+class Layout:
+    """The last node of a Design on the rest, with the map from the solver's units to the data's."""
 
-    def __init__(self, data: Dataset, node: str, parents: Sequence[str], keep_all: bool) -> None:
-        self.design: Design = make_design(data, [*parents, node])
-        self.child, self.parents = len(parents), np.arange(len(parents), dtype=np.int32)
+    def __init__(self, design: Design, keep_all: bool) -> None:
+        self.design, self.child = design, len(design.kind) - 1
+        self.parents = np.arange(self.child, dtype=np.int32)
         every = columns_of(self.design, self.parents)
         own = int(self.design.first[self.child])
         kept, self.squares = independent_columns(self.design.root, every, own)
@@ -77,7 +77,7 @@ def estimate(data: Dataset, node: str, parents: Sequence[str], estimator: str) -
 
     Under separation "ml" gives the last iterate, flagged. Any cluster is left out of the model.
     """
-    layout = _Layout(data, node, parents, keep_all=estimator == "bayes")
+    layout = Layout(make_design(data, [*parents, node]), keep_all=estimator == "bayes")
     design, child, p = layout.design, layout.child, len(layout.columns)
     if design.kind[child] == GAUSSIAN:
         return _gaussian(layout, estimator == "bayes")
@@ -99,7 +99,7 @@ def estimate(data: Dataset, node: str, parents: Sequence[str], estimator: str) -
     return Estimates(values, spread, float(theta), float(loglik), flags | layout.flags)
 
 
-def _gaussian(layout: _Layout, bayesian: bool) -> Estimates:
+def _gaussian(layout: Layout, bayesian: bool) -> Estimates:
     design, own = layout.design, layout.design.first[layout.child]
     x, y = design.root[layout.columns].T, design.root[own]
     if bayesian:
@@ -123,7 +123,7 @@ def firth_objective(
 ) -> Callable[[Floats], tuple[float, Floats, Floats]]:
     """From the flat coefficients that are not aliased to the penalised log-likelihood (up to a
     constant), its gradient and the information."""
-    layout = _Layout(data, node, parents, keep_all=False)
+    layout = Layout(make_design(data, [*parents, node]), keep_all=False)
     model = layout.regression()
     change = np.kron(np.eye(model.equations), np.linalg.inv(layout.to_units))
 

@@ -57,7 +57,8 @@ def regression_of(design: Design, child: int, parents: Ints, columns: Ints) -> R
 
     n_cells = count_cells(design, child, parents)
     if n_cells:
-        x, weight = _merged(design, child, parents, columns, n_cells)
+        cell = np.zeros(design.weight.size, np.uint16)
+        x, weight = merged(design, child, parents, columns, cell, n_cells)
         response, columns = len(columns), np.empty(len(columns), np.int32)
         for j in range(len(columns)):
             columns[j] = j
@@ -76,13 +77,15 @@ def count_cells(design: Design, child: int, parents: Ints) -> int:
 
 
 @kernel
-def _merged(
-    design: Design, child: int, parents: Ints, columns: Ints, n_cells: int
+def merged(
+    design: Design, child: int, parents: Ints, columns: Ints, cell: Ints, n_cells: int
 ) -> tuple[Floats, Floats]:
-    """One row for each configuration seen, with its total weight and its mean response."""
+    """One row for each configuration seen, with its total weight and its mean response.
+
+    Rows that differ in `cell`, which is overwritten, stay apart; the highest come first.
+    """
     n_nodes, block = len(design.kind), design.x.shape[2]
     categorical = design.kind[child] == CATEGORICAL
-    cell = np.zeros(design.weight.size, np.uint16)
     for position in range(len(parents) + len(design.n_codes) - n_nodes):
         variable = (
             parents[position] if position < len(parents) else position - len(parents) + n_nodes

@@ -1,0 +1,117 @@
+"""Maximising over a random intercept's variance, or integrating over it."""
+
+import math
+
+import numpy as np
+
+from bnengine.arrays import Floats
+from bnengine.compiled import kernel
+from bnengine.models.climb import TOLERANCE, advance, begin, summit
+from bnengine.models.clustered_gaussian import gaussian_evidence, gaussian_profile, least_squares
+from bnengine.models.clustered_laplace import laplace
+from bnengine.models.clustered_problem import Problem
+from bnengine.models.linalg import assign, cholesky, log_determinant
+from bnengine.models.prior import PRECISION_RATE
+from bnengine.models.regression import cold_start
+from bnengine.models.rows import GAUSSIAN
+
+_NEGLIGIBLE = 18.0
+"""The grid ends this far below its highest log density: deeper than any valley between peaks."""
+_MAX_POINTS = 1000
+
+
+@kernel
+def fit_afresh(problem: Problem, x: Floats, information: Floats) -> float:
+    """The maximum from a start that owes nothing to other fits, or NaN."""
+    gaussian, k = problem.model.kind == GAUSSIAN, len(problem.modes)
+    p = len(problem.model.columns)
+    if not gaussian:
+        cold_start(problem.model, x)
+    for u, unit in enumerate(problem.units):
+        x[k * p + u] = math.log1p(0.3 / unit)
+    problem.modes[:] = 0.0
+    value = maximise(problem, x, len(x), TOLERANCE, information)
+    if gaussian and x[-1] > 0:  # Unequal clusters can give a second, higher peak at zero.
+        inside, x[-1] = x[-1], 0.0
+        gradient = np.empty(len(x))
+        x[-1] = 0.0 if gaussian_profile(problem, x, gradient, information) > value else inside
+        value = gaussian_profile(problem, x, gradient, information)
+    return value
+
+
+@kernel
+def maximise(
+    problem: Problem, x: Floats, n_free: int, tolerance: float, information: Floats
+) -> float:
+    """Move the first `n_free` parameters to their best, and return the value there or NaN."""
+    gradient, gaussian = np.empty(len(x)), problem.model.kind == GAUSSIAN
+    # A Gaussian node's coefficients follow from its variance ratio, and need no climbing.
+    first = len(x) - 1 if gaussian else 0
+    climb, going = begin(n_free - first, len(x) - len(problem.units) - first, tolerance), True
+    while going:
+        if gaussian:
+            value = gaussian_profile(problem, x, gradient, information)
+        else:
+            value = laplace(problem, x, gradient, information)
+        corner = information[first][first:].reshape(1, 1) if gaussian else information
+        going = advance(climb, x[first:n_free], value, gradient[first:n_free], corner)
+    return summit(climb)
+
+
+@kernel
+def integrate(problem: Problem, x: Floats, information: Floats) -> tuple[float, float]:
+    """The log marginal likelihood, and the posterior mean of the log variance.
+
+    The prior favours variances near zero so strongly that the posterior often has one peak there
+    and another where the data point, so the log variance gets a grid and not Laplace's method.
+    It starts from `x`, which with `information` comes from `maximise`.
+    """
+    unit, gaussian = problem.units[0], problem.model.kind == GAUSSIAN
+    smallest = PRECISION_RATE
+    if gaussian:
+        smallest *= problem.clusters.sizes.sum() / least_squares(problem, x, 0.0, information)[0]
+    variance, sharpness = max(unit * math.expm1(x[-1]), smallest), 0.0
+    for size in problem.clusters.sizes:
+        sharpness += (1 - 1 / (1 + variance * size / unit / problem.clusters.sizes.mean())) ** 2 / 2
+    spacing = 1 / math.sqrt(1 + sharpness / 1.5)
+    point, previous = np.empty(len(x)), np.empty(len(x))
+    highest, mass, moment = -np.inf, 0.0, 0.0
+    for direction in (1, -1):
+        assign(point, x)
+        assign(previous, x)
+        for count in range(direction < 0, _MAX_POINTS):
+            for u in range(len(x)):
+                point[u], previous[u] = 2 * point[u] - previous[u], point[u]
+            log_variance = math.log(variance) + direction * count * spacing
+            height = evidence(problem, point, log_variance, information)
+            if math.isnan(height):
+                return np.nan, np.nan
+            shrink = math.exp(min(highest - height, 0.0))
+            highest = max(highest, height)
+            mass = mass * shrink + math.exp(height - highest)
+            moment = moment * shrink + math.exp(height - highest) * log_variance
+            if height < highest - _NEGLIGIBLE:
+                break
+    return highest + math.log(mass * spacing), moment / mass
+
+
+@kernel
+def evidence(problem: Problem, x: Floats, log_variance: float, information: Floats) -> float:
+    """The joint density of the data and this log variance; the coefficients go to their mode."""
+    p = len(x) - 1
+    x[p] = math.log1p(math.exp(log_variance) / problem.units[0])
+    if problem.model.kind == GAUSSIAN:
+        return gaussian_evidence(problem, x, information)[0]
+    value = maximise(problem, x, p, 1e-5, information)
+    value += math.log(PRECISION_RATE) - log_variance - PRECISION_RATE * math.exp(-log_variance)
+    return value - log_determinant(factor_of(information, p)) / 2
+
+
+@kernel
+def factor_of(information: Floats, size: int) -> Floats:
+    """The Cholesky factor of the leading block."""
+    factor = np.empty((size, size))
+    for u in range(size):
+        assign(factor[u], information[u])
+    cholesky(factor)
+    return factor

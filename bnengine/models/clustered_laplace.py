@@ -1,0 +1,282 @@
+"""Laplace's approximation to the likelihood of a non-Gaussian node, with its exact gradient.
+
+A cluster has intercepts u = V b, with V the diagonal of variances, and W is the curvature of its
+rows by them. It adds its rows' log-likelihood at the mode, less ½ b'V b + ½ log |I + V W|. All is
+written with N, the inverse of I + V W, and nothing divides by V, which may be zero. Arrays have the
+clusters or the rows as their last axis, so that the loops vectorise.
+"""
+
+import math
+
+import numpy as np
+
+from bnengine.arrays import Floats, Ints
+from bnengine.compiled import kernel
+from bnengine.models.clustered_problem import Problem
+from bnengine.models.linalg import add_multiple, assign, dot
+from bnengine.models.regression import predict
+from bnengine.models.rows import (
+    CATEGORICAL,
+    NEGATIVE_BINOMIAL,
+    derivatives,
+    dispersion_term,
+    exp,
+    log1p,
+    pair,
+)
+
+_MAX_PASSES = 100
+_MODE_TOLERANCE = 1e-8
+
+
+@kernel
+def laplace(problem: Problem, x: Floats, gradient: Floats, information: Floats) -> float:
+    """The value, with any prior on the coefficients. The lower `information` is approximate."""
+    model, starts, units, modes = problem.model, problem.starts, problem.units, problem.modes
+    lines, (k, n_clusters), p = model.x[0], modes.shape, len(model.columns)
+    rows = np.empty((k + 2 * model.equations + pair(model.equations, 0), lines.shape[1]))
+    fixed, eta = rows[:k], rows[k : k + model.equations]
+    residual, curvature = rows[k + len(eta) : k + 2 * len(eta)], rows[k + 2 * len(eta) :]
+    predict(lines, model.columns, x[: k * p], fixed)
+    if model.kind != CATEGORICAL:
+        add_multiple(fixed[0], 1.0, lines[model.response + 2])
+    variances = np.empty(k)
+    for a in range(k):
+        variances[a] = units[a] * math.expm1(x[k * p + a])
+    if model.kind == NEGATIVE_BINOMIAL:
+        # A hair's breadth from the Poisson limit, where the derivatives would lose all digits.
+        eta[1, 0] = math.log(units[1] * (math.expm1(x[-1]) + 1e-9 * math.sqrt(1 + 1 / units[1])))
+
+    scaled, step = np.empty((k, n_clusters)), np.empty((k, n_clusters))
+    summed, inverse = np.empty((pair(k, 0), n_clusters)), np.empty((k, k, n_clusters))
+    for a in range(k):
+        for c in range(n_clusters):
+            scaled[a, c] = modes[a, c] / variances[a] if variances[a] else 0.0
+    value = error = np.nan
+    for _ in range(_MAX_PASSES):
+        for a in range(k):
+            _spread(starts, fixed[a], variances[a], scaled[a], eta[a])
+        value = derivatives(
+            model.kind, eta, lines[model.response :], model.weight[0], residual, curvature
+        )
+        for line in range(len(summed)):
+            _totals(starts, curvature[line], summed[line])
+        value -= _invert(variances, summed, inverse) / 2
+        gain, error = _step_modes(starts, variances, residual, summed, inverse, scaled, step)
+        value += gain
+        if not error > _MODE_TOLERANCE:
+            break
+    if not error <= _MODE_TOLERANCE:
+        return np.nan
+    for a in range(k):
+        for c in range(n_clusters):
+            modes[a, c] = variances[a] * scaled[a, c]
+
+    gradient[:] = 0.0
+    information[:] = 0.0
+    _inform(problem, variances, curvature, summed, inverse, gradient, information)
+    value += _differentiate(
+        problem, variances, eta, residual, curvature, inverse, scaled, step, gradient, information
+    )
+    for u in range(k * p, len(x)):  # From the variances to the scale on which they are climbed.
+        gradient[u] *= units[u - k * p] * math.exp(x[u])
+        for v in range(k * p, u + 1):
+            information[u, v] *= units[u - k * p] * units[v - k * p] * math.exp(x[u] + x[v])
+    for u in range(len(problem.prior)):
+        pull = dot(problem.prior[u], x)
+        value -= pull * x[u] / 2
+        gradient[u] -= pull
+        add_multiple(information[u][: u + 1], 1.0, problem.prior[u])
+    return value
+
+
+@kernel
+def _totals(starts: Ints, values: Floats, totals: Floats) -> None:
+    for c in range(len(totals)):
+        total = 0.0
+        for i in range(starts[c], starts[c + 1]):
+            total += values[i]
+        totals[c] = total
+
+
+@kernel
+def _spread(starts: Ints, base: Floats, factor: float, values: Floats, rows: Floats) -> None:
+    """Each row gets its `base` plus a multiple of its cluster's value."""
+    for c in range(len(values)):
+        value = factor * values[c]
+        for i in range(starts[c], starts[c + 1]):
+            rows[i] = base[i] + value
+
+
+@kernel
+def _add_product(target: Floats, factor: float, first: Floats, second: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += factor * first[i] * second[i]
+
+
+@kernel
+def _invert(variances: Floats, summed: Floats, inverse: Floats) -> float:
+    """Fill in each cluster's N by Gauss-Jordan steps, and return Σ log |I + V W|."""
+    k, total, line = len(variances), 0.0, np.empty(summed.shape[1])
+    for a in range(k):
+        for b in range(k):
+            inverse[a, b][:] = 1.0 * (a == b)
+            add_multiple(inverse[a, b], variances[a], summed[pair(a, b)])
+    for pivot in range(k):
+        for c in range(len(line)):
+            total += log1p(inverse[pivot, pivot, c] - 1)
+            line[c], inverse[pivot, pivot, c] = 1 / inverse[pivot, pivot, c], 1.0
+        for b in range(k):
+            for c in range(len(line)):
+                inverse[pivot, b, c] *= line[c]
+        for a in range(k):
+            if a != pivot:
+                assign(line, inverse[a, pivot])
+                inverse[a, pivot][:] = 0.0
+                for b in range(k):
+                    _add_product(inverse[a, b], -1.0, line, inverse[pivot, b])
+    return total
+
+
+@kernel
+def _step_modes(
+    starts: Ints,
+    variances: Floats,
+    residual: Floats,
+    summed: Floats,
+    inverse: Floats,
+    scaled: Floats,
+    step: Floats,
+) -> tuple[float, float]:
+    """Take a Newton step in b. Returns what it gains less the old penalty, and the error left."""
+    k, n_clusters = scaled.shape
+    slope, reach = np.empty((k, n_clusters)), np.zeros(n_clusters)
+    gain = error = 0.0
+    for a in range(k):
+        _totals(starts, residual[a], slope[a])
+        add_multiple(slope[a], -1.0, scaled[a])
+    for a in range(k):
+        step[a][:] = 0.0
+        for b in range(k):
+            _add_product(step[a], 1.0, inverse[b, a], slope[b])
+        gain += variances[a] * (dot(step[a], slope[a]) - dot(scaled[a], scaled[a])) / 2
+        curvature = summed[pair(a, a)]
+        for c in range(n_clusters):
+            reach[c] += abs(variances[a] * step[a, c])
+            error += (variances[a] * step[a, c]) ** 2 * (1 + curvature[c])
+    for c in range(n_clusters):
+        # No curvature changes faster than exp(step), so a step shortened like this always gains.
+        reach[c] = log1p(reach[c]) / reach[c] if reach[c] > 0.5 else 1.0
+    for a in range(k):
+        _add_product(scaled[a], 1.0, reach, step[a])
+    return gain, error
+
+
+@kernel
+def _inform(
+    problem: Problem,
+    variances: Floats,
+    curvature: Floats,
+    summed: Floats,
+    inverse: Floats,
+    gradient: Floats,
+    information: Floats,
+) -> None:
+    """The information as if the curvatures were fixed, and their share of the variances' slope."""
+    lines, columns = problem.model.x[0], problem.model.columns
+    (k, n_clusters), p = problem.modes.shape, len(columns)
+    product, line = np.empty(lines.shape[1]), np.empty(n_clusters)
+    coupling = np.empty((k * p, k, n_clusters))
+    for a in range(k):
+        for b in range(a + 1):
+            for j in range(p):
+                product[:] = 0.0
+                _add_product(product, 1.0, curvature[pair(a, b)], lines[columns[j]])
+                _totals(problem.starts, product, coupling[a * p + j, b])
+                assign(coupling[b * p + j, a], coupling[a * p + j, b])
+                for m in range(j + 1):
+                    total = dot(product, lines[columns[m]])
+                    information[a * p + j, b * p + m] = information[a * p + m, b * p + j] = total
+            line[:] = 0.0
+            for m in range(k):
+                _add_product(line, 1.0, summed[pair(a, m)], inverse[m, b])
+            information[k * p + a, k * p + b] = dot(line, line) / 2
+        for value in line:
+            gradient[k * p + a] -= value / 2
+    for u in range(k * p):
+        for a in range(k):
+            line[:] = 0.0
+            for b in range(k):
+                _add_product(line, variances[b], inverse[a, b], coupling[u, b])
+            for v in range(u + 1):
+                information[u, v] -= dot(line, coupling[v, a])
+
+
+@kernel
+def _differentiate(
+    problem: Problem,
+    variances: Floats,
+    eta: Floats,
+    residual: Floats,
+    curvature: Floats,
+    inverse: Floats,
+    scaled: Floats,
+    step: Floats,
+    gradient: Floats,
+    information: Floats,
+) -> float:
+    """The rest of the gradient, and what the modes' last step and θ add to the value.
+
+    `drift` is the derivative of ½ log |I + V W| by a row's linear predictor. That moves with the
+    parameters both directly and through the modes.
+    """
+    model, starts = problem.model, problem.starts
+    lines, weight, (k, n_clusters) = model.x[0], model.weight[0], scaled.shape
+    p, n = len(model.columns), len(weight)
+    rows, pulls = np.zeros((3 * k + 2, n)), np.empty((k + 1, n_clusters))
+    shares, skew, drift, zeros, line = rows[:k], rows[k:-2], rows[2 * k : -2], rows[-2], rows[-1]
+    for a in range(k):
+        y = lines[model.response + a]
+        if model.kind == CATEGORICAL:
+            for i in range(n):
+                shares[a, i] = y[i] - residual[a, i] / max(weight[i], 1e-300)
+        elif model.kind == NEGATIVE_BINOMIAL:
+            for i in range(n):
+                excess = lines[model.response + 1, i] * exp(eta[0, i] + eta[1, 0])
+                shares[a, i] = excess / (1 + excess)
+    for a in range(k):
+        for b in range(k):
+            _spread(starts, zeros, variances[b], inverse[a, b], line)
+            add_multiple(skew[a], 0.5 * (a == b), line)
+            _add_product(skew[a], -1.0, line, shares[b])
+    value = 0.0
+    if model.kind == NEGATIVE_BINOMIAL:
+        value, slope, _ = dispersion_term(model.tally, eta[1, 0])
+        theta, bend = math.exp(-eta[1, 0]), 0.0
+        for i in range(n):
+            y_share = lines[model.response, i] / (theta + lines[model.response, i])
+            slope += residual[1, i] - line[i] * curvature[0, i] * (y_share / 2 - shares[0, i])
+            bend += weight[i] * shares[0, i] ** 2 / 2
+        gradient[-1], information[-1, -1] = slope, bend * theta**2
+
+    for a in range(k):
+        for b in range(k):
+            _add_product(drift[a], 1.0, curvature[pair(a, b)], skew[b])
+        _totals(starts, drift[a], pulls[a])
+        add_multiple(residual[a], -1.0, drift[a])
+        value -= variances[a] * dot(pulls[a], step[a])
+    for a in range(k):
+        pulled = pulls[k]
+        pulled[:] = 0.0
+        for b in range(k):
+            _add_product(pulled, 1.0, inverse[b, a], pulls[b])
+        gradient[k * p + a] += dot(scaled[a], scaled[a]) / 2 - dot(scaled[a], pulled)
+        add_multiple(pulled, -1.0, step[a])
+        _spread(starts, zeros, variances[a], pulled, line)
+        for b in range(k):
+            _add_product(residual[b], 1.0, curvature[pair(a, b)], line)
+    for u in range(k * p):
+        gradient[u] = dot(residual[u // p], lines[model.columns[u % p]])
+    if model.kind == NEGATIVE_BINOMIAL:
+        gradient[-1] = (gradient[-1] + dot(curvature[1], line)) * math.exp(-eta[1, 0])
+    return value
