@@ -10,6 +10,7 @@ from bnengine.analysis import Analysis
 from bnengine.data.dataset import Dataset
 from bnengine.data.fingerprint import fingerprint
 from bnengine.data.profiles import Profiles
+from bnengine.data.review import Finding, review
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.inference.support import ArcSupport
@@ -92,6 +93,13 @@ class Study:
             )
             self._prepared = prepared = *key, next(earlier, None) or key[1].dataset(profiles)
         return prepared[2]
+
+    def findings(self) -> list[Finding]:
+        """The review of the variables as they stand."""
+        data = self.dataset()
+        if "review" not in data.memo:
+            data.memo["review"] = review(data, self.profiles())
+        return list(data.memo["review"])
 
     def changes(self, run: Run) -> list[str]:
         """What is no longer as it was for this run: "data", or fields of the analysis."""

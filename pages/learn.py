@@ -1,12 +1,14 @@
 """Choose the score and the search, see what they will cost, and learn."""
 
 import streamlit as st
-from bnengine.search.learn import plan
 
 from bnengine.errors import InputError
+from bnengine.search.learn import plan
 from bnengine.ui import jobs, page, run_details, search_settings
 from bnengine.ui.score_choice import choose_score
 from bnengine.ui.text import count, duration, plain
+
+FINDINGS_SHOWN = 3
 
 study = page.begin("Learn", "Which score, and how long will it take?", needs="data")
 data = page.dataset(study)
@@ -42,6 +44,15 @@ with right:
         if study.run:
             state = "has these settings" if study.is_current(study.run) else "is **out of date**"
             st.caption(f"{plain(study.run.label)} {state}.")
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    if findings := study.findings():
+        listed = [f"- {plain(finding.message)}" for finding in findings[:FINDINGS_SHOWN]]
+        listed += [f"- And {len(findings) - FINDINGS_SHOWN} more."] * (
+            len(findings) > FINDINGS_SHOWN
+        )
+        st.warning("\n".join(listed), title="Worth a look before you learn")
+        st.page_link(page.path("variables"), label="Review", icon=page.STEPS["variables"])
 
 with st.expander("Time limit, restarts, seed and start network"):
     search_settings.expert_search(study, data.nodes)

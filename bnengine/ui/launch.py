@@ -30,7 +30,7 @@ def serve(
     if scores:
         load_scores(scores)
     if scheduler:
-        _executor = _connect(scheduler)
+        _executor = connect(scheduler)
     cli.main(["run", str(APP), *server_flags(port, host)], "streamlit", standalone_mode=False)
 
 
@@ -54,7 +54,7 @@ def server_flags(port: int | None, host: str | None) -> list[str]:
     return flags
 
 
-def _connect(scheduler: str) -> Executor:
+def connect(scheduler: str) -> Executor:
     try:
         from distributed import Client
     except ImportError:

@@ -50,8 +50,13 @@ def _parent_sets(result: Result) -> None:
         "skipped where a bound shows that fewer parents do better."
     )
     with st.container(horizontal=True):
-        node = st.selectbox("Node", result.network.nodes, None, placeholder="Any")
-        text = st.text_input("Parents contain", type="search", placeholder="A name, or part of one")
+        node = st.selectbox("Node", result.network.nodes, None, key="sets node", placeholder="Any")
+        text = st.text_input(
+            "Parents contain",
+            key="sets parents",
+            type="search",
+            placeholder="A name, or part of one",
+        )
         flags = st.multiselect(
             "Flags",
             sorted(everything["flags"].unique()),

@@ -25,7 +25,7 @@ def _literal(word: str) -> str:
 
 def count(number: float, noun: str) -> str:
     """`1 arc`, `1,200 arcs`."""
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -5,6 +5,7 @@ import secrets
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from bnengine.analysis import Analysis
@@ -52,6 +53,8 @@ def open_page(monkeypatch):
     A job finishes within the `run()` that starts it. `app.visitor` holds the study, scratch and
     jobs; pass `like=app` for another tab of the same browser, or the same tab after a refresh.
     """
+    # The server always goes through app.py; AppTest would run a script in pages/ on its own.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     monkeypatch.setattr(jobs, "PATIENCE", 300)
     monkeypatch.setattr(visitor, "registry", visitor.Registry())
 

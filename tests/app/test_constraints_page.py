@@ -1,0 +1,89 @@
+import pytest
+
+from bnengine import Constraints, InputError
+from bnengine.data.variables import Variables
+from bnengine.ui import rules
+
+
+def button(app, label):
+    return next(button for button in app.button if button.label == label)
+
+
+def add(app, kind, parents, children):
+    app.multiselect(f"{kind} from").set_value(parents)
+    app.multiselect(f"{kind} to").set_value(children).run()
+    button(app, {"blacklist": "Forbid", "whitelist": "Require"}[kind]).click().run()
+
+
+def upload(app, text):
+    app.file_uploader[0].set_value(("rules.csv", text.encode(), "text/csv")).run()
+
+
+def test_arcs_are_added_several_at_a_time_and_removed_by_a_click(open_page, study):
+    app = open_page("constraints", study)
+    add(app, "blacklist", ["visits", "age"], ["age", "diet"])
+    expected = (("age", "diet"), ("visits", "age"), ("visits", "diet"))
+    assert study.analysis.constraints.blacklist == expected
+    assert "**9** of 12" in app.markdown[1].value
+    app.pills("blacklist arcs").set_value(("age", "diet")).run()
+    assert study.analysis.constraints.blacklist == expected[1:]
+
+
+def test_a_contradiction_is_shown_at_once_and_changes_nothing(open_page, study):
+    study.edit(constraints=(before := Constraints(whitelist=[("age", "smoker")])))
+    app = open_page("constraints", study)
+    add(app, "whitelist", ["smoker"], ["age"])
+    assert "cycle" in app.error[0].value
+    app.multiselect("uncaused").set_value(["smoker"]).run()
+    assert 'nothing causes "smoker"' in app.error[0].value
+    assert app.multiselect("uncaused").value == []
+    assert study.analysis.constraints == before
+
+
+def test_a_variable_moves_between_tiers_and_empty_tiers_close_up(open_page, study):
+    app = open_page("constraints", study)
+    app.multiselect("tier 0").set_value(["age"]).run()
+    app.multiselect("tier 1").set_value(["smoker", "diet"]).run()
+    app.multiselect("tier 2").set_value(["age"]).run()
+    assert study.analysis.constraints.tiers == (("smoker", "diet"), ("age",))
+    assert app.multiselect("tier 0").value == ["smoker", "diet"]
+
+
+def test_rules_on_a_column_left_out_survive_other_edits(open_page, study):
+    known = Constraints([("diet", "age")], tiers=[["age", "diet"]], no_parents=["diet"])
+    study.edit(constraints=known, variables=Variables(exclude=("diet",)))
+    app = open_page("constraints", study)
+    app.multiselect("tier 0").set_value(["smoker"]).run()
+    app.multiselect("uncaused").set_value(["age"]).run()
+    assert study.analysis.constraints == Constraints(
+        [("diet", "age")], tiers=[["smoker", "diet"]], no_parents=["age", "diet"]
+    )
+
+
+def test_the_grid_has_parents_in_rows_and_explains_what_a_tier_rules_out(open_page, study):
+    study.edit(constraints=Constraints(tiers=[["age"], ["smoker"]]))
+    grid = open_page("constraints", study).dataframe[0].value
+    assert grid.loc["smoker", "0"]
+    assert not grid.loc["age", "1"]
+    with pytest.raises(InputError, match="earlier tier"):
+        rules.tick_arc(study, "blacklist", ("smoker", "age"), False)
+
+
+def test_limits_leave_no_trace_once_taken_back(study):
+    rules.set_limit(study, "age", 0)
+    rules.set_limit(study, None, 2)
+    assert [study.analysis.constraints.limit(node) for node in ("age", "diet")] == [0, 2]
+    rules.set_limit(study, "age", None)
+    assert study.analysis.constraints == Constraints(max_parents=2)
+
+
+def test_uploads(open_page, study):
+    app = open_page("constraints", study)
+    upload(app, "rule,from,to,number\nno_parents,,age,\n")
+    button(app, "Replace the constraints").click().run()
+    upload(app, "from,to\nage,visits\n")
+    button(app, "Require 1 arc").click().run()
+    expected = Constraints(whitelist=[("age", "visits")], no_parents=["age"])
+    assert study.analysis.constraints == expected
+    upload(app, "from,to\nage,height\n")
+    assert '"height"' in app.error[0].value
