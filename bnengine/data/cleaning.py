@@ -23,14 +23,20 @@ _MOST_LEVELS = 5000
 _UNSEEN = re.compile(r"[\x00\u200b\ufeff\u00ad]")
 
 
-def sample(cells: pa.Array) -> pa.Array:
+def sample(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Distinct cells from all along a column."""
-    spread = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1))
-    return pc.utf8_trim_whitespace(spread).unique().drop_null()
+    if len(cells) > _SAMPLE:
+        starts = range(0, len(cells), len(cells) // 20)
+        cells = pa.chunked_array(
+            [cells[start : start + _SAMPLE // 20].unique() for start in starts]
+        )
+    return cells.unique().drop_null()
 
 
 def evident_decimal(texts: pa.Array) -> str | None:
     """The decimal mark that these cells show, unless it rests on a slip or two."""
+    if not re.search("[.,]", "".join(texts.to_pylist())):
+        return None
     votes = numbers.decimal_votes(texts).most_common()
     doubtful = numbers.matches(texts, numbers.EITHER_WAY).sum()
     if votes and votes[0][1] > max([doubtful / 50, *(10 * count for _, count in votes[1:])]):
@@ -58,7 +64,7 @@ class Cleaner:
             return _text(cells)
         if self.reading.missing:
             cells = _without(cells, set(self.reading.missing))
-        some = _without(sample(cells), numbers.MISSING_NUMBER)
+        some = _without(sample(cells), numbers.MISSING_NUMBER).drop_null()
         self.decimal = self.reading.decimal or evident_decimal(some) or self.decimal
         values = None
         if self._plain_numbers(some) is not None:

@@ -161,7 +161,10 @@ def _columns(
                 invalid_row_handler=on_odd_row,
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(keys, pa.string())
+                check_utf8=False,
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         ):
             batches.append(batch)

@@ -27,14 +27,16 @@ def refuse_rows(column: Profile, wrong: Bools, rule: str, advice: str) -> None:
 def misfits(column: Profile, family: str) -> Bools:
     """The rows whose number a count, or else a Gaussian variable, cannot take."""
     values = column.values
-    wrong = np.abs(values) > _LARGEST
+    wrong = (values > _LARGEST) | (values < -_LARGEST)
     return wrong | (values < 0) | (values > np.floor(values)) if FAMILIES[family].count else wrong
 
 
 def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> Column:
-    wrong = misfits(column, family) & rows
-    if wrong.any():
-        infinite = wrong & (np.abs(column.values) > _LARGEST)
+    values = _taken(column.values, rows)
+    ordinary = values.min() >= -_LARGEST and values.max() <= _LARGEST
+    if FAMILIES[family].count or not ordinary:
+        wrong = misfits(column, family) & rows
+        infinite = wrong & misfits(column, "gaussian")
         if logged and infinite.any():
             raise InputError(
                 f'"{column.name}" has no logarithm in row {infinite.argmax() + 1}, which is zero '
@@ -44,7 +46,7 @@ def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> C
         refuse_rows(column, infinite, "has to hold finite numbers of ordinary size", advice)
         rule = f"is {FAMILIES[family].title}, which needs whole numbers from 0"
         refuse_rows(column, wrong, rule, "Make it Gaussian, or correct that value.")
-    return Column(family, _taken(column.values, rows))
+    return Column(family, values)
 
 
 def encode_levels(
@@ -78,11 +80,11 @@ def _taken(values: Floats, rows: Bools) -> Floats:
 
 
 def _distinct(values: Floats) -> Floats:
-    """As `numpy.unique`, but without a sort for the usual small codes."""
-    if values.min() >= 0 and values.max() < 1000:
-        codes = values.astype(np.intp)
+    """As `numpy.unique`, but without a sort for the usual handful of small codes."""
+    if values.min() >= 0 and (top := values.max()) < 10:
+        codes = values.astype(np.int8)
         if (codes == values).all():
-            return np.flatnonzero(np.bincount(codes)).astype(float)
+            return np.array([code for code in range(int(top) + 1) if (codes == code).any()], float)
     return np.unique(values)
 
 

@@ -28,12 +28,11 @@ class Tally(NamedTuple):
 
     def moments(self) -> tuple[float, float, float]:
         """Mean, variance and skewness."""
-        shares = self.counts / self.rows
-        mean = float(shares @ self.values)
-        deviations = self.values - mean
-        squares = shares * deviations * deviations
-        variance = float(squares.sum())
-        return mean, variance, float(squares @ deviations / variance**1.5) if variance else 0.0
+        mean = float(np.einsum("i,i", self.counts, self.values)) / self.rows
+        gaps = self.values - mean
+        variance = float(np.einsum("i,i,i", self.counts, gaps, gaps)) / self.rows
+        third = float(np.einsum("i,i,i,i", self.counts, gaps, gaps, gaps)) / self.rows
+        return mean, variance, third / variance**1.5 if variance**1.5 else 0.0
 
     def quantile(self, share: float) -> float:
         """As `numpy.quantile` gives on the rows."""

@@ -148,7 +148,7 @@ def _overdispersion(data: Dataset) -> Iterator[Finding]:
             yield Finding(
                 "overdispersion",
                 (name,),
-                f'"{name}" is overdispersed, with mean {mean:,.1f} and variance {variance:,.1f}. '
+                f'"{name}" is overdispersed, with mean {mean:,.2f} and variance {variance:,.2f}. '
                 "Unless its parents explain that, a Poisson node collects false arcs.",
                 (_give_family(name, "negative_binomial"),),
             )
@@ -194,10 +194,11 @@ def _merge(name: str, levels: Sequence[str]) -> Remedy:
 
 
 def _skew(data: Dataset) -> Iterator[Finding]:
+    weights = data.row_weights
     for name, column in data.columns.items():
         if column.family != "gaussian":
             continue
-        skewness = Tally(column.values, data.row_weights).moments()[2]
+        skewness = Tally(column.values, weights).moments()[2]
         if abs(skewness) <= STRONG_SKEW:
             continue
         remedies = []

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bnengine.arrays import Bools, Ints
 from bnengine.data import numbers
 from bnengine.data.cleaning import Cleaner, evident_decimal, sample, tidy
 from bnengine.data.header import describes_columns, is_total
@@ -39,7 +40,7 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
         if isinstance(column, pd.Series):
             return _without_codes(column.reset_index(drop=True), reading.missing), []
         cleaner = Cleaner(cells.names[position], reading, decimal, cells.place)
-        return cleaner.clean(column), cleaner.notes
+        return cleaner.clean(column.combine_chunks()), cleaner.notes
 
     cleaned = dict(zip(cells.names, in_parallel(clean, range(len(cells.names))), strict=True))
     frame = pd.DataFrame({name: column for name, (column, _) in cleaned.items()}, copy=False)
@@ -57,13 +58,15 @@ def _at_most(notes: list[str], most: int = 40) -> list[str]:
     return notes if len(notes) <= most else [*notes[:most], f"And {len(notes) - most} more."]
 
 
-def _trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """In one piece, without padding, and null where blank."""
-    column = pc.utf8_trim_whitespace(column).cast(pa.string())
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
+def _trimmed(column: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without padding, and null where blank."""
+    column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    # As signed bytes, every kind of space begins with one of at most 32.
+    letters = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks)
+    if any(chunk.min(initial=33) <= 32 for chunk in letters):
+        column = pc.utf8_trim_whitespace(column)
     blank = pc.equal(column, "")
-    return pc.if_else(blank, None, column) if blank.true_count else column
+    return pc.if_else(blank, None, column) if pc.any(blank).as_py() else column
 
 
 def _without_codes(column: "pd.Series[Any]", missing: tuple[str, ...]) -> "pd.Series[Any]":
@@ -73,7 +76,7 @@ def _without_codes(column: "pd.Series[Any]", missing: tuple[str, ...]) -> "pd.Se
     return column.mask(column.isin(codes))
 
 
-def _present(column: "pa.Array | pd.Series[Any]") -> Any:
+def _present(column: "pa.Array | pd.Series[Any]") -> Bools:
     return np.asarray(column.notna() if isinstance(column, pd.Series) else column.is_valid())
 
 
@@ -94,17 +97,10 @@ def _drop_other_rows(cells: Cells) -> None:
     last = [cell for column in cells.columns for cell in _spelled(column, rows[-1:]) if cell]
     if is_total(last[0]) and len(last) > 1 and all(map(numbers.is_number, last[1:])):
         texts = [column for column in cells.columns if not isinstance(column, pd.Series)]
-        if sum(pc.equal(column, last[0]).true_count for column in texts) == 1:
+        if sum(pc.sum(pc.equal(column, last[0])).as_py() or 0 for column in texts) == 1:
             kept[rows[-1]] = False
             cells.notes.append(f'The "{last[0]}" on {cells.place(rows[-1])} was skipped.')
-    repeats = rows if sum(map(bool, cells.names)) > 2 else rows[:0]
-    for name, column in zip(cells.names, cells.columns, strict=True):
-        if name and len(repeats):
-            repeats = (
-                repeats[:0]
-                if isinstance(column, pd.Series)
-                else repeats[np.asarray(pc.equal(column.take(repeats), name).fill_null(False))]
-            )
+    repeats = _repeated_names(cells)
     if len(repeats):
         kept[repeats] = False
         cells.notes.append(f"The names come again on {cells.place(repeats[0])}, and were skipped.")
@@ -114,9 +110,24 @@ def _drop_other_rows(cells: Cells) -> None:
             cells.columns[position] = one[kept] if isinstance(one, pd.Series) else one.filter(kept)
 
 
-def _spelled(column: "pa.Array | pd.Series[Any]", rows: Any) -> list[str]:
-    values = column.iloc[rows] if isinstance(column, pd.Series) else column.take(rows).to_pylist()
-    return ["" if pd.isna(value) else numbers.spell(value) for value in values]
+def _repeated_names(cells: Cells) -> Ints:
+    """The rows that hold the names again, as where two files were joined."""
+    named = [(name, one) for name, one in zip(cells.names, cells.columns, strict=True) if name]
+    if len(named) < 3 or any(isinstance(column, pd.Series) for _, column in named):
+        return np.empty(0, int)
+    repeats = np.bool_(True)
+    for name, column in named:
+        repeats = repeats & np.asarray(pc.equal(column, name).fill_null(False))
+        if not repeats.any():
+            break
+    return np.flatnonzero(repeats)
+
+
+def _spelled(column: "pa.Array | pd.Series[Any]", rows: Ints) -> list[str]:
+    if isinstance(column, pd.Series):
+        return ["" if pd.isna(value) else numbers.spell(value) for value in column.iloc[rows]]
+    stretch = column[rows[0] : rows[-1] + 1].to_pylist()
+    return [stretch[row] or "" for row in rows - rows[0]]
 
 
 def _name_columns(cells: Cells) -> None:

@@ -100,7 +100,6 @@ _RAND = Example(
     },
     Analysis(
         Variables(
-            families={"admissions": "poisson"},
             adjust=("site",),
             person_time=dict.fromkeys(
                 ["doctor_visits", "other_visits", "admissions"], "person_years"
