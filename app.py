@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from bnengine.ui import background, gate, job_panel, launch, page, sidebar, visitor
+from bnengine.ui import background, gate, job_panel, page, sidebar, visitor
 
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
 <path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>
@@ -12,9 +12,7 @@ ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D8
 
 def main() -> None:
     pages = [
-        st.Page(page.path(name), title=name.title(), default=name == "data")
-        for name in page.STEPS
-        if (launch.APP.parent / page.path(name)).exists()
+        st.Page(page.path(name), title=name.title(), default=name == "data") for name in page.STEPS
     ]
     chosen = st.navigation(pages, position="hidden")
     st.set_page_config(f"{chosen.title} · bnengine", ICON, "wide", initial_sidebar_state=240)

@@ -4,27 +4,26 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bnengine.study import Study
-from bnengine.ui import hosting, launch, page, visitor
+from bnengine.ui import hosting, page, visitor
 from bnengine.ui.text import count, plain
 
 
 def show() -> DeltaGenerator:
     """Link to the steps, and return the place for `standing`."""
     for name, icon in page.STEPS.items():
-        if (launch.APP.parent / page.path(name)).exists():
-            st.sidebar.page_link(page.path(name), label=name.title(), icon=icon)
+        st.sidebar.page_link(page.path(name), label=name.title(), icon=icon)
     place = st.sidebar.container(border=True).empty()
     if hosting.hosted():
         st.sidebar.caption(
             "This is a shared server. What you upload is held in its memory, and is forgotten "
             f"after {hosting.IDLE_HOURS} idle hours."
         )
-    with st.sidebar.popover("Start over", type="tertiary", key="start over"):
-        st.write("This drops the data and every result. To keep them, save a project on Share.")
-        if st.button("Drop everything"):
-            visitor.start_over()
-            st.session_state["start over"] = False
-            st.switch_page(page.path("data"))
+    if not visitor.study().empty:
+        with st.sidebar.popover("Start over", type="tertiary"):
+            st.write("This drops the data and every result. To keep them, save a project on Share.")
+            if st.button("Drop everything"):
+                visitor.start_over()
+                st.switch_page(page.path("data"))
     return place
 
 
