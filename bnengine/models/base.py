@@ -98,10 +98,3 @@ class Model(ABC):
 
     def state_size(self, children: Ints, parents: Ints) -> Ints:
         return np.zeros(len(children), np.int64)
-
-    def ceiling(self, child: int, candidates: Ints) -> float:
-        """An upper bound on the value of every subset of `candidates`, if one comes cheaply.
-
-        It lets the cache skip a set with all its supersets, so `df` must not fall as sets grow.
-        """
-        return np.inf

@@ -11,7 +11,7 @@ from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
-from bnengine.models.linalg import absorb_rows
+from bnengine.models.linalg import absorb_rows, aligned
 from bnengine.models.rows import KIND, LARGE_COUNT, count_response
 
 BLOCK = 512
@@ -81,13 +81,14 @@ def make_design(data: Dataset, nodes: Sequence[str], order: Ints | None = None) 
 
     n_blocks = -(-len(weight) // BLOCK)
     block = -(-len(weight) // (n_blocks * LANES)) * LANES
-    padded = np.zeros(n_blocks * block)
+    padded = aligned(n_blocks * block)
+    padded[:] = 0
 
     def blocked(values: Floats) -> Floats:
         padded[: len(values)] = values
         return padded.reshape(n_blocks, block)
 
-    x = np.empty((n_blocks, n_lines, block))
+    x = aligned(n_lines * len(padded)).reshape(n_blocks, n_lines, block)
     x[:, 0] = 1
     (centre, is_count), (scale, extent) = np.zeros((2, n_columns)), np.ones((2, n_columns))
     first = 1 + sum(widths[len(nodes) :]) + np.cumsum([0, *widths[: len(nodes)]])

@@ -10,7 +10,7 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.models.design import LANES, Design
-from bnengine.models.linalg import add_multiple, assign, dot
+from bnengine.models.linalg import add_multiple, aligned, assign, dot
 from bnengine.models.rows import CATEGORICAL, NEGATIVE_BINOMIAL, derivatives, dispersion_term, pair
 
 _MAX_CELLS = 4096
@@ -147,7 +147,8 @@ def evaluate(
 ) -> float:
     """The log-likelihood without its constant; fills the gradient and the lower information."""
     equations, columns, p = model.equations, model.columns, len(model.columns)
-    scratch = np.empty((2 * equations + pair(equations, 0) + 1, model.x.shape[2]))
+    lines, width = 2 * equations + pair(equations, 0) + 1, model.x.shape[2]
+    scratch = aligned(lines * width).reshape(lines, width)
     eta, residual = scratch[:equations], scratch[equations : 2 * equations]
     curvature, product = scratch[2 * equations : -1], scratch[-1]
     gradient[:] = 0.0

@@ -25,8 +25,8 @@ KIND = {
 LARGE_COUNT = 1e4
 
 _LN2 = math.log(2)
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(1, 13))
+_ATANH_SERIES = tuple(2 / power for power in range(1, 24, 2))
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _SUMMED_TERMS = 32
 
@@ -53,14 +53,22 @@ def _count_constant(counts: Floats) -> Floats:
 
 
 @kernel
+def _series(c: tuple[float, ...], x: float) -> float:
+    """Twelve terms by Estrin's scheme, whose short chains the processor runs side by side."""
+    square = x * x
+    low = c[0] + c[1] * x + square * (c[2] + c[3] * x)
+    middle = c[4] + c[5] * x + square * (c[6] + c[7] * x)
+    high = c[8] + c[9] * x + square * (c[10] + c[11] * x)
+    return low + square * square * (middle + square * square * high)
+
+
+@kernel
 def exp(x: float) -> float:
     """As `math.exp` to the last digit or two, but in arithmetic that vectorises."""
     x = min(max(x, -700.0), 300.0)
     power = np.floor(x * (1 / _LN2) + 0.5)
     rest = x - power * _LN2
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
+    series = 1 + rest * _series(_EXP_SERIES, rest)
     return series * np.int64((np.int32(power) + 1023) << 52).view(np.float64)
 
 
@@ -71,10 +79,7 @@ def log1p(x: float) -> float:
     power = (bits - _ROOT_HALF_BITS) >> 52
     excess = x if power == 0 else np.int64(bits - (power << 52)).view(np.float64) - 1
     ratio = excess / (2 + excess)
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (ratio * ratio) + coefficient
-    return float(np.int32(power) * _LN2 + ratio * series)
+    return float(np.int32(power) * _LN2 + ratio * _series(_ATANH_SERIES, ratio * ratio))
 
 
 @kernel
@@ -101,10 +106,12 @@ def derivatives(
 
 @kernel
 def _binomial(eta: Floats, y: Floats, weight: Floats, residual: Floats, curvature: Floats) -> float:
+    # Working from the less likely outcome keeps every digit of probabilities near 0 and 1.
+    for i in range(len(weight)):
+        curvature[i] = exp(-abs(eta[i]))
     total = 0.0
     for i in range(len(weight)):
-        # Working from the less likely outcome keeps every digit of probabilities near 0 and 1.
-        odds = exp(-abs(eta[i]))
+        odds = curvature[i]
         unlikely = odds / (1 + odds)
         surprise = y[i] - 1 if eta[i] > 0 else y[i]
         total += weight[i] * (surprise * eta[i] - log1p(odds))

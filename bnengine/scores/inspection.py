@@ -29,7 +29,7 @@ _REASONS = {
 
 
 def evaluated_sets(cache: ScoreCache) -> pd.DataFrame:
-    """Every parent set looked at so far, best first within each node. Skipped ones have no score."""
+    """Every parent set looked at so far, best first in each node. Skipped ones have no score."""
     children, parents, fits = _recorded(cache)
     scores = cache.finish(children, parents, fits)
     flags, which = np.unique(fits.flags, return_inverse=True)

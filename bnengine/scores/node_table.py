@@ -91,7 +91,7 @@ def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
 
 
 def _likelihoods(cache: ScoreCache, children: Ints, parents: Ints) -> tuple[Floats, Floats]:
-    """The log-likelihood is missing where a Bayesian or custom score accepts a set that has none."""
+    """The log-likelihood is missing where a Bayesian or custom score accepts a set without one."""
     store = FitStore.of(cache.data, cache.scorer.likelihood(cache.data))
     with store.lock:
         fits = store.take(
