@@ -32,8 +32,8 @@ def maximise(
     size, bayesian = len(coefficients), len(precision) > 0
     gradient, step, trial = np.empty(size), np.zeros(size), np.empty(size)
     factor = np.empty((size, size))
-    value, length, radius, previous = -np.inf, 0.0, 4.0, np.inf
-    reach = decrement = 0.0
+    value, radius = -np.inf, 4.0
+    length = reach = decrement = 0.0
     may_leap = True
     for _ in range(_MAX_EVALUATIONS):
         assign(trial, coefficients)
@@ -53,8 +53,8 @@ def maximise(
             continue
         value = reached
         assign(coefficients, trial)
-        if length < 1:
-            radius = max(3 * radius, 1.0) if length else radius
+        if 0 < length < 1:
+            radius = max(3 * radius, 1.0)
 
         definite = cholesky(factor)
         assign(step, gradient)
@@ -64,9 +64,9 @@ def maximise(
         volume = log_determinant(factor) / 2 if bayesian else 0.0
 
         # The error of the prediction below is of third order, but that of the volume of first.
-        error = reach * size * 1e-3 if bayesian else decrement * min(reach, 1.0)
-        if error < TOLERANCE or decrement < 1e-3 * TOLERANCE:
-            if not bayesian and _diverging(model, step, reach, definite):
+        error = reach * size / 100 if bayesian else decrement * min(reach, 1.0)
+        if error < TOLERANCE or decrement < TOLERANCE**2:
+            if not bayesian and _diverging(model, step, reach, factor):
                 return value + decrement, SEPARATED
             add_multiple(coefficients, 1.0, step)
             return value + decrement / 2 - volume, 0
@@ -114,12 +114,19 @@ def _reach(model: Regression, step: Floats) -> float:
 
 
 @kernel
-def _diverging(model: Regression, step: Floats, reach: float, definite: bool) -> bool:
-    """Whether coefficients still move when the fit no longer does. θ may: that is the Poisson."""
-    if model.kind == NEGATIVE_BINOMIAL:
-        step[-1] = 0.0
-        return _reach(model, step) > 0.5
-    return reach > 0.5 or not definite
+def _diverging(model: Regression, step: Floats, reach: float, factor: Floats) -> bool:
+    """Whether coefficients still move when the fit no longer does, or are past all curvature.
+
+    A negative binomial's θ may diverge: that is the Poisson limit, and no separation.
+    """
+    size = len(step) - (model.kind == NEGATIVE_BINOMIAL)
+    for u in range(size):
+        if factor[u, u] ** 2 < 1e-10 + 2e-14 * dot(factor[u][:u], factor[u]):
+            return True
+    if size < len(step):
+        step[size] = 0.0
+        reach = _reach(model, step)
+    return reach > 0.5
 
 
 @kernel
