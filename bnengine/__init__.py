@@ -5,9 +5,31 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bnengine.data.dataset import Dataset as Dataset
+    from bnengine.data.describe import table_one as table_one
+    from bnengine.data.read import read_table as read_table
+    from bnengine.data.recode import Filter as Filter
+    from bnengine.data.recode import Recode as Recode
+    from bnengine.data.review import review as review
     from bnengine.errors import InputError as InputError
     from bnengine.graph.constraints import Constraints as Constraints
     from bnengine.graph.network import Network as Network
+    from bnengine.inference.bootstrap import bootstrap as bootstrap
+    from bnengine.inference.effects import Step as Step
+    from bnengine.inference.effects import effects_table as effects_table
+    from bnengine.inference.fit import fit_network as fit_network
+    from bnengine.inference.posterior import arc_probabilities as arc_probabilities
+    from bnengine.scores.custom import CustomScore as CustomScore
+    from bnengine.scores.node_table import local_score as local_score
+    from bnengine.scores.node_table import score_network as score_network
+    from bnengine.scores.priors import StructurePrior as StructurePrior
+    from bnengine.scores.registry import get_score as get_score
+    from bnengine.scores.registry import load_scores as load_scores
+    from bnengine.search.learn import assess as assess
+    from bnengine.search.learn import learn as learn
+    from bnengine.share.exchange import read_network as read_network
+    from bnengine.share.exchange import write_network as write_network
+    from bnengine.share.outputs import save as save
+    from bnengine.share.project import open_project as open_project
 
 __version__ = "0.1.0"
 
@@ -16,17 +38,29 @@ _HOMES = {
     "Constraints": "graph.constraints",
     "CustomScore": "scores.custom",
     "Dataset": "data.dataset",
+    "Filter": "data.recode",
     "InputError": "errors",
     "Network": "graph.network",
+    "Recode": "data.recode",
+    "Step": "inference.effects",
     "StructurePrior": "scores.priors",
     "arc_probabilities": "inference.posterior",
+    "assess": "search.learn",
     "bootstrap": "inference.bootstrap",
+    "effects_table": "inference.effects",
     "fit_network": "inference.fit",
     "get_score": "scores.registry",
     "learn": "search.learn",
+    "load_scores": "scores.registry",
     "local_score": "scores.node_table",
+    "open_project": "share.project",
+    "read_network": "share.exchange",
     "read_table": "data.read",
+    "review": "data.review",
+    "save": "share.outputs",
     "score_network": "scores.node_table",
+    "table_one": "data.describe",
+    "write_network": "share.exchange",
 }
 __all__ = list(_HOMES)
 

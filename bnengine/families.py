@@ -27,14 +27,18 @@ class Family:
 
 
 def _softmax(predictors: Floats) -> Floats:
-    logits = np.pad(predictors, ((0, 0), (1, 0)))
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    logits = np.zeros((predictors.shape[1] + 1, len(predictors)))  # numpy is slow on short rows.
+    logits[1:] = predictors.T
+    odds = np.exp(logits - logits.max(axis=0))
+    return np.asarray(odds / odds.sum(axis=0)).T
 
 
 def _draw_level(rng: np.random.Generator, mean: Floats, dispersion: float) -> Floats:
-    passed = rng.random((len(mean), 1)) > mean.cumsum(axis=1)[:, :-1]
-    return np.asarray(passed.sum(axis=1), dtype=float)
+    left, codes = rng.random(len(mean)), np.zeros(len(mean))
+    for share in mean.T[:-1]:
+        left -= share
+        codes += left > 0
+    return codes
 
 
 def _draw_normal(rng: np.random.Generator, mean: Floats, dispersion: float) -> Floats:

@@ -62,14 +62,14 @@ def _measure(design: Design, children: Ints, parents: Ints) -> tuple[Floats, Int
     seconds, sizes = np.empty(len(children)), np.zeros(len(children), np.int64)
     for s, child in enumerate(children):
         p, equations = len(columns_of(design, parents[s])), equations_of(design, child)
-        nanoseconds = 400 + p * p * (10 + len(design.root) / 8)
+        nanoseconds = 400 + p * p * (8 + len(design.root) / 8)
         if design.kind[child] != GAUSSIAN:
             sizes[s] = parameters_of(design, child, p)
             cells = count_cells(design, child, parents[s])
             per_row = equations * (1.2 + 0.02 * (equations + 1) * p * (p + 5))
-            passes = 4 if design.kind[child] == NEGATIVE_BINOMIAL else 2
+            passes = 5 if design.kind[child] == NEGATIVE_BINOMIAL else 3
             nanoseconds += design.weight.size if cells else 0
-            nanoseconds += passes * (per_row * ((cells or design.weight.size) + 200))
+            nanoseconds += passes * (per_row * ((cells or design.weight.size) + 300))
             nanoseconds += passes * sizes[s] ** 3 / 12
         seconds[s] = 1e-9 * nanoseconds
     return seconds, sizes

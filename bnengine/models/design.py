@@ -111,7 +111,7 @@ def make_design(data: Dataset, nodes: Sequence[str], order: Ints | None = None) 
     response, constant = first[:-1].copy(), np.zeros(len(nodes))
     mergeable = np.ones(len(nodes), np.int64)
     tallies = [np.zeros((2, 0))] * len(nodes)
-    for position, node in enumerate(np.flatnonzero(counts)):
+    for position, node in enumerate(np.flatnonzero(counts).tolist()):
         values = columns[node].values[rows]
         offset = data.offsets.get(nodes[node], np.zeros(data.n_stored))[rows]
         lines, constant[node] = count_response(values, offset, weight)

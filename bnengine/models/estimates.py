@@ -11,7 +11,7 @@ from bnengine.models.base import COLLINEAR, PERFECT
 from bnengine.models.design import Design, columns_of, make_design
 from bnengine.models.firth import fit_firth, penalised
 from bnengine.models.gaussian import gaussian_loglik, gaussian_posterior
-from bnengine.models.linalg import independent_columns, inverse
+from bnengine.models.linalg import cholesky, independent_columns, inverse
 from bnengine.models.newton import maximise
 from bnengine.models.prior import coefficient_prior
 from bnengine.models.regression import (
@@ -93,7 +93,8 @@ def estimate(data: Dataset, node: str, parents: Sequence[str], estimator: str) -
         flags = maximise(model, coefficients, precision, -np.inf)[1]
     loglik = evaluate(model, coefficients, np.zeros(size), information) + design.constant[child]
     information[:prior_size, :prior_size] += precision
-    covariance = np.linalg.pinv(information[:slopes, :slopes], rcond=0, hermitian=True)
+    cholesky(information)
+    covariance = inverse(information[:slopes, :slopes].copy())
     theta = np.exp(-coefficients[-1]) if slopes < size else np.nan
     values, spread = layout.in_units(coefficients[:slopes], covariance)
     return Estimates(values, spread, float(theta), float(loglik), flags | layout.flags)
@@ -120,16 +121,16 @@ def _gaussian(layout: Layout, bayesian: bool) -> Estimates:
 
 def firth_objective(
     data: Dataset, node: str, parents: Sequence[str]
-) -> Callable[[Floats], tuple[float, Floats, Floats]]:
+) -> Callable[[Floats], tuple[float, Floats]]:
     """From the flat coefficients that are not aliased to the penalised log-likelihood (up to a
-    constant), its gradient and the information."""
+    constant) and its gradient."""
     layout = Layout(make_design(data, [*parents, node]), keep_all=False)
     model = layout.regression()
     change = np.kron(np.eye(model.equations), np.linalg.inv(layout.to_units))
 
-    def objective(coefficients: Floats) -> tuple[float, Floats, Floats]:
+    def objective(coefficients: Floats) -> tuple[float, Floats]:
         gradient = np.zeros(len(change))
-        value, _, covariance = penalised(model, change @ coefficients, gradient)
-        return value, change.T @ gradient, change.T @ np.linalg.solve(covariance, change)
+        value = penalised(model, change @ coefficients, gradient)[0]
+        return value, change.T @ gradient
 
     return objective

@@ -109,7 +109,9 @@ def absorb_rows(root: Floats, block: Floats) -> None:
 
 
 @kernel
-def independent_columns(root: Floats, columns: Ints, response: int) -> tuple[Ints, float]:
+def independent_columns(
+    root: Floats, columns: Ints, response: int | np.int64
+) -> tuple[Ints, float]:
     """The columns that are not combinations of earlier ones, by Gram-Schmidt on a QR factor.
 
     Also the sum of squares that they leave unexplained in column `response`, unless that is -1.

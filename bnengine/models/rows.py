@@ -69,7 +69,7 @@ def exp(x: float) -> float:
     power = np.floor(x * (1 / _LN2) + 0.5)
     rest = x - power * _LN2
     series = 1 + rest * _series(_EXP_SERIES, rest)
-    return series * np.int64((np.int32(power) + 1023) << 52).view(np.float64)
+    return float(series * np.int64((np.int32(power) + 1023) << 52).view(np.float64))
 
 
 @kernel

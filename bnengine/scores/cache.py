@@ -30,11 +30,12 @@ class Scored(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What scoring every allowed parent set would take, on all cores."""
+    """What scoring every allowed parent set would take, on all cores and on one."""
 
     sets: int
     seconds: float
     bytes: float
+    core_seconds: float = 0.0
 
 
 class Evaluation(NamedTuple):
@@ -120,7 +121,7 @@ class ScoreCache:
         Only these can be in a best network. Smaller sets go first, to start larger ones from.
         """
         optional = space.allowed & ~space.required
-        children = np.arange(len(self.nodes), dtype=np.int32)
+        children: Ints = np.arange(len(self.nodes), dtype=np.int32)
         parents = pack([np.flatnonzero(row).tolist() for row in space.required])
         last, floor = np.full(len(children), -1), np.full(len(children), -np.inf)
         counts = _counts(space).sum(axis=0)
@@ -155,11 +156,12 @@ class ScoreCache:
         samples.view(np.uint32).sort(axis=1)
         children = np.tile(child, draws).astype(np.int32)
         model, weights = self.store.model, np.tile(counts[child, level], draws) / draws
-        weights *= counts.sum() / weights.sum()
-        seconds = (weights * model.cost(children, samples)).sum()
-        seconds = seconds / (CORES if model.threadsafe else 1) + 4e-7 * counts.sum()
+        total = float(counts.sum())
+        weights *= total / weights.sum()
+        fitting, keeping = float((weights * model.cost(children, samples)).sum()), 4e-7 * total
+        seconds = fitting / (CORES if model.threadsafe else 1) + keeping
         sizes = 160 + 16 * width + k / 4 + 12 * model.state_size(children, samples)
-        return Work(int(counts.sum()), float(seconds), float((weights * sizes).sum()))
+        return Work(int(total), seconds, float((weights * sizes).sum()), fitting + keeping)
 
     def _evaluate(
         self, children: Ints, parents: Ints, progress: Progress, floor: Floats | None

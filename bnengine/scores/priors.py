@@ -27,7 +27,7 @@ class StructurePrior:
     def __post_init__(self) -> None:
         require_choice("structure prior", self.kind, PRIORS)
         object.__setattr__(self, "arcs", tuple(map(tuple, self.arcs)))
-        seen = set()
+        seen: set[tuple[str, str]] = set()
         for entry in self.arcs:
             if len(entry) != 3 or not isinstance(entry[2], Real) or not 0 < entry[2] < 1:
                 raise InputError(

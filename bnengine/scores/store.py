@@ -73,7 +73,7 @@ class FitStore:
         used = len(self._state_at)
         if self.index.size > used:
             extra = self.index.size * 3 // 2 + 1000 - used
-            self.fits = Fits(*map(np.concatenate, zip(self.fits, Fits.zeros(extra), strict=True)))
+            self.fits = Fits._make(map(np.append, self.fits, Fits.zeros(extra)))
             self.fits.flags[used:] = PENDING
             self._state_at = np.concatenate([self._state_at, np.full(extra, -1)])
 

@@ -32,7 +32,7 @@ def test_a_broken_model_string_is_refused(text, message):
     ("rules", "message"),
     [
         ({"blacklist": [("A", "B")], "whitelist": [("A", "B")]}, '"A" → "B" is required'),
-        ({"whitelist": [("A", "B"), ("B", "C"), ("C", "A")]}, '"A" → "B" → "C" → "A"'),
+        ({"whitelist": [("A", "B"), ("B", "C"), ("C", "A")]}, '"B" → "C" → "A" → "B"'),
         ({"whitelist": [("A", "A")]}, "cycle"),
         ({"whitelist": [("A", "C"), ("B", "C")], "max_parents": {"C": 1}}, '"A" and "B"'),
         ({"whitelist": [("A", "B")], "no_parents": ["B"]}, 'nothing causes "B"'),

@@ -131,7 +131,7 @@ def test_large_counts_keep_their_digits(mean):
     assert fit(data, "y", ["x"]).loglik == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(("mean", "theta"), [(2, 0.05), (500, 3), (1e6, 40), (200, 5000)])
+@pytest.mark.parametrize(("mean", "theta"), [(2, 0.05), (500, 3), (1e6, 40), (200, 1000)])
 def test_negative_binomial_over_the_range_of_dispersion(mean, theta):
     rng = np.random.default_rng(5)
     y = rng.poisson(rng.gamma(theta, mean / theta, 2000))

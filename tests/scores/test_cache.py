@@ -33,7 +33,8 @@ def test_the_cache_holds_every_allowed_set_with_the_score_of_a_fit_from_scratch(
         for node in data.nodes
         for size in range(RULES.limit(node), -1, -1)
         for parents in itertools.combinations(set(data.nodes) - {node}, size)
-        if not (node == "b" and "g" in parents) and not (node == "p" and "m" not in parents)
+        if not any((parent, node) in [("g", "b"), ("p", "m")] for parent in parents)
+        and (node != "p" or "m" in parents)
     }
     assert found == pytest.approx(expected, abs=1e-7)
 

@@ -96,7 +96,7 @@ def test_a_formula_replicates_mdl():
         "1j",
         "None",
         "-" * 400 + "1",
-        "log(loglik)",
+        "log(-rows)",
         "9^9^9^9",
     ],
 )

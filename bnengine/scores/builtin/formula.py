@@ -79,7 +79,9 @@ class Formula(Score):
             # Parsing as one expression first refuses "a; b", of which simpleeval would read "a".
             tree = ast.parse(self.formula.replace("^", "**").strip(), mode="eval").body
             with np.errstate(all="ignore"):
-                return np.zeros(np.shape(values[0])) + evaluator.eval(self.formula, tree)
+                scores = np.zeros(np.shape(values[0]))
+                scores += evaluator.eval(self.formula, tree)
+            return scores
         except (InvalidExpression, SyntaxError, TypeError, ValueError, ArithmeticError):
             raise InputError(
                 f"The formula cannot be read. Write it with numbers, + - * / ^, the names "
