@@ -57,18 +57,18 @@ def read_network(
     try:
         if len(content) > MOST_CHARACTERS:
             raise InputError("It is over 5 MB, which is too large to be a network.")
-        network = _parse(content if isinstance(content, str) else _decode(content), matrix_rows)
+        network = _parse(content if isinstance(content, str) else decode(content), matrix_rows)
         return network if nodes is None else _matched(network, nodes)
     except InputError as error:
         raise type(error)(f'In "{name}": {error}' if name else str(error)) from None
 
 
-def _decode(content: bytes) -> str:
+def decode(content: bytes) -> str:
     import chardet
 
     encoding = chardet.detect(content)["encoding"]
     if encoding is None:
-        raise InputError("This is not a text file. Save the network as CSV or as plain text.")
+        raise InputError("This is not a text file. Save it as CSV or as plain text.")
     return content.decode(encoding, errors="replace")
 
 

@@ -1,0 +1,264 @@
+"""Saving a whole study as one file of plain data, and opening it again."""
+
+import io
+import os
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+from msgspec.structs import asdict
+
+from bnengine import __version__
+from bnengine.analysis import Analysis
+from bnengine.data import limits
+from bnengine.data.fingerprint import fingerprint
+from bnengine.data.profiles import Profiles
+from bnengine.data.variables import Variables
+from bnengine.errors import InputError
+from bnengine.families import FAMILIES
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Network
+from bnengine.inference.support import ArcSupport
+from bnengine.scores.priors import StructurePrior
+from bnengine.search.result import Result, Search
+from bnengine.share import project_format as stored
+from bnengine.share import wording
+from bnengine.share.project_tables import pack, pack_rows, unpack, unpack_rows
+from bnengine.share.withheld import is_withheld, restore, shareable
+from bnengine.study import Run, Study
+
+_DESCRIPTION, _ROWS = "project.json", "rows.parquet"
+_MOST_BYTES = {_DESCRIPTION: 128 * 2**20, _ROWS: limits.FILE_BYTES}
+_RESULT_TABLES = "node_table", "arc_table", "steps", "row_flow"
+
+
+def write_project(study: Study, rows: bool = False) -> bytes:
+    """With `rows` the whole table goes in, the columns that the analysis leaves out included."""
+    if not study.fingerprint:
+        raise InputError("There is nothing to save yet. Load some data first.")
+    if rows and study.table is None:
+        raise InputError("The rows cannot be saved, since they are not attached.")
+    about_rows, parquet = (
+        pack_rows(study.table) if rows and study.table is not None else (None, b"")
+    )
+    runs = list(study.runs)
+    project = stored.Project(
+        format=stored.FORMAT,
+        written_by=f"bnengine {__version__}",
+        title=study.title,
+        notes=study.notes,
+        source=wording.file_name(study),
+        fingerprint=study.fingerprint,
+        analysis=_stored_analysis(shareable(study, study.analysis, study.fingerprint)),
+        runs=[_stored_run(study, run) for run in runs],
+        shown=runs.index(study.run) if study.run in runs else None,
+        layout=dict(study.layout),
+        rows=about_rows,
+    )
+    description = msgspec.json.encode(project, enc_hook=_number)
+    if len(description) > _MOST_BYTES[_DESCRIPTION] or len(parquet) > _MOST_BYTES[_ROWS]:
+        raise InputError(
+            "The project would be too large to open. Save it with fewer runs or no rows."
+        )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_DESCRIPTION), description, zipfile.ZIP_DEFLATED)
+        if parquet:
+            archive.writestr(zipfile.ZipInfo(_ROWS), parquet)
+    return content.getvalue()
+
+
+def open_project(source: str | os.PathLike[str] | IO[bytes]) -> Study:
+    """A saved study, from a path or an open file. Without its rows it can be viewed and shared."""
+    if isinstance(source, str | os.PathLike):
+        try:
+            file = Path(source).expanduser().open("rb")
+        except OSError as error:
+            raise InputError(f'"{source}" cannot be opened: {error.strerror}.') from None
+        with file:
+            return open_project(file)
+    project, parquet = _read(source)
+    try:
+        runs = list(map(_run, project.runs))
+        if project.shown is not None and project.shown >= len(runs):
+            raise ValueError("the run on show is not among its runs")
+        study = Study(_analysis(project.analysis), None, project.source, project.fingerprint, runs)
+        study.run = runs[project.shown or 0] if runs else None
+        study.layout, study.title, study.notes = project.layout, project.title, project.notes
+        if project.rows:
+            attach_data(study, unpack_rows(project.rows, parquet), project.source, "")
+    except (ValueError, OSError, pa.ArrowException) as error:
+        raise _damaged(str(error).rstrip(". ")) from None
+    return study
+
+
+def attach_data(study: Study, table: pd.DataFrame, source: str, advice: str | None = None) -> None:
+    """Resume a project that has no rows. Given `advice`, other data than its own are refused."""
+    profiles, identity = Profiles(table), fingerprint(table)
+    if identity != study.fingerprint:
+        if advice is not None:
+            raise InputError(
+                f'"{source}" does not hold the data that the project was made from: a column, a '
+                f"value or the order of the rows differs. {advice}"
+            )
+        if is_withheld(study.analysis.variables):
+            raise InputError(
+                "A filter or recode of this project refers to identifiers or clusters that were "
+                "not saved, so it works only on its own data."
+            )
+
+    def restored(analysis: Analysis) -> Analysis:
+        return replace(analysis, variables=restore(analysis.variables, profiles))
+
+    # Worked out before anything changes, so that a refusal leaves the study as it was.
+    analysis, layout = restored(study.analysis), study.layout
+    resumed = [(run, restored(run.analysis)) for run in study.runs if run.fingerprint == identity]
+    study.load(table, source, analysis)
+    study.layout = layout
+    for run, own in resumed:
+        run.analysis = own
+
+
+def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
+    file.seek(0)
+    is_archive = file.read(2) == b"PK"
+    try:
+        archive = zipfile.ZipFile(file) if is_archive else None
+        if archive is None or _DESCRIPTION not in archive.namelist():
+            raise InputError("This is no bnengine project. Those are saved on the Share page.")
+        description = _member(archive, _DESCRIPTION)
+        header = msgspec.json.decode(description, type=stored.Header)
+        if header.format > stored.FORMAT:
+            raise InputError(
+                f"The project was saved by a newer version ({header.written_by[:40]}, format "
+                f"{header.format}), and this is {__version__}. Update bnengine to open it."
+            )
+        project = msgspec.json.decode(description, type=stored.Project)
+        return project, _member(archive, _ROWS) if project.rows else b""
+    except InputError:
+        raise
+    except msgspec.MsgspecError as error:
+        raise _damaged(str(error)[:200]) from None
+    # zipfile has no one error for a damaged archive.
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        ValueError,
+    ):
+        raise _damaged("it is cut short or altered") from None
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    entry, most = archive.getinfo(name), _MOST_BYTES[name]
+    if entry.file_size > most:
+        raise InputError(f"The project's {name} is over {most // 2**20} MB, which is the limit.")
+    # The other methods cannot be unpacked a bounded piece at a time.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile
+    with archive.open(entry) as member:
+        return member.read(entry.file_size + 1)
+
+
+def _damaged(reason: str) -> InputError:
+    return InputError(f"The project file is damaged: {reason}. Copy or save it again.")
+
+
+def _number(value: Any) -> Any:
+    """numpy's numbers as Python's."""
+    return value.item()
+
+
+def _stored_analysis(analysis: Analysis) -> stored.Analysis:
+    plain = msgspec.to_builtins(analysis, enc_hook=_number)
+    return msgspec.convert(plain, stored.Analysis)
+
+
+def _stored_run(study: Study, run: Run) -> stored.Run:
+    result, support = run.result, run.support
+    frames = vars(result) | {"node_table": result.node_table.reset_index()}
+    fields = vars(result) | {name: pack(frames[name], name) for name in _RESULT_TABLES}
+    fields["network"] = stored.Network(result.network.nodes, result.network.arcs)
+    del fields["search"], fields["problem"]
+    return stored.Run(
+        run.label,
+        wording.versions(run),
+        run.fingerprint,
+        _stored_analysis(shareable(study, run.analysis, run.fingerprint)),
+        stored.Result(**fields),
+        support
+        and stored.Support(**vars(support) | {"arc_table": pack(support.arc_table, "support")}),
+        None if run.effects is None else pack(run.effects, "effects"),
+    )
+
+
+def _analysis(saved: stored.Analysis) -> Analysis:
+    start = saved.search.start
+    return Analysis(
+        msgspec.convert(msgspec.to_builtins(saved.variables), Variables),
+        Constraints(**asdict(saved.constraints)),
+        saved.score,
+        saved.score_options,
+        StructurePrior(**asdict(saved.prior)),
+        Search(**asdict(saved.search) | {"start": start and Network(**asdict(start))}),
+    )
+
+
+def _run(saved: stored.Run) -> Run:
+    analysis = _analysis(saved.analysis)
+    fields = asdict(saved.result)
+    fields |= {name: unpack(fields[name], name) for name in _RESULT_TABLES}
+    fields["node_table"] = fields["node_table"].astype({"df": "int64"}).set_index("node")
+    fields["network"] = Network(**asdict(saved.result.network))
+    run = Run(saved.label, analysis, saved.fingerprint, Result(**fields, search=analysis.search))
+    if support := saved.support:
+        run.support = ArcSupport(
+            **asdict(support) | {"arc_table": unpack(support.arc_table, "support")}
+        )
+    run.effects = None if saved.effects is None else unpack(saved.effects, "effects")
+    run.versions = saved.versions
+    if disagreeing := [name for name, agrees in _agreements(run).items() if not agrees]:
+        raise ValueError(f"the {disagreeing[0]} of a run do not fit its network")
+    return run
+
+
+def _agreements(run: Run) -> dict[str, bool]:
+    """What no schema can say: that the tables describe the same network."""
+
+    def arcs(table: pd.DataFrame, child: str = "child") -> set[tuple[str, str]]:
+        return set(zip(table["parent"], table[child], strict=True))
+
+    result, support, effects = run.result, run.support, run.effects
+    network, table = result.network, result.node_table
+    nodes = set(network.nodes)
+    pairs = {(parent, child) for parent in nodes for child in nodes - {parent}} if support else ()
+    return {
+        "versions": "bnengine" in run.versions,
+        "nodes": len(table) == len(nodes) and set(table.index) == nodes,
+        "families": set(table["family"]) <= FAMILIES.keys(),
+        "arcs": arcs(result.arc_table) == set(network.arcs),
+        "rows": len(result.row_flow) > 1
+        and not result.row_flow[["step", "left"]].isna().any(axis=None),
+        "supports": support is None
+        or (
+            sorted(support.nodes) == sorted(nodes)
+            and arcs(support.arc_table) == pairs >= set(support.learned)
+            and all(
+                support.arc_table[name].between(0, 1 + 1e-9).all()
+                for name in ("support", "either_direction")
+            )
+        ),
+        "effects": effects is None
+        or (
+            arcs(effects, "node") == set(network.arcs)
+            and not effects.select_dtypes("str").isna().any(axis=None)
+        ),
+    }

@@ -1,0 +1,41 @@
+"""The sources that the methods text can cite."""
+
+_UAI = "Proceedings of the Conference on Uncertainty in Artificial Intelligence"
+
+REFERENCES = {
+    "abn": "Kratzer G, Lewis F, Comin A, Pittavino M, Furrer R. Additive Bayesian network "
+    "modeling with the R package abn. J Stat Softw. 2023;105(8):1–41.",
+    "aic": "Akaike H. A new look at the statistical model identification. "
+    "IEEE Trans Automat Contr. 1974;19(6):716–723.",
+    "bic": "Schwarz G. Estimating the dimension of a model. Ann Stat. 1978;6(2):461–464.",
+    "mdl": "Rissanen J. Modeling by shortest data description. Automatica. 1978;14(5):465–471.",
+    "firth": "Firth D. Bias reduction of maximum likelihood estimates. "
+    "Biometrika. 1993;80(1):27–38.",
+    "cg": "Lauritzen SL, Wermuth N. Graphical models for associations between variables, some of "
+    "which are qualitative and some quantitative. Ann Stat. 1989;17(1):31–57.",
+    "bdeu": "Heckerman D, Geiger D, Chickering DM. Learning Bayesian networks: the combination "
+    "of knowledge and statistical data. Mach Learn. 1995;20(3):197–243.",
+    "bds": "Scutari M. An empirical-Bayes score for discrete Bayesian networks. "
+    "Proc Mach Learn Res. 2016;52:438–448.",
+    "bdla": "Cano A, Gómez-Olmedo M, Masegosa AR, Moral S. Locally averaged Bayesian Dirichlet "
+    "metrics for learning the structure and the parameters of Bayesian networks. "
+    "Int J Approx Reason. 2013;54(4):526–540.",
+    "k2": "Cooper GF, Herskovits E. A Bayesian method for the induction of probabilistic "
+    "networks from data. Mach Learn. 1992;9(4):309–347.",
+    "bge": "Kuipers J, Moffa G, Heckerman D. Addendum on the scoring of Gaussian directed acyclic "
+    "graphical models. Ann Stat. 2014;42(4):1689–1691.",
+    "koivisto": "Koivisto M, Sood K. Exact Bayesian structure discovery in Bayesian networks. "
+    "J Mach Learn Res. 2004;5:549–573.",
+    "ordering": "Teyssier M, Koller D. Ordering-based search: a simple and effective algorithm "
+    f"for learning Bayesian networks. {_UAI}. 2005:584–590.",
+    "tabu": "Glover F. Tabu search, part I. ORSA J Comput. 1989;1(3):190–206.",
+    "annealing": "Kirkpatrick S, Gelatt CD, Vecchi MP. Optimization by simulated annealing. "
+    "Science. 1983;220(4598):671–680.",
+    "bootstrap": "Friedman N, Goldszmidt M, Wyner A. Data analysis with Bayesian networks: "
+    f"a bootstrap approach. {_UAI}. 1999:196–205.",
+    "rubin": "Rubin DB. The Bayesian bootstrap. Ann Stat. 1981;9(1):130–134.",
+    "posterior": "Tian J, He R. Computing posterior probabilities of structural features in "
+    f"Bayesian networks. {_UAI}. 2009:538–547.",
+    "gibbs": "Goudie RJB, Mukherjee S. A Gibbs sampler for learning DAGs. "
+    "J Mach Learn Res. 2016;17(30):1–39.",
+}

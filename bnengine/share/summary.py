@@ -1,0 +1,88 @@
+"""A result as the command line prints it."""
+
+import json
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+
+import pandas as pd
+
+from bnengine.share import tables, wording
+from bnengine.share.outputs import shown_run
+from bnengine.share.score_table import as_text as rounded
+from bnengine.share.score_table import score_table
+from bnengine.study import Study
+
+
+def as_json(study: Study) -> str:
+    run = shown_run(study)
+    result = run.result
+    facts = {
+        "nodes": result.network.nodes,
+        "families": result.node_table["family"].to_dict(),
+        "arcs": result.network.arcs,
+        "score": float(result.score),
+        "optimal": bool(result.optimal),
+        "rows": int(result.n_rows),
+    }
+    if run.support:
+        facts["support"] = run.support.arc_table.to_dict("records")
+    return json.dumps(facts)
+
+
+def as_text(study: Study, remarks: Sequence[str]) -> str:
+    run = shown_run(study)
+    result = run.result
+    parts = [
+        _aligned(tables.readable_flow(result), words=1),
+        _aligned(rounded(score_table(result)), words=3),
+        _aligned(tables.readable_arcs(result), words=2) if result.network.arcs else "",
+    ]
+    if run.support:
+        parts.append(f"{run.support.title}\n{_aligned(tables.readable_support(run), words=2)}")
+    if run.effects is not None and len(run.effects):
+        from bnengine.inference.effects import footnotes, paper_table
+
+        parts.append(_aligned(paper_table(run.effects), words=9))
+        parts.append("\n".join(map(_bullet, footnotes(run.effects))))
+    score = f"Score ({run.analysis.score}, higher is better): {result.score:.4f}"
+    parts.append(f"{_printable(result.network.modelstring)}\n{score}\n{wording.proof(result)}")
+    return "\n\n".join(filter(None, [*parts, "\n".join(map(_bullet, remarks))]))
+
+
+def remarks(study: Study) -> list[str]:
+    """All that was skipped, tidied or left out on the way, and the result's own notes."""
+    run, data = shown_run(study), study.dataset()
+    read, *_, used = data.row_flow["left"]
+    found = [
+        *data.table.attrs.get("notes", ()),
+        *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
+        *run.result.notes,
+        *(run.support.notes if run.support else ()),
+    ]
+    return list(map(_printable, found))
+
+
+def _aligned(table: pd.DataFrame, words: int) -> str:
+    """The first `words` columns to the left, and the numbers to the right."""
+    rows = [list(map(_printable, row)) for row in [table.columns, *table.to_numpy()]]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        padding = " " * (widths[at] - _width(cell))
+        return cell + padding if at < words else padding + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def _bullet(text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ")
+
+
+def _printable(text: str) -> str:
+    """A name must not be able to send the terminal commands."""
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)

@@ -1,0 +1,179 @@
+"""The tables of a run: with exact numbers for files, and as text for readers. None holds a row."""
+
+import re
+
+import pandas as pd
+
+from bnengine.errors import InputError
+from bnengine.families import FAMILIES
+from bnengine.search.result import Result
+from bnengine.share import wording
+from bnengine.share.outputs import shown_run
+from bnengine.share.score_table import score_table
+from bnengine.share.spreadsheet import to_csv
+from bnengine.share.withheld import shareable
+from bnengine.study import Run, Study
+
+# Below this, an arc that is not in the network is left out of what people read.
+LEAST_SUPPORT = 0.1
+
+
+def _effects(study: Study) -> pd.DataFrame:
+    if (table := effects(study)) is None:
+        raise InputError("Estimating effects needs the data. Attach them to the project first.")
+    return table
+
+
+def _stability(study: Study) -> pd.DataFrame:
+    if (support := shown_run(study).support) is None:
+        raise InputError("Stability has not been measured. Run a bootstrap first.")
+    return support.arc_table
+
+
+def table_names(study: Study) -> list[str]:
+    """Those of `TABLES` that this run has."""
+    run = shown_run(study)
+    has = {"Effects": run.effects is not None or run.result.problem, "Stability": run.support}
+    return [name for name in TABLES if has.get(name, True)]
+
+
+def table_csv(study: Study, name: str) -> bytes:
+    return to_csv(TABLES[name](study))
+
+
+def effects(study: Study) -> pd.DataFrame | None:
+    """As the user last chose them, or else by default; None if that would need absent data."""
+    from bnengine.inference.effects import default_effects, with_support
+
+    run = shown_run(study)
+    if run.effects is None and run.result.problem:
+        return default_effects(run.result, run.support)
+    return None if run.effects is None else with_support(run.effects, run.support)
+
+
+def variables(study: Study) -> pd.DataFrame:
+    """Only nodes have their levels named: those of an adjustment variable may be clusters."""
+    run = shown_run(study)
+    chosen = shareable(study, run.analysis, run.fingerprint).variables
+    data = run.result.problem.data if run.result.problem else None
+    timed = {
+        node: time
+        for node, time in chosen.person_time.items()
+        if node in run.result.node_table.index
+    }
+
+    def row(name: str, role: str, family: str = "", *details: str) -> list[str]:
+        recode = wording.recode(chosen.recode(name)) if name in chosen.recodes else ""
+        label = data.table.attrs.get("labels", {}).get(name, "") if data else ""
+        title = FAMILIES[family].title if family in FAMILIES else ""
+        return [name, label, role, title, "; ".join(filter(None, [*details, recode]))]
+
+    rows = []
+    for node, family in zip(
+        run.result.node_table.index, run.result.node_table["family"], strict=True
+    ):
+        first, *others = (data and data.columns[node].levels) or ("",)
+        levels = ", ".join([f"{first} (reference)", *others]) if others else ""
+        rows.append(
+            row(node, "Node", family, levels, f'per "{timed[node]}"' if node in timed else "")
+        )
+    for name in data.adjust if data else chosen.adjust:
+        family = data.columns[name].family if data else chosen.families.get(name, "")
+        rows.append(row(name, "Adjusted for", family))
+    clusters = f"{data.clusters.max() + 1:,} clusters" if data and data.clusters is not None else ""
+    rows += [row(chosen.group, "Cluster", "", clusters)] if chosen.group else []
+    design = [("Weight", chosen.weights), ("Frequency", chosen.frequencies)]
+    design += [("Person-time", name) for name in dict.fromkeys(timed.values())]
+    rows += [row(name, role) for role, name in design if name]
+    table = pd.DataFrame(rows, columns=["Variable", "Label", "Role", "Family", "Coding"])
+    return table.loc[:, (table != "").any()]
+
+
+def constraints(study: Study) -> pd.DataFrame:
+    run = shown_run(study)
+    rules = run.analysis.constraints.among(run.result.network.nodes)
+    rows = [
+        *((f"Tier {n}", ", ".join(tier)) for n, tier in enumerate(filter(None, rules.tiers), 1)),
+        ("No parents", ", ".join(rules.no_parents)),
+        ("Forbidden arcs (blacklist)", "; ".join(map(" → ".join, rules.blacklist))),
+        ("Required arcs (whitelist)", "; ".join(map(" → ".join, rules.whitelist))),
+        ("Parent limit", str(rules.default_limit)),
+        *((f"Parent limit of {node}", str(limit)) for node, limit in rules.node_limits.items()),
+        *((f"Prior probability of {a} → {b}", f"{p:g}") for a, b, p in run.analysis.prior.arcs),
+    ]
+    return pd.DataFrame([row for row in rows if row[1]], columns=["Rule", "Setting"])
+
+
+def readable_flow(result: Result) -> pd.DataFrame:
+    flow = result.row_flow
+    headings = {
+        "failing": "Affected",
+        "lost": "Lost",
+        "left": "Left",
+        "won_back": "Lost only to this",
+    }
+    counts = {title: _text(flow[name], "{:,.0f}") for name, title in headings.items()}
+    table = pd.DataFrame({"Step": flow["step"], **counts})
+    return table.loc[:, (table != "").any()]
+
+
+def readable_arcs(result: Result) -> pd.DataFrame:
+    """The arc that the score would miss most comes first."""
+    arcs = result.arc_table.sort_values("on_removal", kind="stable")
+    return pd.DataFrame(
+        {
+            "Arc": [f"{a} → {b}" for a, b in zip(arcs["parent"], arcs["child"], strict=True)],
+            "Direction": [
+                "required" if required else "undecided" if undecided else "decided"
+                for required, undecided in zip(arcs["required"], arcs["undecided"], strict=True)
+            ],
+            "Score change if removed": _text(arcs["on_removal"], "{:+z,.2f}"),
+            "If reversed": _text(arcs["on_reversal"], "{:+z,.2f}"),
+        }
+    )
+
+
+def readable_support(run: Run) -> pd.DataFrame:
+    """A row for each pair, pointing as in the network or else the way with more support."""
+    assert run.support is not None
+    own = set(run.result.network.arcs)
+    pairs: dict[frozenset[str], tuple[str, str, float, float]] = {}
+    table = run.support.arc_table.sort_values("support", ascending=False, kind="stable")
+    for parent, child, share, either in table[
+        ["parent", "child", "support", "either_direction"]
+    ].to_numpy():
+        pair = frozenset((parent, child))
+        if (parent, child) in own or (either >= LEAST_SUPPORT and pair not in pairs):
+            pairs[pair] = parent, child, share, either
+    return pd.DataFrame(
+        [
+            (
+                f"{a} → {b}",
+                "yes" if (a, b) in own else "no",
+                *(f"{one:z.0%}" for one in (either, share, either - share)),
+            )
+            for a, b, share, either in sorted(pairs.values(), key=lambda row: -row[3])
+        ],
+        columns=["Arc", "In the network", "Either direction", "This direction", "Reversed"],
+    )
+
+
+def consensus_threshold(run: Run) -> str | None:
+    """Such as "50%", if the run's network is an adopted consensus."""
+    found = re.search(r"\(consensus at (\d+%)\)$", run.label)
+    return found[1] if found and run.support else None
+
+
+def _text(numbers: "pd.Series[float]", form: str) -> list[str]:
+    return ["" if pd.isna(number) else form.format(number) for number in numbers]
+
+
+TABLES = {
+    "Node scores": lambda study: score_table(shown_run(study).result),
+    "Arcs": lambda study: shown_run(study).result.arc_table,
+    "Effects": _effects,
+    "Stability": _stability,
+    "Row flow": lambda study: shown_run(study).result.row_flow,
+    "Variables": variables,
+    "Constraints": constraints,
+}

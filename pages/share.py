@@ -1,0 +1,176 @@
+"""What do I send to a co-author or a journal?"""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from bnengine.share import tables, wording
+from bnengine.share.exchange import FORMATS, write_network
+from bnengine.share.methods import methods
+from bnengine.share.outputs import OUTPUTS
+from bnengine.share.spreadsheet import to_csv
+from bnengine.ui import page, visitor
+from bnengine.ui.bound import bound
+from bnengine.ui.project_input import data_input
+from bnengine.ui.remembered import remembered
+from bnengine.ui.text import plain
+
+# Work in progress can be saved before anything is learned.
+needs_run = visitor.study().run is not None
+study = page.begin(
+    "Share", "What do I send to a co-author or a journal?", needs="run" if needs_run else "data"
+)
+run = study.run
+stem = re.sub(r"\W+", "-", study.title).strip("-")[:60].lower() or "network"
+
+
+def download(
+    label: str, suffix: str, primary: bool = False, off: bool = False, **choices: bool
+) -> None:
+    """The file is made on the click, from the run that was on show when the page was drawn."""
+    st.download_button(
+        label,
+        lambda: OUTPUTS[suffix].render(replace(study, run=run), **choices),
+        file_name=f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
+        key=f"download {suffix}",
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+        icon=":material/download:",
+        disabled=off,
+    )
+
+
+def show_report() -> None:
+    st.subheader("Report", anchor=False)
+    st.caption(
+        "One file that opens in any browser, offline, and prints: the network as you arranged it, "
+        "the tables and the methods. It holds no individual rows."
+    )
+    for widget, label, field, hint in (
+        (st.text_input, "Title", "title", wording.title(replace(study, title=""))),
+        (st.text_area, "Notes", "notes", "The question, the population, what to look at"),
+    ):
+        store = partial(setattr, study, field)
+        bound(
+            widget,
+            label,
+            key=f"share {field}",
+            value=vars(study)[field],
+            store=store,
+            placeholder=hint,
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("Download the report", ".html", primary=True, off=run is None)
+        if run is None:
+            st.page_link(page.path("learn"), label="Learn a network first")
+        elif run.support is None and run.result.problem:
+            st.page_link(page.path("stability"), label="Measure stability first, to include it")
+
+
+def show_project() -> None:
+    st.subheader("Project", anchor=False)
+    st.caption(
+        "Your settings, runs, results and layout, to carry on later or in a colleague's app. "
+        "Open it on the Data page."
+    )
+    # Never remembered: each file with rows in it takes a tick of its own.
+    rows = st.checkbox("Include the rows", key="share rows", disabled=study.table is None)
+    if rows:
+        st.warning("The file will hold the whole table, with any identifiers in it.")
+    else:
+        st.caption("Without them, whoever opens it sees the results, and needs the data to go on.")
+    st.space("stretch")
+    download("Save the project", ".bnproject", rows=rows)
+
+
+data_input(study)
+left, right = st.columns([3, 2], border=True)
+with left:
+    show_report()
+with right:
+    show_project()
+if run is None:
+    st.stop()
+
+available = tables.table_names(study)
+figures, sheets, text, exchange, scripts = st.tabs(
+    ["Figures", "Tables", "Methods text", "Other programs", "Scripts"]
+)
+
+with figures:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Network**", width=100)
+        buttons = st.container(horizontal=True, width="content")
+        greyscale = remembered(st.toggle, "Greyscale", "share greyscale", False)
+    no_plot = "Effects" not in available or not run.result.network.arcs
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Forest plot**", width=100)
+        for kind in "svg", "pdf", "png":
+            download(kind.upper(), f".forest.{kind}", off=no_plot)
+            with buttons:
+                download(kind.upper(), f".{kind}", greyscale=greyscale)
+    st.caption(
+        "The nodes stand where you left them on the Network page. Shapes and lines say all that the colours say."
+    )
+
+with sheets:
+    download("Excel workbook of all tables", ".xlsx")
+    st.caption("Or one at a time, as CSV:")
+    with st.container(horizontal=True):
+        for name in available:
+            st.download_button(
+                name,
+                partial(tables.table_csv, replace(study), name),
+                file_name=f"{stem}-{name.lower().replace(' ', '-')}.csv",
+                on_click="ignore",
+                icon=":material/download:",
+            )
+
+with text:
+    paragraphs, references = methods(study, run.effects)
+    st.caption("Written from the settings of this run. Read it through, and make it your own.")
+    for paragraph in paragraphs:
+        st.markdown(plain(paragraph))
+    st.caption("\n".join(f"1. {plain(reference)}" for reference in references))
+    download("Download as text", ".methods.txt")
+
+with exchange:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = remembered(
+            st.selectbox,
+            "Format",
+            "share format",
+            "dagitty",
+            options=FORMATS,
+            format_func=lambda name: FORMATS[name].title,
+            width=320,
+        )
+        download("Download", FORMATS[chosen].suffix)
+    st.code(write_network(run.result.network, chosen), None, wrap_lines=True, height=220)
+    st.caption(
+        "To bring a network in, use Network to score or compare it, Learn to start from it, or "
+        "Constraints to require its arcs."
+    )
+
+with scripts:
+    with st.container(horizontal=True):
+        download("Python", ".py")
+        download("R, with abn", ".abn.R", off=run.result.problem is None)
+        download("R, with bnlearn", ".bnlearn.R", off=run.result.problem is None)
+    source = wording.data_file(study, run)
+    st.caption(
+        f"Each reads {plain(source)} from the folder it is run in. Python repeats this run exactly. "
+        "The R scripts set up the same rows, types and constraints, and begin by listing the "
+        "settings that have no counterpart."
+    )
+    if source != wording.file_name(study) and run.result.problem:
+        st.download_button(
+            "The rows, as data.csv",
+            partial(to_csv, run.result.problem.data.table),
+            file_name=source,
+            on_click="ignore",
+            icon=":material/download:",
+            help="These data came from no file, so the scripts need this one.",
+        )
