@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bnengine.arrays import Floats
+from bnengine.arrays import Floats, Ints
 from bnengine.data import numbers, words
 from bnengine.data.reading import Reading, StrayTextError
 from bnengine.errors import InputError, listing
@@ -74,10 +74,12 @@ class Cleaner:
             values = self._written_numbers(coded)
             if values is None:
                 return self._levels(coded)
-        if (np.abs(values) > 2**53).any() and not numbers.matches(some, "[^0-9]").any():
+        if (
+            numbers.matches(some, "^[0-9]{16,}$").any()
+            and not numbers.matches(some, "[^0-9]").any()
+        ):
             return _text(_without(cells, numbers.MISSING_NUMBER))  # Identifiers: keep each digit.
-        whole = bool((values == np.round(values)).all() and (np.abs(values) <= 2**53).all())
-        return pd.Series(values.astype(np.int64) if whole else values, copy=False)
+        return pd.Series(_whole_if_possible(values), copy=False)
 
     def _plain_numbers(self, cells: pa.Array) -> Floats | None:
         """The quick way, for numbers with nothing but a decimal mark in them."""
@@ -165,7 +167,16 @@ class Cleaner:
             told = f"{told}{more}" if len(spellings) <= 12 else "spellings of a value were merged"
             self.notes.append(f'In "{self.name}", {told}.')
         level = {text: same[0] for same in spellings.values() for text in same}
-        return _text(pa.array(map(level.get, written), pa.string()).take(coded.indices))
+        return _text(pa.array(map(level.get, written), pa.large_string()).take(coded.indices))
+
+
+def _whole_if_possible(values: Floats) -> Floats | Ints:
+    if (values[:_SAMPLE] % 1 == 0).all():
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(np.int64)
+        if (whole == values).all():
+            return whole
+    return values if values.flags.writeable else values.copy()
 
 
 def _spelling_key(text: str) -> str:

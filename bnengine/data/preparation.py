@@ -1,6 +1,6 @@
 """From a table and the user's choices to the columns and rows that the models get."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,10 @@ from bnengine.data.row_flow import Hurdle, Step, follow_rows, missing_values
 from bnengine.data.suggest import Suggestion, count_family
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
+from bnengine.work import Answer, in_parallel
 
 _UNCHANGED = Recode()
+_WORTH_THREADS = 250_000
 
 
 @dataclass
@@ -79,7 +81,7 @@ class Preparation:
         )
 
     def suggestion(self, name: str) -> Suggestion:
-        if self.recodes.get(name, _UNCHANGED).log:
+        if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).tally.values) > 1:
             return Suggestion("gaussian", "a logarithm")
         counters = self.frequencies, self.weights
         counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
@@ -99,7 +101,8 @@ class Preparation:
         for name, role in self.roles.items():
             if role in ("weight", "frequency"):
                 design.check_weights(self.column(name).as_numbers, role, self.rows)
-        return {name: self._encoded(name) for name in self._modelled}, set_aside
+        encoded = self._map(self._encoded, self._modelled)
+        return dict(zip(self._modelled, encoded, strict=True)), set_aside
 
     def row_values(self, name: str | None) -> Floats | None:
         return None if name is None else self.column(name).as_numbers.values[self.rows]
@@ -115,6 +118,9 @@ class Preparation:
             for node, name in self.person_time.items()
         }
 
+    def _map(self, task: Callable[[str], Answer], names: Iterable[str]) -> Iterator[Answer]:
+        return in_parallel(task, names) if len(self.rows) > _WORTH_THREADS else map(task, names)
+
     def _row_counts(self) -> Floats | None:
         """How often each row counts towards a suggestion; None if they all count once."""
         counts = None
@@ -129,17 +135,13 @@ class Preparation:
 
     def _choose_columns(self) -> dict[str, str]:
         set_aside = {}
-        for name in self.profiles.names:
-            if self.roles.get(name, "adjust for") != "adjust for":
-                continue
-            column, family = self.column(name), self.families.get(name)
-            if column.n_missing and len(column.tally.values) < 2:
-                set_aside[name] = "constant" if len(column.tally.values) else "empty"
-            elif family := family or self._suggested_family(name):
-                numeric = not FAMILIES[family].categorical
-                self._modelled[name] = column.as_numbers if numeric else column, family
-            else:
+        names = [one for one in self.profiles.names if one in self.adjust or one not in self.roles]
+        for name, family in zip(names, self._map(self._family, names), strict=True):
+            if family is None:
                 set_aside[name] = self.suggestion(name).reason
+            else:
+                column, numeric = self.column(name), not FAMILIES[family].categorical
+                self._modelled[name] = column.as_numbers if numeric else column, family
         for node in self.person_time:
             if node in self.roles or node not in self._modelled:
                 what = design.ROLE_PHRASES.get(self.roles.get(node, ""), "set aside")
@@ -153,8 +155,14 @@ class Preparation:
             )
         return set_aside
 
-    def _suggested_family(self, name: str) -> str | None:
-        suggestion, column = self.suggestion(name), self.column(name)
+    def _family(self, name: str) -> str | None:
+        """None for a column that is set aside."""
+        column = self.column(name)
+        if column.n_missing and len(column.tally.values) < 2:
+            return None
+        if name in self.families:
+            return self.families[name]
+        suggestion = self.suggestion(name)
         if suggestion.reason in ("constant", "empty"):
             return None
         if name in self.person_time and column.kind == "number":
@@ -207,10 +215,8 @@ class Preparation:
             )
 
     def _constant(self, column: Profile) -> bool:
-        values = (
-            column.values if self.steps[-1].left == len(self.rows) else column.values[self.rows]
-        )
-        return bool((values == values[0]).all())
+        first = column.values[self.rows.argmax()]
+        return not ((column.values != first) & self.rows).any()
 
     def _encoded(self, name: str) -> Column:
         (column, family), recode = self._modelled[name], self.recodes.get(name) or _UNCHANGED
