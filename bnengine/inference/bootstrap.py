@@ -1,5 +1,6 @@
 """How often each arc comes back when the network is learned again from perturbed data."""
 
+import copy
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
@@ -26,7 +27,8 @@ from bnengine.work import Progress, in_parallel, silent
 
 KINDS = {
     "rows": "Draws the rows again with replacement, or whole clusters if there are clusters.",
-    "bayesian": "Keeps every row and gives it a random weight, so rare events never vanish.",
+    "bayesian": "Gives each row, or each cluster, a random weight. Weighted rows never vanish, "
+    "which helps with rare events.",
     "parametric": "Simulates new data from the fitted network, as abn's users do. It shows which "
     "arcs a study of this size would find again if the network were true.",
 }
@@ -125,9 +127,10 @@ def bootstrap_seconds(result: Result, replicates: int, kind: str) -> float:
     """Roughly how long `bootstrap` will take here. Raises its refusal, if it has one."""
     require_choice("kind of bootstrap", kind, KINDS)
     problem = problem_of(result)
-    if kind == "bayesian":
-        weighted = _with_data(problem, resampling.reweight(problem.data, seeded(0)))
-        if refusal := problem.score.refusal(weighted.data):
+    if kind == "bayesian" and problem.data.clusters is None:
+        weighted = copy.copy(problem.data)
+        weighted.relative_weights = np.ones(weighted.n_stored)
+        if refusal := problem.score.refusal(weighted):
             raise InputError(
                 f"The Bayesian bootstrap weights the rows. {refusal} Resample the rows instead."
             )
@@ -145,11 +148,11 @@ def _sampler(result: Result, kind: str, progress: Progress) -> Draw:
             data, result.network, estimator, progress=lambda _, activity: progress(0, activity)
         )
         return fitted.replicate
-    if kind == "bayesian":
-        return partial(resampling.reweight, data)
-    if data.clusters is not None:
-        return partial(resampling.resample_clusters, data)
-    return partial(resampling.resample_rows, data)
+    if data.clusters is None:
+        draw = resampling.resample_rows if kind == "rows" else resampling.reweight_rows
+    else:
+        draw = resampling.resample_clusters if kind == "rows" else resampling.reweight_clusters
+    return partial(draw, data)
 
 
 def _with_data(problem: Problem, data: Dataset) -> Problem:

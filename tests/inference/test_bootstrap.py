@@ -96,7 +96,7 @@ def test_a_column_that_turns_constant_is_named_and_the_replicate_completes():
 def test_frequencies_are_resampled_as_the_people_behind_them():
     data = bn.Dataset(pair(4, n=[1000, 10, 10, 980]), {"x": "gaussian"}, frequencies="n")
     rng = np.random.default_rng(0)
-    for draw in (resampling.resample_rows, resampling.reweight):
+    for draw in (resampling.resample_rows, resampling.reweight_rows):
         replicates = [draw(data, rng) for _ in range(500)]
         assert {replicate.n_rows for replicate in replicates} == {2000}
         first = [replicate.row_weights[0] for replicate in replicates]
@@ -132,6 +132,19 @@ def test_every_kind_works_under_a_full_study_design(kind):
     assert either["x", "y"] == either["y", "cases"] == 1
 
 
+@pytest.mark.parametrize("kind", ["rows", "bayesian"])
+def test_an_arc_that_rests_on_a_few_clusters_is_not_sure(kind):
+    rng, farm = np.random.default_rng(0), np.arange(600) // 50
+    size, luck = np.linalg.qr(np.c_[np.ones(12), rng.normal(size=(12, 2))])[0].T[1:] * np.sqrt(12)
+    columns = {"x": size[farm], "y": (size + luck)[farm] + rng.normal(0, 0.1, 600), "farm": farm}
+    columns["x"] += rng.normal(0, 1e-3, 600)
+    result = bn.learn(
+        bn.Dataset(pd.DataFrame(columns), group="farm"), bn.Constraints(no_parents="x")
+    )
+    assert result.network.arcs
+    assert 0.4 < shares(bn.bootstrap(result, 60, kind))["x", "y"] < 0.85
+
+
 def test_a_custom_score_sees_every_drawn_row():
     sizes = set()
 
@@ -139,8 +152,11 @@ def test_a_custom_score_sees_every_drawn_row():
         sizes.add(len(data))
         return -float(len(parents))
 
-    bn.bootstrap(bn.learn(bn.Dataset(pair()), score=bn.CustomScore(score)), 3)
+    result = bn.learn(bn.Dataset(pair()), score=bn.CustomScore(score))
+    bn.bootstrap(result, 3)
     assert sizes == {200}
+    with pytest.raises(bn.InputError, match="Resample the rows instead"):
+        bn.bootstrap(result, 3, "bayesian")
 
 
 @pytest.mark.parametrize("workers", [0, 2])
