@@ -21,6 +21,8 @@ from bnengine.models.linalg import add_multiple, assign, cholesky, dot, solve
 
 TOLERANCE = 5e-8
 _MEMORY = 4
+_NEAR = 100.0
+"""Longer steps, in squared standard errors, tell more of the slope on the way than of the top."""
 _MAX_EVALUATIONS = 400
 # Places in `Climb.tally`. The gain is what the full step was expected to add to the best value.
 _BEST, _GAIN, _LENGTH, _ACCEPTED, _EVALUATED = range(5)
@@ -98,7 +100,7 @@ def _corrected(climb: Climb, information: Floats) -> Floats:
         for i in range(size):
             expected[i] = dot(matrix[i], moved)
         bend, expected_bend = dot(found, moved), dot(expected, moved)
-        if not expected_bend > 0:
+        if not 0 < expected_bend < _NEAR:
             continue
         if bend < 0.2 * expected_bend:  # Powell's damping keeps the matrix positive definite.
             share = 0.8 * expected_bend / (expected_bend - bend)

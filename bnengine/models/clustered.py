@@ -17,8 +17,7 @@ from bnengine.models.base import (
     Fits,
     Model,
 )
-from bnengine.models.climb import TOLERANCE
-from bnengine.models.clustered_fit import evidence, factor_of, fit_afresh, integrate, maximise
+from bnengine.models.clustered_fit import evidence, factor_of, fit, integrate
 from bnengine.models.clustered_gaussian import gaussian_evidence, gaussian_profile, least_squares
 from bnengine.models.clustered_laplace import laplace
 from bnengine.models.clustered_problem import (
@@ -92,11 +91,9 @@ def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, f
         columns = every if bayesian else kept
         problem = problem_of(design, clusters, child, batch.parents[s], columns, bayesian)
         x = np.zeros(k * len(columns) + len(problem.units))
-        information, value = np.zeros((len(x), len(x))), np.nan
-        if not gaussian and len(columns) == len(every) and _warm_start(design, batch, s, every, x):
-            value = maximise(problem, x, len(x), TOLERANCE, information)
-        if np.isnan(value):
-            value = fit_afresh(problem, x, information)
+        information = np.zeros((len(x), len(x)))
+        warm = not gaussian and len(columns) == len(every)
+        value = fit(problem, x, warm and _warm_start(design, batch, s, every, x), information)
         if not gaussian:
             assign(batch.states[batch.save[s] : batch.save[s] + len(x)], x)
             if len(columns) < len(every):
@@ -163,7 +160,7 @@ def estimate_clustered(
     slopes = len(problem.modes) * len(columns)
     x = np.zeros(slopes + len(problem.units))
     information = np.zeros((len(x), len(x)))
-    loglik = fit_afresh(problem, x, information) + problem.constant
+    loglik = fit(problem, x, False, information) + problem.constant
     flags = layout.flags | FAILED * bool(np.isnan(loglik))
     if bayes:
         evidence(problem, x, integrate(problem, x, information)[1], information)
@@ -185,8 +182,10 @@ def estimate_clustered(
             information *= precision
         scale = design.scale[design.first[child]]
         dispersion, variances = scale / np.sqrt(precision), variances / precision
-    elif not bayes and not flags & SEPARATED:
-        information = _observed_information(problem, x, slopes, information)
+    elif not bayes:
+        laplace(problem, x, x.copy(), information)  # The last point tried may not be the best.
+        if not flags & (SEPARATED | FAILED):
+            information = _observed_information(problem, x, slopes, information)
     if kind == NEGATIVE_BINOMIAL:
         dispersion = 1 / variances[1] if variances[1] else np.inf
     if bayes or kind == GAUSSIAN:

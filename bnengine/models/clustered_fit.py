@@ -8,7 +8,7 @@ from bnengine.arrays import Floats
 from bnengine.compiled import kernel
 from bnengine.models.climb import TOLERANCE, advance, begin, summit
 from bnengine.models.clustered_gaussian import gaussian_evidence, gaussian_profile, least_squares
-from bnengine.models.clustered_laplace import laplace
+from bnengine.models.clustered_laplace import forget, laplace
 from bnengine.models.clustered_problem import Problem
 from bnengine.models.linalg import assign, cholesky, log_determinant
 from bnengine.models.prior import PRECISION_RATE
@@ -18,24 +18,38 @@ from bnengine.models.rows import GAUSSIAN
 _NEGLIGIBLE = 18.0
 """The grid ends this far below its highest log density: deeper than any valley between peaks."""
 _MAX_POINTS = 1000
+_FIRST_VARIANCE = 0.3
+_FEW_CLUSTERS = 100
+_CLEAR_OF_ZERO = 8.0
+"""In standard errors."""
 
 
 @kernel
-def fit_afresh(problem: Problem, x: Floats, information: Floats) -> float:
-    """The maximum from a start that owes nothing to other fits, or NaN."""
-    gaussian, k = problem.model.kind == GAUSSIAN, len(problem.modes)
-    p = len(problem.model.columns)
-    if not gaussian:
-        cold_start(problem.model, x)
-    for u, unit in enumerate(problem.units):
-        x[k * p + u] = math.log1p(0.3 / unit)
-    problem.modes[:] = 0.0
-    value = maximise(problem, x, len(x), TOLERANCE, information)
-    if gaussian and x[-1] > 0:  # Unequal clusters can give a second, higher peak at zero.
-        inside, x[-1] = x[-1], 0.0
-        gradient = np.empty(len(x))
-        x[-1] = 0.0 if gaussian_profile(problem, x, gradient, information) > value else inside
-        value = gaussian_profile(problem, x, gradient, information)
+def fit(problem: Problem, x: Floats, warm: bool, information: Floats) -> float:
+    """The maximum, or NaN, from `x` if it is `warm`. The fit is left in the other arguments."""
+    k, n_clusters = problem.modes.shape
+    first, value = len(x) - len(problem.units), np.nan
+    if warm:
+        value = maximise(problem, x, len(x), TOLERANCE, information)
+    if math.isnan(value):
+        forget(problem)
+        if problem.model.kind != GAUSSIAN:
+            cold_start(problem.model, x)
+        for u, unit in enumerate(problem.units):
+            x[first + u] = math.log1p(_FIRST_VARIANCE / unit)
+        value = maximise(problem, x, len(x), TOLERANCE, information)
+
+    # A few unequal clusters can give one peak at zero and another inside, so try the other side.
+    other, scratch = np.empty(len(x)), np.empty(information.shape)
+    for u in range(first, first + k * (n_clusters <= _FEW_CLUSTERS)):
+        if x[u] ** 2 * information[u, u] < _CLEAR_OF_ZERO**2:
+            assign(other, x)
+            other[u] = 0.0 if x[u] else math.log1p(_FIRST_VARIANCE / problem.units[u - first]) + 1
+            found = maximise(problem, other, len(x), TOLERANCE, scratch)
+            if found > value + 10 * TOLERANCE:
+                assign(x, other)
+                assign(information.ravel(), scratch.ravel())
+                value = found
     return value
 
 

@@ -25,15 +25,18 @@ from bnengine.models.rows import (
     pair,
 )
 
-_MAX_PASSES = 100
+_MAX_PASSES = 200
 _MODE_TOLERANCE = 1e-8
+# Where parents separate the outcomes within every cluster, the coefficients and the variance run
+# off together and the approximation means nothing. A soft wall stops them at an SD of 100.
+_LARGEST_VARIANCE = 1e4
 
 
 @kernel
 def laplace(problem: Problem, x: Floats, gradient: Floats, information: Floats) -> float:
     """The value, with any prior on the coefficients. The lower `information` is approximate."""
-    model, starts, units, modes = problem.model, problem.starts, problem.units, problem.modes
-    lines, (k, n_clusters), p = model.x[0], modes.shape, len(model.columns)
+    model, starts, units = problem.model, problem.starts, problem.units
+    lines, (k, n_clusters), p = model.x[0], problem.modes.shape, len(model.columns)
     rows = np.empty((k + 2 * model.equations + pair(model.equations, 0), lines.shape[1]))
     fixed, eta = rows[:k], rows[k : k + model.equations]
     residual, curvature = rows[k + len(eta) : k + 2 * len(eta)], rows[k + 2 * len(eta) :]
@@ -48,10 +51,14 @@ def laplace(problem: Problem, x: Floats, gradient: Floats, information: Floats) 
         eta[1, 0] = math.log(units[1] * (math.expm1(x[-1]) + 1e-9 * math.sqrt(1 + 1 / units[1])))
 
     scaled, step = np.empty((k, n_clusters)), np.empty((k, n_clusters))
-    summed, inverse = np.empty((pair(k, 0), n_clusters)), np.empty((k, k, n_clusters))
+    summed, inverse = problem.summed, np.empty((k, k, n_clusters))
+    _invert(variances, summed, inverse)
     for a in range(k):
-        for c in range(n_clusters):
-            scaled[a, c] = modes[a, c] / variances[a] if variances[a] else 0.0
+        assign(step[a], problem.working[a])
+        for u in range(k * p):
+            add_multiple(step[a], -x[u], problem.coupling[u, a])
+    for a in range(k):
+        _times_transpose(inverse, step, a, scaled[a])
     value = error = np.nan
     for _ in range(_MAX_PASSES):
         for a in range(k):
@@ -67,14 +74,12 @@ def laplace(problem: Problem, x: Floats, gradient: Floats, information: Floats) 
         if not error > _MODE_TOLERANCE:
             break
     if not error <= _MODE_TOLERANCE:
+        forget(problem)
         return np.nan
-    for a in range(k):
-        for c in range(n_clusters):
-            modes[a, c] = variances[a] * scaled[a, c]
 
     gradient[:] = 0.0
     information[:] = 0.0
-    _inform(problem, variances, curvature, summed, inverse, gradient, information)
+    _inform(problem, x, variances, curvature, inverse, scaled, gradient, information)
     value += _differentiate(
         problem, variances, eta, residual, curvature, inverse, scaled, step, gradient, information
     )
@@ -82,12 +87,25 @@ def laplace(problem: Problem, x: Floats, gradient: Floats, information: Floats) 
         gradient[u] *= units[u - k * p] * math.exp(x[u])
         for v in range(k * p, u + 1):
             information[u, v] *= units[u - k * p] * units[v - k * p] * math.exp(x[u] + x[v])
+        excess = x[u] - math.log1p(_LARGEST_VARIANCE / units[u - k * p])
+        if excess > 0 and u < k * p + k:
+            value -= excess**3
+            gradient[u] -= 3 * excess**2
+            information[u, u] += 6 * excess
     for u in range(len(problem.prior)):
         pull = dot(problem.prior[u], x)
         value -= pull * x[u] / 2
         gradient[u] -= pull
         add_multiple(information[u][: u + 1], 1.0, problem.prior[u])
     return value
+
+
+@kernel
+def forget(problem: Problem) -> None:
+    """Start the next evaluation from intercepts of zero."""
+    problem.summed.fill(0.0)
+    problem.coupling.fill(0.0)
+    problem.working.fill(0.0)
 
 
 @kernel
@@ -112,6 +130,14 @@ def _spread(starts: Ints, base: Floats, factor: float, values: Floats, rows: Flo
 def _add_product(target: Floats, factor: float, first: Floats, second: Floats) -> None:
     for i in range(len(target)):
         target[i] += factor * first[i] * second[i]
+
+
+@kernel
+def _times_transpose(inverse: Floats, vectors: Floats, a: int, result: Floats) -> None:
+    """Entry `a` of N' times each cluster's vector."""
+    result[:] = 0.0
+    for b in range(len(inverse)):
+        _add_product(result, 1.0, inverse[b, a], vectors[b])
 
 
 @kernel
@@ -156,9 +182,7 @@ def _step_modes(
         _totals(starts, residual[a], slope[a])
         add_multiple(slope[a], -1.0, scaled[a])
     for a in range(k):
-        step[a][:] = 0.0
-        for b in range(k):
-            _add_product(step[a], 1.0, inverse[b, a], slope[b])
+        _times_transpose(inverse, slope, a, step[a])
         gain += variances[a] * (dot(step[a], slope[a]) - dot(scaled[a], scaled[a])) / 2
         curvature = summed[pair(a, a)]
         for c in range(n_clusters):
@@ -175,10 +199,11 @@ def _step_modes(
 @kernel
 def _inform(
     problem: Problem,
+    x: Floats,
     variances: Floats,
     curvature: Floats,
-    summed: Floats,
     inverse: Floats,
+    scaled: Floats,
     gradient: Floats,
     information: Floats,
 ) -> None:
@@ -186,7 +211,7 @@ def _inform(
     lines, columns = problem.model.x[0], problem.model.columns
     (k, n_clusters), p = problem.modes.shape, len(columns)
     product, line = np.empty(lines.shape[1]), np.empty(n_clusters)
-    coupling = np.empty((k * p, k, n_clusters))
+    summed, coupling = problem.summed, problem.coupling
     for a in range(k):
         for b in range(a + 1):
             for j in range(p):
@@ -201,10 +226,19 @@ def _inform(
             for m in range(k):
                 _add_product(line, 1.0, summed[pair(a, m)], inverse[m, b])
             information[k * p + a, k * p + b] = dot(line, line) / 2
-        for value in line:
-            gradient[k * p + a] -= value / 2
+        observed = 0.0
+        for c in range(n_clusters):
+            gradient[k * p + a] -= line[c] / 2
+            observed += line[c] * scaled[a, c] ** 2 / 2
+            problem.modes[a, c] = variances[a] * scaled[a, c]
+        information[k * p + a, k * p + a] = max(information[k * p + a, k * p + a], observed)
+    for a in range(k):
+        assign(problem.working[a], scaled[a])
+        for b in range(k):
+            _add_product(problem.working[a], 1.0, summed[pair(a, b)], problem.modes[b])
     for u in range(k * p):
         for a in range(k):
+            add_multiple(problem.working[a], x[u], coupling[u, a])
             line[:] = 0.0
             for b in range(k):
                 _add_product(line, variances[b], inverse[a, b], coupling[u, b])
@@ -267,9 +301,7 @@ def _differentiate(
         value -= variances[a] * dot(pulls[a], step[a])
     for a in range(k):
         pulled = pulls[k]
-        pulled[:] = 0.0
-        for b in range(k):
-            _add_product(pulled, 1.0, inverse[b, a], pulls[b])
+        _times_transpose(inverse, pulls, a, pulled)
         gradient[k * p + a] += dot(scaled[a], scaled[a]) / 2 - dot(scaled[a], pulled)
         add_multiple(pulled, -1.0, step[a])
         _spread(starts, zeros, variances[a], pulled, line)

@@ -18,7 +18,7 @@ from bnengine.models.linalg import assign, dot
 from bnengine.models.numerics import root_of
 from bnengine.models.prior import coefficient_prior
 from bnengine.models.regression import Regression, equations_of, merged
-from bnengine.models.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL
+from bnengine.models.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL, pair
 
 _MAX_CELLS = 1 << 16
 
@@ -36,7 +36,8 @@ class Problem(NamedTuple):
     starts: the rows from one entry to the next are a cluster.
     prior: the precision matrix of the coefficients, empty for maximum likelihood.
     constant: what the likelihood and the prior lack.
-    modes: [equation, cluster], the intercepts at the last evaluation, which start the next.
+    modes: [equation, cluster], the intercepts at the last evaluation.
+    summed, coupling, working: the clusters' quadratic models there, which start the next.
     """
 
     model: Regression
@@ -46,6 +47,9 @@ class Problem(NamedTuple):
     prior: Floats
     constant: float
     modes: Floats
+    summed: Floats
+    coupling: Floats
+    working: Floats
 
 
 def clustered_design(data: Dataset, nodes: Sequence[str]) -> tuple[Design, Clusters]:
@@ -126,5 +130,9 @@ def problem_of(
             units[a] /= mean * (1 - mean) if kind == CATEGORICAL else mean
             units[variances:] = 1 / mean
     model = Regression(kind, len(units), x, weight, columns, response, design.extent, tally)
-    modes = np.zeros((variances, n_clusters))
-    return Problem(model, clusters, starts, units, prior, constant, modes)
+    modes, working = np.zeros((variances, n_clusters)), np.zeros((variances, n_clusters))
+    summed = np.zeros((pair(variances, 0), n_clusters))
+    coupling = np.zeros((variances * p, variances, n_clusters))
+    return Problem(
+        model, clusters, starts, units, prior, constant, modes, summed, coupling, working
+    )

@@ -1,4 +1,4 @@
-"""Marginal likelihoods in closed form: Dirichlet priors for tables, normal-Wishart for Gaussians."""
+"""Exact marginal likelihoods: Dirichlet priors for tables, normal-Wishart for Gaussians."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
