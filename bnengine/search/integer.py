@@ -20,7 +20,7 @@ from bnengine.work import Progress
 _PROVED = 10 * TIE
 _WHOLE = 1e-6
 _STALLED = 0.02
-_TRIED_ARCS = 8
+_TRIED_ARCS = 6
 
 
 def prove(choices: Choices, order: Ints, effort: float, progress: Progress) -> tuple[Ints, float]:
@@ -44,6 +44,13 @@ class _Tree:
         self.open: list[tuple[float, tuple[Rule, ...]]] = [(-self.relaxation.ceiling, ())]
         # What ruling an arc out, and in, was seen to cost for each unit of weight that it moved.
         self.rates = np.full((2, choices.size, choices.size), np.nan)
+        # Arcs that gain much on their own are tried out first.
+        gains = choices.scores - choices.scores[choices.starts[1:] - 1][choices.children]
+        alone = (choices.parents >= 0).sum(axis=1) == 1
+        self.stakes = np.ones((choices.size, choices.size))
+        self.stakes[choices.children[alone], choices.parents[alone].max(axis=1)] += (
+            gains[alone] ** 0.5
+        )
 
     @property
     def gap(self) -> float:
@@ -87,18 +94,18 @@ class _Tree:
 
     def _decisive_arc(self, rules: tuple[Rule, ...], bound: float, arcs: Floats) -> tuple[int, int]:
         """The arc expected to lower both branches most. Each is tried out when first in doubt."""
-        doubt = np.minimum(arcs, 1 - arcs)
-        moved = np.array([arcs, 1 - arcs])
-        for child, parent in np.argwhere(doubt >= np.sort(doubt, axis=None)[-_TRIED_ARCS:][0]):
-            if doubt[child, parent] > _WHOLE and np.isnan(self.rates[0, child, parent]):
+        doubt, moved = np.minimum(arcs, 1 - arcs), np.array([arcs, 1 - arcs])
+        for position in np.argsort(-doubt * self.stakes, axis=None, kind="stable")[:_TRIED_ARCS]:
+            arc = divmod(int(position), len(arcs))
+            if doubt[arc] > _WHOLE and np.isnan(self.rates[0][arc]):
                 for side in (0, 1):
-                    self.relaxation.impose((*rules, Rule(child, parent, bool(side))))
-                    solution = self._solve()
-                    fall = bound - (solution.bound if solution else self.score)
-                    self.rates[side, child, parent] = max(fall, 0) / moved[side, child, parent]
+                    self._report()
+                    lower = self.relaxation.try_out((*rules, Rule(*arc, bool(side))))
+                    self.rates[side][arc] = (
+                        max(bound - max(lower, self.score), 0) / moved[side][arc]
+                    )
         falls = np.nan_to_num(self.rates) * moved + 1e-3
-        child, parent = divmod(int(np.argmax(falls.prod(axis=0) * (doubt > _WHOLE))), len(arcs))
-        return child, parent
+        return divmod(int(np.argmax(falls.prod(axis=0) * (doubt > _WHOLE))), len(arcs))
 
     def _solve(self) -> Solution | None:
         return self.relaxation.solve(self.score + _PROVED, self._report)

@@ -94,7 +94,7 @@ def plan(problem: Problem, search: Search) -> Plan:
 
 
 def warm_up() -> None:
-    """Compile the kernels of the usual searches, or load them from disk, on a tiny made-up table."""
+    """Compile the kernels of the usual searches, or load them from disk, on a tiny table."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(0, [2, 3, 9, 99], (60, 4)), columns=list("abcd"))
     families = dict(zip("abcd", ["binomial", "multinomial", "poisson", "gaussian"], strict=True))

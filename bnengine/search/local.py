@@ -8,16 +8,16 @@ import numpy as np
 from bnengine.arrays import Bools, Floats
 from bnengine.graph.constraints import Space
 from bnengine.scores.cache import TIE
-from bnengine.search.walk import REVERSE, Walk, legal_moves, unpack
+from bnengine.search.walk import REMOVE, REVERSE, Walk, legal_moves, unpack
 from bnengine.work import Progress, part
 
 LocalSearch = Callable[[Walk, np.random.Generator, Progress], None]
 
-TABU_PATIENCE = 3
+TABU_PATIENCE = 5
 """Steps for each node that tabu search takes without finding a better network."""
 ANNEALING_STEPS = 30
 """Steps for each node."""
-_COLDEST = 0.3
+_HEAT, _COLDEST = 0.1, 0.3
 
 
 def climb(walk: Walk, rng: np.random.Generator, progress: Progress) -> None:
@@ -39,7 +39,7 @@ def tabu(walk: Walk, rng: np.random.Generator, progress: Progress) -> None:
     climb(walk, rng, part(progress, 0.0, 0.3))
     size = len(walk.arcs)
     patience = TABU_PATIENCE * max(size, 10)
-    recent: deque[tuple[int, int]] = deque(maxlen=max(size // 2, 2))
+    recent: deque[tuple[int, int]] = deque(maxlen=size)
     taken = fruitless = 0
     while fruitless < patience:
         share = 0.3 + 0.7 * taken / (taken + patience)
@@ -60,23 +60,27 @@ def tabu(walk: Walk, rng: np.random.Generator, progress: Progress) -> None:
 
 
 def anneal(walk: Walk, rng: np.random.Generator, progress: Progress) -> None:
-    """Metropolis moves at a falling temperature, then a climb from the best network passed.
+    """From the top, take random moves at a falling temperature, then climb from the best passed.
 
-    Each move is drawn in proportion to its chance of being accepted, which gives the same path
-    without the rejections (Bortz, Kalos and Lebowitz 1975).
+    All moves are valued at each step, so one is drawn by its gain and none is wasted on a
+    rejection. The last move may not be undone at once, or a cold walk would only flicker.
     """
-    size = len(walk.arcs)
+    climb(walk, rng, part(progress, 0.0, 0.1))
+    size, pair = len(walk.arcs), (0, 0)
     # An arc's worth grows with the rows, and so must the temperature at which it can be lost.
-    strongest = np.abs(np.nan_to_num(walk.gains(part(progress, 0, 0)), neginf=0)).max(axis=(0, 1))
-    hottest = max(float(strongest.mean()) / 10, 10 * _COLDEST)
+    removals = walk.gains(part(progress, 0.1, 0.1))[REMOVE]
+    hottest = max(-_HEAT * removals[np.isfinite(removals)].sum() / size, 5 * _COLDEST)
     temperatures = np.geomspace(hottest, _COLDEST, ANNEALING_STEPS * max(size, 10))
     for number, temperature in enumerate(temperatures):
-        share = 0.95 * number / len(temperatures)
+        share = 0.1 + 0.85 * number / len(temperatures)
         progress(share, "Annealing")
         gains = walk.gains(part(progress, share, share))
+        gains[:, pair, pair[::-1]] = -np.inf
         if gains.max() == -np.inf:
             break
-        walk.take(_metropolis(gains, temperature, rng))
+        move = _draw(np.exp((gains - gains.max()) / temperature), np.isfinite(gains), rng)
+        walk.take(move)
+        pair = unpack(move, size)[1:]
     walk.return_to_best()
     climb(walk, rng, part(progress, 0.95, 1.0))
 
@@ -95,12 +99,10 @@ def _first_best(gains: Floats) -> int:
     return int(np.argmax(gains >= gains.max() - TIE))
 
 
-def _metropolis(gains: Floats, temperature: float, rng: np.random.Generator) -> int:
-    """Draw a kind of move evenly, then a move of that kind, and condition on its acceptance."""
-    possible = np.isfinite(gains).sum(axis=(1, 2), keepdims=True)
-    losses = np.minimum(gains, 0.0)
-    chances = np.cumsum(np.exp((losses - losses.max()) / temperature) / np.maximum(possible, 1))
-    return int(np.searchsorted(chances, rng.random() * chances[-1], side="right"))
+def _draw(weights: Floats | float, possible: Bools, rng: np.random.Generator) -> int:
+    """A move by its weight, shared within its kind so that the many additions do not swamp all."""
+    totals = np.cumsum(weights * possible / np.maximum(possible.sum(axis=(1, 2), keepdims=True), 1))
+    return int(np.searchsorted(totals, rng.random() * totals[-1], side="right"))
 
 
 def _shaken(arcs: Bools, space: Space, rng: np.random.Generator) -> Bools:
@@ -109,7 +111,7 @@ def _shaken(arcs: Bools, space: Space, rng: np.random.Generator) -> Bools:
     for _ in range(max(size // 2, 3)):
         legal = legal_moves(arcs, space)
         if legal.any():
-            kind, parent, child = unpack(_metropolis(np.where(legal, 0, -np.inf), 1.0, rng), size)
+            kind, parent, child = unpack(_draw(1.0, legal, rng), size)
             arcs[child, parent] ^= True
             arcs[parent, child] = kind == REVERSE
     return arcs

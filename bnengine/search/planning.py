@@ -9,7 +9,6 @@ from bnengine.graph.constraints import Space
 from bnengine.scores.cache import ScoreCache, Work
 from bnengine.search import dynamic, local, wide
 from bnengine.search.result import Search
-from bnengine.work import CORES
 
 METHODS = {
     "exact": "exact search",
@@ -21,6 +20,7 @@ METHODS = {
 MOST_BYTES = 4e9
 _MOST_CORE_SECONDS = 24 * 3600
 _MOST_UNPRUNED_SETS = 100_000
+_TABLES_SECONDS = 0.003
 _AUTO_SETS = 1_000_000
 _AUTO_CORE_SECONDS = 120
 
@@ -47,7 +47,7 @@ def choose(cache: ScoreCache, space: Space, search: Search) -> str:
             raise InputError(f"{obstacle} {_alternative(cache, space)}")
         return "exact"
     patience = min(_AUTO_CORE_SECONDS, search.time_limit or np.inf)
-    cheap = work.sets <= _AUTO_SETS and _core_seconds(cache, work) <= patience
+    cheap = work.sets <= _AUTO_SETS and work.core_seconds <= patience
     if not obstacle and (cheap or work.sets <= _heuristic(cache, space, "wide", 0).sets):
         return "exact"
     return "wide"
@@ -55,24 +55,21 @@ def choose(cache: ScoreCache, space: Space, search: Search) -> str:
 
 def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
     method = choose(cache, space, search)
-    if method == "exact":
-        work = _exact(cache, space)
-    else:
-        work = _heuristic(cache, space, method, search.restarts)
-    seconds = min(work.seconds + 0.003, search.time_limit or np.inf)
-    return Plan(METHODS[method], work.sets, seconds, work.bytes)
+    exact = method == "exact"
+    plan = _exact(cache, space) if exact else _heuristic(cache, space, method, search.restarts)
+    return plan._replace(seconds=min(plan.seconds + _TABLES_SECONDS, search.time_limit or np.inf))
 
 
-def _exact(cache: ScoreCache, space: Space) -> Work:
+def _exact(cache: ScoreCache, space: Space) -> Plan:
     scoring, size = cache.estimate(space), len(cache.nodes)
     if size <= dynamic.MOST_NODES:
         seconds, memory = dynamic.cost(int(space.allowed.any(axis=1).sum()))
     else:  # A proof's length depends on the scores. It is usually of the order of the scoring.
         seconds, memory = 0.5 + scoring.seconds, 5e7
-    return Work(scoring.sets, scoring.seconds + seconds, scoring.bytes + memory)
+    return Plan(METHODS["exact"], scoring.sets, scoring.seconds + seconds, scoring.bytes + memory)
 
 
-def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> Work:
+def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> Plan:
     """A step changes a node or two, and then scores each of their neighbouring sets."""
     size = len(cache.nodes)
     steps_per_node = {
@@ -89,7 +86,9 @@ def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> W
     sets = min(sets, cache.estimate(space).sets)
     share, bookkeeping = sets / typical.sets, steps * (2e-4 + 2e-8 * size**2)
     memory = share * typical.bytes + 100 * size**2
-    return Work(int(sets), float(share * typical.seconds + bookkeeping), float(memory))
+    return Plan(
+        METHODS[method], int(sets), float(share * typical.seconds + bookkeeping), float(memory)
+    )
 
 
 def _obstacle(cache: ScoreCache, work: Work) -> str | None:
@@ -98,7 +97,7 @@ def _obstacle(cache: ScoreCache, work: Work) -> str | None:
     scale = f"An exact search of these {len(cache.nodes)} variables has {sets} parent sets to score"
     if work.bytes > MOST_BYTES:
         return f"{scale}, which would need more than {MOST_BYTES / 1e9:g} GB of memory."
-    if _core_seconds(cache, work) > _MOST_CORE_SECONDS:
+    if work.core_seconds > _MOST_CORE_SECONDS:
         return f"{scale}, which would take more than a day of processor time."
     unpenalised = cache.scorer.name.startswith("loglik")
     if unpenalised and len(cache.nodes) > dynamic.MOST_NODES and work.sets > _MOST_UNPRUNED_SETS:
@@ -116,8 +115,3 @@ def _alternative(cache: ScoreCache, space: Space) -> str:
         fitting = limit
     narrower = f"lower the parent limit to {fitting}" if fitting else "leave out variables"
     return f'Use the search "auto", {narrower}, or rule out arcs with tiers.'
-
-
-def _core_seconds(cache: ScoreCache, work: Work) -> float:
-    """So that the choice is the same on every machine."""
-    return work.seconds * (CORES if cache.store.model.threadsafe else 1)

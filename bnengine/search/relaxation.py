@@ -11,7 +11,8 @@ from bnengine.search.choices import Choices
 from bnengine.search.common import OutOfTimeError, ancestors
 from bnengine.search.cuts import Cut
 
-_IDLE_SOLVES = 10
+_IDLE_SOLVES = 5
+_TRIAL_ITERATIONS = 100
 _SECONDS_PER_ENTRY = 1.2e-9
 _LONGEST_CALL = 0.2
 
@@ -64,15 +65,11 @@ class Relaxation:
     def solve(self, floor: float, report: Callable[[], None]) -> Solution | None:
         """None once the bound is known not to exceed `floor`."""
         highs = self._highs
-        iteration = _SECONDS_PER_ENTRY * highs.getNumNz() + 1e-5
         highs.setOptionValue("objective_bound", self.ceiling - floor)
-        highs.setOptionValue("simplex_iteration_limit", max(int(_LONGEST_CALL / iteration), 50))
         status = HighsModelStatus.kIterationLimit
         while status == HighsModelStatus.kIterationLimit:
             report()
-            highs.run()
-            self.work += (highs.getInfo().simplex_iteration_count + 50) * iteration
-            status = highs.getModelStatus()
+            status = self._run(max(int(_LONGEST_CALL / self._iteration_seconds), 50))
         if status in (HighsModelStatus.kInfeasible, HighsModelStatus.kObjectiveBound):
             return None
         if status != HighsModelStatus.kOptimal:
@@ -82,6 +79,15 @@ class Relaxation:
         self._idle = np.where(unused, self._idle + 1, 0)
         weights, losses = np.array(found.col_value), np.array(found.col_dual)
         return Solution(bound, weights, losses) if bound > floor else None
+
+    def try_out(self, rules: Sequence[Rule]) -> float:
+        """Roughly the bound under these rules, from a few iterations that are then undone."""
+        basis = self._highs.getBasis()
+        self.impose(rules)
+        self._run(_TRIAL_ITERATIONS)
+        bound = self.ceiling - self._highs.getObjectiveValue()
+        self._highs.setBasis(basis)
+        return bound
 
     def add(self, cuts: Sequence[Cut]) -> None:
         """Add cuts, and drop those that have long been slack, since each slows every iteration."""
@@ -101,3 +107,13 @@ class Relaxation:
         arcs = np.zeros((choices.size, choices.size + 1))
         np.add.at(arcs, (choices.children[used, None], choices.parents[used]), weights[used, None])
         return arcs[:, :-1]
+
+    @property
+    def _iteration_seconds(self) -> float:
+        return 1e-5 + _SECONDS_PER_ENTRY * self._highs.getNumNz()
+
+    def _run(self, iterations: int) -> HighsModelStatus:
+        self._highs.setOptionValue("simplex_iteration_limit", iterations)
+        self._highs.run()
+        self.work += (self._highs.getInfo().simplex_iteration_count + 50) * self._iteration_seconds
+        return self._highs.getModelStatus()

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from bnengine.scores.cache import TIE
-from bnengine.search.learn import solve
-from bnengine.search.result import Problem, Search
+from bnengine.search.learn import plan, solve
+from bnengine.search.result import Problem, Result, Search
 from bnengine.work import Progress, part, silent
+
+_MOST_RAISES = 6
 
 
 class Sweep(NamedTuple):
@@ -23,29 +25,42 @@ class Sweep(NamedTuple):
 
 
 def sweep(problem: Problem, search: Search, progress: Progress = silent) -> Sweep:
-    """Search at every overall limit up to the problem's own. Limits set for single nodes stay.
+    """Search at each overall limit up to the problem's, and beyond while a node is at the limit.
 
-    The highest goes first: its fits serve the others, and its network answers for every limit
-    that it keeps.
+    Limits set for single nodes stay. No model is fitted twice, and a network answers for every
+    lower limit that it keeps. An exact sweep ends where a proof would no longer be quick.
     """
-    rules = problem.constraints
+    rules, ceiling = problem.constraints, len(problem.data.nodes) - 1
     general = [node for node in problem.data.nodes if node not in rules.node_limits]
-    highest = min(rules.default_limit, len(problem.data.nodes) - 1)
+    results: dict[int, Result] = {}
+
+    def at(limit: int) -> Problem:
+        limited = replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
+        return replace(problem, constraints=limited)
+
+    def learn_at(limit: int) -> Result:
+        done = len(results)
+        return solve(at(limit), search, part(progress, 1 - 0.6**done, 1 - 0.6 ** (done + 1)))
+
+    def needs(result: Result) -> int:
+        return max((len(result.network.parents(node)) for node in general), default=0)
+
+    top = own = min(rules.default_limit, ceiling)
+    results[top] = learn_at(top)
+    while needs(results[top]) == top < min(ceiling, own + _MOST_RAISES):
+        if results[top].optimal and plan(at(top + 1), Search()).method != results[top].method:
+            break
+        top += 1
+        results[top] = learn_at(top)
     required = [child for _, child in rules.whitelist]
-    lowest = max([min(1, highest), *map(required.count, general)])
-    rows, used = [], highest + 1
-    for limit in range(highest, lowest - 1, -1):
-        if limit < used:
-            limited = replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
-            step = part(progress, 1 - 0.3 ** (highest - limit), 1 - 0.3 ** (highest - limit + 1))
-            result = solve(replace(problem, constraints=limited), search, step)
-            used = max((len(result.network.parents(node)) for node in general), default=0)
-        rows.append((limit, result.score, len(result.network.arcs), result.optimal))
-    rows.reverse()
-    for number in range(1, len(rows)):
-        if rows[number][1] < rows[number - 1][1] - TIE:  # A heuristic did better with fewer.
-            rows[number] = rows[number][0], *rows[number - 1][1:3], False
+    for limit in reversed(range(max([1, *map(required.count, general)]), own)):
+        above = results[limit + 1]
+        results[limit] = above if needs(above) <= limit else learn_at(limit)
+
+    rows, best = [], results[min(results)]
+    for limit, result in sorted(results.items()):
+        best = result if result.score > best.score + TIE else best  # A heuristic may slip back.
+        rows.append((limit, best.score, len(best.network.arcs), result.optimal))
+    flat_from = next(limit for limit, score, *_ in rows if score == best.score)
     table = pd.DataFrame(rows, columns=["max_parents", "score", "arcs", "optimal"])
-    first = next(limit for limit, score, *_ in rows if score >= rows[-1][1] - TIE)
-    exhausted = highest == len(problem.data.nodes) - 1
-    return Sweep(table, first if first < highest or exhausted else None)
+    return Sweep(table, flat_from if flat_from < top or top == ceiling else None)
