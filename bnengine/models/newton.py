@@ -11,7 +11,15 @@ import numpy as np
 from bnengine.arrays import Floats
 from bnengine.compiled import kernel
 from bnengine.models.base import BOUNDED, FAILED, SEPARATED
-from bnengine.models.linalg import add_multiple, assign, cholesky, dot, log_determinant, solve
+from bnengine.models.linalg import (
+    add_multiple,
+    aligned,
+    assign,
+    cholesky,
+    dot,
+    log_determinant,
+    solve,
+)
 from bnengine.models.regression import Regression, evaluate, predict
 from bnengine.models.rows import CATEGORICAL, NEGATIVE_BINOMIAL
 
@@ -44,9 +52,9 @@ def maximise(
             reached -= pull * trial[u] / 2
             gradient[u] -= pull
             add_multiple(factor[u], 1.0, precision[u])
-        # The curvature measures the size of the terms, and so the rounding error of their sum.
-        noise = 1e-14 * abs(value) + (1e-13 * factor[0, 0] if length * reach < 1e-2 else 0.0)
-        if not reached >= value - noise:
+        # So short a step cannot lead downhill, but rounding can hide its gain.
+        short = length * reach < 1e-2
+        if not reached >= (-np.inf if short else value - 1e-14 * abs(value)):
             may_leap &= length <= 1
             length = 1.0 if length > 1 else length / 4
             radius = length * reach
@@ -60,18 +68,18 @@ def maximise(
         assign(step, gradient)
         solve(factor, step)
         previous, decrement = decrement, dot(gradient, step)
-        reach = _reach(model, step)
         volume = log_determinant(factor) / 2 if bayesian else 0.0
+        hopeless = value + decrement / 2 - volume < target
+        reach = _reach(model, step, 1.0 if hopeless else 0.5 if decrement < 0.02 else radius)
 
         # The error of the prediction below is of third order, but that of the volume of first.
-        error = reach * size / 100 if bayesian else decrement * min(reach, 1.0)
+        error = reach * size / 100 if bayesian else decrement * (reach / 6 if reach < 0.5 else 1)
         if error < TOLERANCE or decrement < TOLERANCE**2:
             if not bayesian and _diverging(model, step, reach, factor):
                 return value + decrement, SEPARATED
             add_multiple(coefficients, 1.0, step)
             return value + decrement / 2 - volume, 0
 
-        hopeless = value + decrement / 2 - volume < target
         if hopeless and definite and reach <= 1 and model.kind != NEGATIVE_BINOMIAL:
             bound = value + (1 + reach) * decrement / 2 - volume
             if bayesian:
@@ -89,15 +97,18 @@ def maximise(
 
 
 @kernel
-def _reach(model: Regression, step: Floats) -> float:
-    """No row's log odds of any two levels, or log mean, changes by more than this."""
+def _reach(model: Regression, step: Floats, enough: float) -> float:
+    """No row's log odds of any two levels, or log mean, changes by more than this.
+
+    The rows are gone through only if the columns' extents do not put it below `enough`.
+    """
     p, bound = len(model.columns), 0.0
     for u in range(len(step)):
         bound += abs(step[u]) * model.extent[u % p]
-    if bound < 0.5:
+    if bound < enough:
         return bound
-    change = np.empty((model.equations, model.x.shape[2]))
-    exceeding = np.zeros(model.x.shape[2])
+    change = aligned(model.equations * model.x.shape[2]).reshape(model.equations, -1)
+    largest = np.zeros(model.x.shape[2])
     for block in range(len(model.x)):
         predict(model.x[block], model.columns, step, change)
         weight = model.weight[block]
@@ -106,9 +117,9 @@ def _reach(model: Regression, step: Floats) -> float:
                 other = 1.0 * (a > b and model.kind == CATEGORICAL)
                 for i in range(len(weight)):
                     moved = abs(change[a, i] - other * change[b, i]) if weight[i] > 0 else 0.0
-                    exceeding[i] = max(exceeding[i], moved)
+                    largest[i] = max(largest[i], moved)
     bound = 0.0
-    for moved in exceeding:
+    for moved in largest:
         bound = max(bound, moved)
     return bound
 
@@ -125,7 +136,7 @@ def _diverging(model: Regression, step: Floats, reach: float, factor: Floats) ->
             return True
     if size < len(step):
         step[size] = 0.0
-        reach = _reach(model, step)
+        reach = _reach(model, step, 0.5)
     return reach > 0.5
 
 
