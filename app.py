@@ -8,6 +8,21 @@ from bnengine.ui import background, gate, job_panel, page, sidebar, visitor
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
 <path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>
 <circle cx="7" cy="8" r="6"/><circle cx="25" cy="8" r="6"/><circle cx="16" cy="24" r="7"/></svg>"""
+LOGO = ICON.replace("0 0 32 32", "0 0 140 32").replace(
+    "</svg>", '<text x="40" y="23" font-family="sans-serif" font-size="20">bnengine</text></svg>'
+)
+# Streamlit's margins leave a laptop too little room for a network.
+STYLE = """<style>
+@media (min-width: 768px) {
+  .stMainBlockContainer, [data-testid=stBottomBlockContainer] { padding-inline: 3rem; }
+}
+.stMainBlockContainer { padding-top: 2.5rem; }
+.stAppHeader { background: none; pointer-events: none; }
+.stAppHeader button { pointer-events: auto; }
+.stAppToolbar { pointer-events: none; }
+[data-testid=stBottomBlockContainer] { padding-block: 0.5rem 1rem; }
+.st-key-heading { align-items: baseline; }
+</style>"""
 
 
 def main() -> None:
@@ -16,7 +31,8 @@ def main() -> None:
     ]
     chosen = st.navigation(pages, position="hidden")
     st.set_page_config(f"{chosen.title} · bnengine", ICON, "wide", initial_sidebar_state=240)
-    st.logo(ICON)
+    st.logo(LOGO, icon_image=ICON)
+    st.html(STYLE)
     with page.refusals(stop=True):
         visitor.arrive(chosen.title.lower())
     job_panel.show()

@@ -23,9 +23,8 @@ def estimate() -> bool:
         return False
     st.markdown(
         f"{count(len(data.nodes), 'variable')} and {count(data.n_rows, 'row')}  \n"
-        f"Search: {plain(planned.method)}  \n"
-        f"Up to **{count(planned.sets, 'model')}** to fit  \n"
-        f"Time: **{duration(planned.seconds)}**; memory: {planned.bytes / 1e6:,.0f} MB"
+        f"{planned.method.capitalize()} with up to **{count(planned.sets, 'model')}** to fit  \n"
+        f"Time: **{duration(planned.seconds)}**; memory: about {max(planned.bytes / 1e6, 1):,.0f} MB"
     )
     return True
 

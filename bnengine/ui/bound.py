@@ -4,7 +4,8 @@ Streamlit's own widget state is lost on a page switch, and in a second tab it wo
 newer settings with older ones.
 """
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -26,8 +27,21 @@ def bound(
     """Draw `widget` showing `value`. If `store` refuses a change, it is undone and explained."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+    # A browser that missed the line above falls back on the default, and reports that as a change.
+    options |= _as_default(widget, value, options.get("options", ()))
     widget(label, key=key, on_change=lambda: attempt(key, store, st.session_state[key]), **options)
     explain(key)
+
+
+def _as_default(widget: Callable[..., Any], value: Any, choices: Iterable[Any]) -> dict[str, Any]:
+    parameters, choices = inspect.signature(widget).parameters, list(choices)
+    if "index" in parameters:
+        return {"index": choices.index(value) if value in choices else None}
+    if "default" not in parameters:
+        return {"value": value}
+    if isinstance(value, list):
+        return {"default": [item for item in value if item in choices]}
+    return {"default": value if value in choices else None}
 
 
 def bound_table(

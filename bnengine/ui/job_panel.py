@@ -8,18 +8,16 @@ from bnengine.ui.queue import Job
 from bnengine.ui.text import count, plain
 
 TICK = 0.25
+_RERUN = "export default ({ setTriggerValue }) => { setTriggerValue('ready', true); }"
 
 
 def show() -> None:
     jobs = [job for job in visitor.current().jobs if not job.cancelled]
     unfinished = [job for job in jobs if not job.ended.is_set()]
+    was_ticking = st.session_state.get("ticking", False)
+    st.session_state["ticking"] = bool(unfinished)
     if "awaited" in st.session_state and st.session_state["awaited"][0] not in unfinished:
-        job, origin, then = st.session_state.pop("awaited")
-        if job in jobs and not job.error:
-            if origin != st.session_state["page"]:
-                st.toast(f"{plain(job.title)}: done.", icon=":material/check:")
-            elif then and page.path(then) != page.path(origin):
-                st.switch_page(page.path(then))
+        _conclude(was_ticking)
     for job in jobs:
         if job.error:
             with st.bottom.container(horizontal=True, vertical_alignment="center"):
@@ -28,6 +26,23 @@ def show() -> None:
     if unfinished:
         with st.bottom:
             _follow(unfinished)
+
+
+def _conclude(was_ticking: bool) -> None:
+    """This tab's job has ended: go on to its result, unless the user has gone elsewhere."""
+    job, origin, then = awaited = st.session_state.pop("awaited")
+    if job.cancelled or job.error:
+        return
+    if origin != st.session_state["page"]:
+        st.toast(f"{plain(job.title)}: done.", icon=":material/check:")
+    elif then and page.path(then) != page.path(origin):
+        if not was_ticking:
+            st.switch_page(page.path(then))
+        # A tick sent from the old page would blank the new one. So the browser, which stops
+        # ticking on seeing this run, is made to ask for the next, in which the page is switched.
+        st.session_state["awaited"] = awaited
+        with st.bottom:
+            st.components.v2.component("rerun", js=_RERUN)(on_ready_change=lambda: None)
 
 
 @st.fragment(run_every=TICK)

@@ -34,8 +34,9 @@ def path(page: str) -> str:
 def begin(title: str, question: str, needs: Literal["data", "run"] | None = None) -> Study:
     """Head the page, and stop with a link to what is missing if it was opened too early."""
     study = visitor.study()
-    st.title(title, anchor=False)
-    st.markdown(f":gray[{question}]")
+    with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
+        st.title(title, anchor=False, width="content")
+        st.markdown(f":gray[{question}]")
     if study.table is None and (needs == "data" or (needs == "run" and study.run is None)):
         too_early("No data are loaded yet. Upload a file or pick an example.", "data")
     if needs == "run":

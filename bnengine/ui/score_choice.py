@@ -51,7 +51,6 @@ def choose_score(study: Study, data: Dataset) -> None:
         store=choose,
         options=others,
         format_func=lambda name: f"{name}: {scores[name].summary}",
-        index=None,
         placeholder=f"{len(others)} more scores apply to these data",
         filter_mode="contains",
         label_visibility="collapsed",

@@ -42,7 +42,6 @@ def choose_search(study: Study) -> None:
         value=study.analysis.constraints.default_limit,
         store=partial(rules.set_limit, study, None),
         min_value=0,
-        required=True,
         help="A higher limit takes longer. The result says when a variable has reached it.",
     )
 
@@ -69,11 +68,10 @@ def expert_search(study: Study, nodes: Sequence[str]) -> None:
             "Random restarts",
             "restarts",
             min_value=0,
-            required=True,
             disabled=search.method == "exact",
             help="Each restart shakes the best network so far and searches again from there.",
         )
-        number("Seed", "seed", min_value=0, required=True, help="The same seed repeats a search.")
+        number("Seed", "seed", min_value=0, help="The same seed repeats a search.")
     st.markdown("**Start network**")
     with st.container(horizontal=True, vertical_alignment="center"):
         if search.start is None:
@@ -118,8 +116,8 @@ def structure_prior(study: Study, nodes: Sequence[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         parent = st.selectbox("From", nodes, None, key="prior from", placeholder="Parent")
         child = st.selectbox("To", nodes, None, key="prior to", placeholder="Child")
-        st.number_input("Probability", 0.0, 1.0, 0.9, 0.05, "%g", key="prior p", required=True)
-        ready = parent and child and parent != child
+        st.number_input("Probability", 0.0, 1.0, 0.9, 0.05, "%g", key="prior p")
+        ready = parent != child and None not in (parent, child)
         st.button("Add", on_click=attempt, args=["prior", add], disabled=not ready)
     explain("prior")
     if prior.arcs:

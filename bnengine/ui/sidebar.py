@@ -23,7 +23,7 @@ def show() -> DeltaGenerator:
             st.write("This drops the data and every result. To keep them, save a project on Share.")
             if st.button("Drop everything"):
                 visitor.start_over()
-                st.switch_page(page.path("data"))
+                st.rerun()
     return place
 
 

@@ -78,7 +78,7 @@ def test_cancel_keeps_the_earlier_result_and_a_restart_works(open_page, learned,
     button(app.run(), "Learn").click().run()
     slow.set()
     assert app.visitor.jobs[-1].ended.wait(60)
-    assert app.run().title[0].value == "Network"
+    assert app.run().run().title[0].value == "Network"  # The browser asks for the second run.
     assert learned.run.analysis.score == "aic"
 
 
@@ -107,7 +107,7 @@ def test_start_over_drops_everything(open_page, learned):
     app = open_page("learn", learned)
     button(app, "Drop everything").click().run()
     assert app.visitor.study.empty
-    assert app.title[0].value == "Data"
+    assert "No data are loaded" in app.info[0].value
 
 
 def test_idle_visitors_expire_sooner_when_hosted(open_page, study, monkeypatch):

@@ -78,6 +78,8 @@ def new_visitor(browser, faults, **options):
 def settle(page):
     """Wait until the page has been drawn and no job is running."""
     page.wait_for_function("""() => {
+        const shown = document.querySelector("[data-testid=stException]");
+        if (shown) throw new Error(shown.textContent);
         const app = document.querySelector("[data-testid=stApp]");
         const busy = app?.dataset.testScriptState != "notRunning" || !document.querySelector("h1")
             || document.querySelector("[data-testid=stBottom] [role=progressbar]");
@@ -90,4 +92,12 @@ def go(page, step):
     """Click a step in the sidebar, such as "Learn"."""
     page.get_by_test_id("stSidebar").get_by_role("link", name=step).click()
     page.get_by_role("heading", name=step, level=1).wait_for()
+    settle(page)
+
+
+def choose(page, key, option):
+    """Pick an option in the selectbox or multiselect with this key, hyphens standing for spaces."""
+    page.locator(f".st-key-{key} input").click()
+    page.get_by_role("option", name=option, exact=True).click()
+    page.keyboard.press("Escape")
     settle(page)
