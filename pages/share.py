@@ -112,7 +112,7 @@ with figures:
             with buttons:
                 download(kind.upper(), f".{kind}", greyscale=greyscale)
     st.caption(
-        "The nodes stand where you left them on the Network page. Shapes and lines say all that the colours say."
+        "The nodes stand where you left them. Shapes and lines say all that the colours say."
     )
 
 with sheets:
@@ -161,7 +161,7 @@ with scripts:
         download("R, with bnlearn", ".bnlearn.R", off=run.result.problem is None)
     source = wording.data_file(study, run)
     st.caption(
-        f"Each reads {plain(source)} from the folder it is run in. Python repeats this run exactly. "
+        f"Each reads {plain(source)} from the folder it is run in. Python repeats this run. "
         "The R scripts set up the same rows, types and constraints, and begin by listing the "
         "settings that have no counterpart."
     )

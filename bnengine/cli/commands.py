@@ -35,20 +35,24 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     _check_inference(given)
     _prepare(given, stability=given.bootstrap is not None or given.arc_probabilities)
     variables, constraints = _variables(given), _constraints(given)
+    prior = StructurePrior(given.prior, tuple(map(_arc_prior, given.arc_prior)))
     study = Study(title=given.title or "", notes=given.notes or "")
     table, variables = _read(given.file, variables)
     study.load(table, given.file.name, Analysis(variables))
     nodes = study.dataset().nodes
-    constraints.space(
-        nodes
-    )  # In the app a rule on a column left out lies dormant; here it is a slip.
+    # In the app a rule on a column that is no node lies dormant. Typed here, it is a slip.
+    if idle := constraints.names().union(*(arc[:2] for arc in prior.arcs)) - set(nodes):
+        raise InputError(
+            f"A constraint or prior names {listing(sorted(idle))}, but the nodes are "
+            f"{listing(nodes, 30)}. Correct the name, or make the column a node with --family."
+        )
     start, network = (_network(path, nodes) for path in (given.start, given.network))
     formula = {} if given.formula is None else {"formula": given.formula}
     study.edit(
         constraints=constraints,
         score="formula" if formula else given.score,
         score_options=_once("--option", given.option) | formula,
-        prior=StructurePrior(given.prior, tuple(map(_arc_prior, given.arc_prior))),
+        prior=prior,
         search=Search(given.search, given.seed, start, given.restarts, given.time_limit),
     )
     run = study.learn(progress) if network is None else _assess(study, network, "Given network")

@@ -11,6 +11,7 @@ from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.share import tables, wording
 from bnengine.share.outputs import shown_run
 from bnengine.share.references import REFERENCES
+from bnengine.share.versions import versions
 from bnengine.share.withheld import shareable
 from bnengine.share.wording import counted, series
 from bnengine.study import Run, Study
@@ -55,7 +56,7 @@ def methods(study: Study, effects: pd.DataFrame | None) -> tuple[list[str], list
             [
                 *_stability(run, cite),
                 *_effects(effects, variables, cite),
-                f"The analysis used bnengine {wording.versions(run)['bnengine']}.",
+                f"The analysis used bnengine {versions(run.result)['bnengine']}.",
             ]
         ),
     ]
@@ -181,7 +182,7 @@ def _search(run: Run, cite: _Citations) -> Iterator[str]:
         yield f"The best-scoring network under these constraints was found by {how}."
         return
     start = ", from a given network" if search.start else ""
-    yield f"We searched by {how}{start} (seed {search.seed}), which does not prove the best network."
+    yield f"We searched by {how}{start} (seed {search.seed}), which does not prove optimality."
     if result.gap is not None:
         yield f"No network can score more than {result.gap:,.2f} above the one found."
 

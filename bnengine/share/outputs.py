@@ -138,7 +138,7 @@ def save(
     """Write a report, project, figure, table, network or script, as the suffix of `path` says.
 
     `support` and `effects` come from `bootstrap` or `arc_probabilities`, and `effects_table`.
-    Only a project file can hold the data, and only with `rows`. The file appears whole or not at all.
+    Only a project can hold the data, and only with `rows`. The file appears whole or not at all.
     """
     kind = kind_of(Path(path))
     study = replace(analysis) if isinstance(analysis, Study) else _study_of(analysis)

@@ -25,10 +25,11 @@ from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.inference.support import ArcSupport
 from bnengine.scores.priors import StructurePrior
-from bnengine.search.result import Result, Search
+from bnengine.search.result import Search
 from bnengine.share import project_format as stored
 from bnengine.share import wording
 from bnengine.share.project_tables import pack, pack_rows, unpack, unpack_rows
+from bnengine.share.versions import SavedResult, versions
 from bnengine.share.withheld import is_withheld, restore, shareable
 from bnengine.study import Run, Study
 
@@ -187,13 +188,12 @@ def _stored_run(study: Study, run: Run) -> stored.Run:
     frames = vars(result) | {"node_table": result.node_table.reset_index()}
     fields = vars(result) | {name: pack(frames[name], name) for name in _RESULT_TABLES}
     fields["network"] = stored.Network(result.network.nodes, result.network.arcs)
-    del fields["search"], fields["problem"]
     return stored.Run(
         run.label,
-        wording.versions(run),
+        versions(run.result),
         run.fingerprint,
         _stored_analysis(shareable(study, run.analysis, run.fingerprint)),
-        stored.Result(**fields),
+        stored.Result(**{name: fields[name] for name in stored.Result.__struct_fields__}),
         support
         and stored.Support(**vars(support) | {"arc_table": pack(support.arc_table, "support")}),
         None if run.effects is None else pack(run.effects, "effects"),
@@ -218,13 +218,13 @@ def _run(saved: stored.Run) -> Run:
     fields |= {name: unpack(fields[name], name) for name in _RESULT_TABLES}
     fields["node_table"] = fields["node_table"].astype({"df": "int64"}).set_index("node")
     fields["network"] = Network(**asdict(saved.result.network))
-    run = Run(saved.label, analysis, saved.fingerprint, Result(**fields, search=analysis.search))
+    result = SavedResult(**fields, search=analysis.search, versions=saved.versions)
+    run = Run(saved.label, analysis, saved.fingerprint, result)
     if support := saved.support:
         run.support = ArcSupport(
             **asdict(support) | {"arc_table": unpack(support.arc_table, "support")}
         )
     run.effects = None if saved.effects is None else unpack(saved.effects, "effects")
-    run.versions = saved.versions
     if disagreeing := [name for name, agrees in _agreements(run).items() if not agrees]:
         raise ValueError(f"the {disagreeing[0]} of a run do not fit its network")
     return run
@@ -241,7 +241,7 @@ def _agreements(run: Run) -> dict[str, bool]:
     nodes = set(network.nodes)
     pairs = {(parent, child) for parent in nodes for child in nodes - {parent}} if support else ()
     return {
-        "versions": "bnengine" in run.versions,
+        "versions": "bnengine" in versions(result),
         "nodes": len(table) == len(nodes) and set(table.index) == nodes,
         "families": set(table["family"]) <= FAMILIES.keys(),
         "arcs": arcs(result.arc_table) == set(network.arcs),

@@ -136,8 +136,7 @@ def _typed(data: Dataset, name: str, recode: Recode, numeric: bool) -> str:
     as_number = code if numeric else f"number({code})"
     column = data.columns.get(name)
     if recode.cuts:
-        groups = f"cut({as_number}, {literal([-math.inf, *recode.cuts, math.inf])}, right = FALSE)"
-        return groups
+        return f"cut({as_number}, {literal([-math.inf, *recode.cuts, math.inf])}, right = FALSE)"
     if recode.log:
         as_number = f"log({as_number}{f' + {literal(recode.shift)}' * bool(recode.shift)})"
     if name == data.group or (column and column.levels and (name in data.adjust or recode.log)):

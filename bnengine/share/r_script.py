@@ -19,6 +19,12 @@ _ABN_SCORES = {"loglik": "mlik", "aic": "aic", "bic": "bic", "mdl": "mdl", "baye
 # abn's manual gives this as about the most that its exact search can do.
 _ABN_EXACT_NODES = 20
 
+_ONE_LIMIT = "Parent limits of single nodes: the highest applies to all."
+_CLASSIC_MODELS = (
+    "The local models: a categorical node gets a probability table, and can have only categorical "
+    "parents; a Gaussian one gets a regression for each of their configurations."
+)
+
 _Setup = tuple[dict[str, Any], dict[str, object]]
 """The template's values, and sentences on differences, each with whether it applies."""
 
@@ -82,18 +88,18 @@ def _abn(run: Run, data: Dataset) -> _Setup:
         "exact": exact,
         "algorithm": {"tabu": "tabu", "annealing": "sa"}.get(run.analysis.search.method, "hc"),
     }
+    other_model = same and suffix not in ("", "firth")
+    overdispersed = "negative_binomial" in families.values()
+    unproved = run.result.optimal and not exact
+    koivisto = run.analysis.prior.kind == "koivisto"
+    where = " of a multinomial node" * (name == "bayes")
     return values, {
-        f"The score {literal(name)}{' of a multinomial node' * (name == 'bayes')}: BIC is used.": not same,
-        f"The local model of {literal(name)}: abn's regressions are used.": same
-        and suffix not in ("", "firth"),
-        "Negative binomial counts: they are Poisson here, which gives them more arcs.": "negative_binomial"
-        in families.values(),
-        "Parent limits of single nodes: the highest applies to all.": not bayes
-        and set(rules.node_limits.values()) - {0},
-        f"An exact search of over {_ABN_EXACT_NODES} nodes: a heuristic one is used.": run.result.optimal
-        and not exact,
-        "Koivisto's prior in a heuristic search.": run.analysis.prior.kind == "koivisto"
-        and not exact,
+        f"The score {literal(name)}{where}: BIC is used.": not same,
+        f"The local model of {literal(name)}: abn's regressions are used.": other_model,
+        "Negative binomial counts: they are Poisson here, and may get more arcs.": overdispersed,
+        _ONE_LIMIT: not bayes and any(rules.node_limits.values()),
+        f"An exact search of over {_ABN_EXACT_NODES} nodes: a heuristic one is used.": unproved,
+        "Koivisto's prior, in a heuristic search.": koivisto and not exact,
     }
 
 
@@ -118,19 +124,15 @@ def _bnlearn(run: Run, data: Dataset) -> _Setup:
         "algorithm": "hc" if method == "hill-climbing" else "tabu",
     }
     classic = name in _BNLEARN_SCORES or suffix == "cg" or True not in kinds
+    other_search = run.result.method and method not in ("hill-climbing", "tabu")
     return values, {
         f"The score {literal(name)}: BIC is used.": not known and name not in _BNLEARN_SCORES,
-        "The local models: a categorical node gets a probability table, and can have only "
-        "categorical parents; a Gaussian one gets a regression for each of their configurations.": not classic,
+        _CLASSIC_MODELS: not classic,
         "The option iss of bdla: the sizes lie around 1.": off_centre,
         "Counts: they are Gaussian here.": any(family.count for family in families),
         "The random intercept for the cluster is left out.": data.group,
-        "Parent limits of single nodes: the highest applies to all.": set(
-            analysis.constraints.node_limits.values()
-        )
-        - {0},
-        f"The search ({run.result.method}): tabu search is used, and may stop at a lower score.": run.result.method
-        and method not in ("hill-climbing", "tabu"),
+        _ONE_LIMIT: any(analysis.constraints.node_limits.values()),
+        "The search: tabu search is used, and may stop at a lower score.": other_search,
         "Koivisto's structure prior is left out.": analysis.prior.kind == "koivisto",
     }
 

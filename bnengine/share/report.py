@@ -18,6 +18,7 @@ from bnengine.share.methods import methods
 from bnengine.share.outputs import shown_run
 from bnengine.share.score_table import as_text, score_table
 from bnengine.share.support_drawing import draw_consensus
+from bnengine.share.versions import versions
 from bnengine.study import Run, Study
 
 # A longer forest plot would be shrunk past reading to fit a page.
@@ -60,7 +61,7 @@ def report(study: Study) -> str:
         constraints=tables.constraints(study),
         paragraphs=paragraphs,
         references=references,
-        versions=wording.versions(run),
+        versions=versions(run.result),
     )
 
 

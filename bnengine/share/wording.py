@@ -2,17 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from importlib.metadata import version
 from pathlib import PureWindowsPath
-from platform import python_version
 
-from bnengine import __version__
 from bnengine.data.recode import Filter, Recode
 from bnengine.search.result import Result
 from bnengine.share.withheld import is_withheld
 from bnengine.study import Run, Study
-
-_LIBRARIES = "numpy", "scipy", "pandas", "numba", "statsmodels"
 
 
 def title(study: Study) -> str:
@@ -57,11 +52,3 @@ def series(words: Iterable[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def versions(run: Run) -> dict[str, str]:
-    """The software that made the run."""
-    if run.versions:
-        return dict(run.versions)
-    libraries = {name: version(name) for name in _LIBRARIES}
-    return {"bnengine": __version__, "Python": python_version(), **libraries}
