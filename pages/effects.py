@@ -26,7 +26,7 @@ with tab:
     if name == "Total effect":
         effects_causal.question(space, study.layout)
     elif fit and name == "Diagnostics":
-        effects_diagnostics.show(space, fit)
+        effects_diagnostics.show(study, space, fit)
     elif fit and name == "Simulate":
         effects_causal.simulation(space, fit)
     elif not run.result.network.arcs:

@@ -18,6 +18,7 @@ def diagnostics(fitted: FittedNetwork) -> pd.DataFrame:
     """By node: family, method, converged, remarks, and whichever of these apply to it.
 
     dispersion: a count's Pearson statistic over its degrees of freedom, near 1 if the family fits.
+    overdispersed: whether it is well above 1, and by more than chance.
     events_per_term: rows in a category's rarest level, for each term but the intercept.
     residual_sd, theta: of a Gaussian and of a negative binomial.
     cluster_sd: the largest standard deviation of the node's random intercepts.
@@ -74,15 +75,16 @@ def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
     dispersion = events = np.nan
     overdispersed = False
     if family.count:
-        statistic = data.row_weights @ _pearson(_rows(fitted, node)) ** 2
+        statistic = float(data.row_weights @ _pearson(_rows(fitted, node)) ** 2)
         df = max(data.n_rows - terms, 1)
         dispersion = statistic / df
-        overdispersed = dispersion > 1.5 and chdtrc(df, statistic) < 0.01
+        overdispersed = dispersion > 1.5 and float(chdtrc(df, statistic)) < 0.01
     if family.categorical and terms > 1:
         events = np.bincount(data.columns[node].codes, data.frequencies).min() / (terms - 1)
     advice = ", so try the negative binomial family" if model.family == "poisson" else ""
+    clusters = " Is it nearly constant within clusters?" if data.group else ""
     remarks = {
-        "The solver did not converge.": not fit.converged,
+        f"The solver did not converge.{clusters}": not fit.converged,
         "Separation: the parents predict some rows perfectly.": fit.separated.any(),
         "Some parents are collinear.": fit.collinear.any(),
         f"Overdispersed: intervals are too narrow and false arcs likely{advice}.": overdispersed,
@@ -93,6 +95,7 @@ def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
         "method": METHODS[fit.method],
         "converged": bool(fit.converged),
         "dispersion": dispersion,
+        "overdispersed": overdispersed,
         "events_per_term": events,
         "residual_sd": model.dispersion if model.family == "gaussian" else np.nan,
         "theta": model.dispersion if model.family == "negative_binomial" else np.nan,

@@ -14,7 +14,8 @@ from bnengine.inference.influence import Rows
 from bnengine.inference.separation import diverging
 from bnengine.inference.simulation import NodeModel
 from bnengine.inference.terms import Basis, design_matrix, entangled
-from bnengine.models.base import FAILED, PERFECT, TOO_FEW_ROWS, describe_flags
+from bnengine.models.base import FAILED, PERFECT, SEPARATED
+from bnengine.models.clustered import estimate_clustered
 from bnengine.models.estimates import Estimates, estimate
 
 
@@ -76,19 +77,34 @@ def fit_node(data: Dataset, node: str, parents: tuple[str, ...], estimator: str)
     """Unless "ml" or "bayes" is insisted on, a separated node gets Firth's estimates."""
     column, predictors = data.columns[node], (*data.adjust, *parents)
     first = estimate(data, node, parents, "ml")
-    if problem := first.flags & (PERFECT | TOO_FEW_ROWS):
+    kept = ~np.isnan(first.coefficients[0])
+    too_few = kept.sum() * len(first.coefficients) >= data.n_rows
+    if too_few or first.flags & PERFECT:
+        reason = "there are no more rows than parameters" if too_few else "the fit is perfect"
         raise InputError(
-            f'"{node}" cannot be fitted on {listing(predictors) or "these rows"} '
-            f"({describe_flags(problem)}). Remove an arc into it, or leave a variable out."
+            f'"{node}" cannot be fitted on {listing(predictors) or "these rows"}: {reason}. '
+            "Remove an arc into it, or leave a variable out."
         )
     design = design_matrix(data, predictors)
-    kept = ~np.isnan(first.coefficients[0])
     basis = Basis.of(design[:, kept])
     separated = np.zeros(first.coefficients.shape, bool)
     separated[:, kept] = diverging(column, basis)
     collinear = np.broadcast_to(entangled(design, kept), separated.shape)
+    free = np.tile(kept, len(separated)) & ~separated.ravel()
 
     def as_fit(found: Estimates, method: str) -> NodeFit:
+        if found.flags & PERFECT:
+            raise InputError(
+                f'"{node}" does not vary within the clusters of "{data.group}", given its parents. '
+                "Make it an adjustment variable, or leave it out."
+            )
+        if not np.isfinite(found.covariance[np.ix_(free, free)]).all():
+            raise InputError(
+                f'The solver failed for "{node}" on {listing(predictors) or "these rows"}. '
+                "Try another estimator, or remove an arc into it."
+            )
+        # Clusters that predict a node perfectly leave their variance with no finite estimate.
+        runaway = data.group and found.flags & SEPARATED and not separated.any()
         coefficients, covariance = (
             np.nan_to_num(found.coefficients),
             np.nan_to_num(found.covariance),
@@ -103,11 +119,13 @@ def fit_node(data: Dataset, node: str, parents: tuple[str, ...], estimator: str)
             method,
             collinear,
             separated,
-            converged=not found.flags & FAILED,
+            converged=not (found.flags & FAILED or runaway),
             group_effects=found.group_effects,
         )
 
-    if estimator == "bayes":
+    # The Bayesian random-intercept model has a single variance, so it leaves two families out.
+    lacks_prior = data.group and column.family in ("multinomial", "negative_binomial")
+    if estimator == "bayes" and not lacks_prior:
         fit = as_fit(_estimate(data, node, parents, "bayes"), "bayes")
     elif (separated.any() and estimator != "ml") or (estimator == "firth" and column.levels):
         if data.group or column.family == "negative_binomial":
@@ -129,8 +147,6 @@ def fit_node(data: Dataset, node: str, parents: tuple[str, ...], estimator: str)
 
 def _estimate(data: Dataset, node: str, parents: tuple[str, ...], estimator: str) -> Estimates:
     if data.group:
-        from bnengine.models.clustered import estimate_clustered
-
         return estimate_clustered(data, node, parents, bayes=estimator == "bayes")
     return estimate(data, node, parents, estimator)
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from bnengine.arrays import Floats
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 """From coefficients to a log-likelihood and its gradient."""
+
+_MAX_STAGES = 25
 
 
 def profile_limit(
@@ -31,19 +34,27 @@ def profile_limit(
 
     lowest = objective(best)[0] - reach**2 / 2
     outwards = reach * root[term] / np.linalg.norm(root[term])
-    for start in (1.0, 0.3, 0.05):
+    inside: Any = {
+        "type": "ineq",
+        "fun": lambda position: evaluate(*position)[0] - lowest,
+        "jac": lambda position: evaluate(*position)[1],
+    }
+    # Under separation the region has long arms, where an unbounded step would leap into underflow.
+    reached, stride = outwards, 2 * abs(reach)
+    for _ in range(_MAX_STAGES):
         found = minimize(
-            lambda position: (-outwards @ position, -outwards),
-            start * outwards,
-            jac=True,
+            lambda position: float(-outwards @ position),
+            reached,
+            jac=lambda position: -outwards,
             method="SLSQP",
-            constraints={
-                "type": "ineq",
-                "fun": lambda position: evaluate(*position)[0] - lowest,
-                "jac": lambda position: evaluate(*position)[1],
-            },
-            options={"ftol": 1e-7, "maxiter": 500},
+            bounds=Bounds(reached - stride, reached + stride),
+            constraints=inside,
+            options={"ftol": 1e-7, "maxiter": 300},
         )
-        if found.success:
+        if not found.success or outwards @ found.x <= 0:
+            reached, stride = reached / 2, stride / 2
+        elif np.abs(found.x - reached).max() < 0.999 * stride:
             return float(best[term] + root[term] @ found.x)
+        else:
+            reached, stride = found.x, 1.5 * stride
     return np.nan

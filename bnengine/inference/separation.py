@@ -71,6 +71,7 @@ class _Margins:
                 bounds=(-1, 1),
                 options={"primal_feasibility_tolerance": 1e-10, "presolve": False},
             ).x
+            assert direction is not None  # Zero is feasible, and the box bounds the rest.
             margins = self._along(direction.reshape(self.coefficient_shape)).ravel()
             broken = np.setdiff1d(np.flatnonzero(margins < -_ZERO / 10), held)
             if not broken.size:

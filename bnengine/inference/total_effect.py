@@ -199,7 +199,7 @@ def _summary(
                     np.diff(scale(means[..., position]))[..., 0]
                     for means in (overall, repeats, posterior)
                 )
-                tails = np.nanquantile(
+                tails = np.quantile(
                     drawn - repeated[0], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
                 )
                 noisy |= bool(repeated.std() > 2 * np.ptp(tails) + 1e-9 * abs(estimate))

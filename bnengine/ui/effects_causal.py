@@ -59,7 +59,7 @@ def question(space: Workspace, layout: dict[str, Point]) -> None:
         if space.fit:
             st.subheader("Total effect", anchor=False)
             _total(space, space.fit, exposure, outcome)
-    _assumptions(result, exposure, outcome)
+        _assumptions(result, exposure, outcome)
 
 
 def _adjustment(space: Workspace, exposure: str, outcome: str, unavailable: list[str]) -> None:

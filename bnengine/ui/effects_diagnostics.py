@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
-from bnengine.ui import page
+from bnengine.study import Study
+from bnengine.ui import jobs
 from bnengine.ui.effects_state import Fit, Workspace
 from bnengine.ui.text import plain
 
@@ -18,23 +19,24 @@ _NUMBERS = {
 }
 
 
-def show(space: Workspace, fit: Fit) -> None:
+def show(study: Study, space: Workspace, fit: Fit) -> None:
     table, data = fit.diagnostics, fit.fitted.data
-    st.dataframe(
-        table.drop(columns="remarks").dropna(axis="columns", how="all").reset_index(),
-        hide_index=True,
-        placeholder="",
-        column_config={name: name.title() for name in ("node", "family", "method", "converged")}
-        | {
-            name: st.column_config.NumberColumn(title, help=meaning, format="%.2f")
-            for name, (title, meaning) in _NUMBERS.items()
-        },
-    )
     flagged = table.loc[table["remarks"] != "", "remarks"]
     if len(flagged):
         st.warning("\n".join(f"- **{plain(node)}**: {text}" for node, text in flagged.items()))
-    if flagged.str.contains("negative binomial").any():
-        st.page_link(page.path("variables"), label="Change a family", icon=page.STEPS["variables"])
+    else:
+        st.success("Every model converged, with no separation, collinearity or overdispersion.")
+    poisson = [
+        node for node in table.index[table["overdispersed"]] if data.families[node] == "poisson"
+    ]
+    if (
+        poisson
+        and study.is_current(space.run)
+        and st.button("Learn again with the negative binomial")
+    ):
+        for node in poisson:
+            study.edit(variables=study.analysis.variables.with_family(node, "negative_binomial"))
+        jobs.learn_now(study)
 
     busiest = max(data.nodes, key=lambda node: len(fit.fitted.network.parents(node)))
     node = space.ask(st.selectbox, "Plot for", "plotted", busiest, options=data.nodes, width=320)
@@ -51,6 +53,19 @@ def show(space: Workspace, fit: Fit) -> None:
             "If the model fits, the residuals form an even band around zero, mostly within ±2. "
             f"A bend suggests a curved relation, and a funnel another family or scale.{sampled}"
         )
+    st.dataframe(
+        table.drop(columns=["remarks", "overdispersed"])
+        .dropna(axis="columns", how="all")
+        .reset_index(),
+        hide_index=True,
+        height="content",
+        placeholder="",
+        column_config={name: name.title() for name in ("node", "family", "method", "converged")}
+        | {
+            name: st.column_config.NumberColumn(title, help=meaning, format="%.2f")
+            for name, (title, meaning) in _NUMBERS.items()
+        },
+    )
 
 
 def _axis(field: str, title: str, **more: Any) -> dict[str, Any]:
@@ -63,7 +78,7 @@ def _calibration_chart() -> dict[str, Any]:
     observed = _axis("observed", "Observed share", axis={"format": "%"})
     details = [_axis(name, name, format=".1%") for name in ("predicted", "observed")]
     return {
-        "height": 360,
+        "height": 320,
         "layer": [
             {
                 "mark": {"type": "line", "color": "gray", "strokeDash": [4, 4], "strokeWidth": 1},
@@ -97,7 +112,7 @@ def _residual_chart() -> dict[str, Any]:
         "y": _axis("residual", "Pearson residual"),
     }
     return {
-        "height": 360,
+        "height": 320,
         "layer": [
             {"mark": {"type": "circle", "size": 24, "opacity": 0.45}, "encoding": position},
             {

@@ -89,7 +89,7 @@ def table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
 
 
 def forest(effects: pd.DataFrame) -> None:
-    st.image(forest_plot(effects).decode(), alt="Forest plot of the table of effects")
+    st.image(forest_plot(effects).decode(), width=820, alt="Forest plot of the table of effects")
     notes(effects)
     with st.container(horizontal=True):
         for format, mime in _FIGURE_TYPES.items():
