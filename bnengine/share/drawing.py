@@ -21,7 +21,7 @@ Layout = Mapping[str, Point]
 # Arc colours that can be told apart with colour blindness, on light and on dark backgrounds.
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b83d6", "#dd6410", "#009e73", "#c56ba0", "#9aa0a8"
 
-THINNEST, THICKEST = 1.2, 4.5
+THINNEST, THICKEST = 1.1, 4.0
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def draw(
 ) -> Drawing:
     """Lay a network out in layers, but with the nodes of `layout` where it says.
 
-    `legend` maps a caption to a sample style. Styles do not affect where anything stands.
+    `legend` maps a caption to a sample style. Labels on arcs make the layout roomier.
     """
     arcs = {arc: (styles or {}).get(arc, ArcStyle()) for arc in network.arcs}
     return _drawing(network.nodes, arcs, families, layout or {}, legend or {}, node_styles or {})
@@ -139,13 +139,18 @@ def draw_result(
         captions["Direction undecided"] = ArcStyle(dashed=True)
     if any(style.marked and arcs[arc].marked for arc, style in own.items()):
         captions["Required"] = ArcStyle(marked=True)
-    families = dict(zip(result.node_table.index, result.node_table["family"], strict=True))
+    families = result_families(result)
     return draw(result.network, families, arcs, layout, captions | dict(legend or {}), node_styles)
+
+
+def result_families(result: Result) -> dict[str, str]:
+    return dict(zip(result.node_table.index, result.node_table["family"], strict=True))
 
 
 def result_styles(result: Result) -> dict[Arc, ArcStyle]:
     """Width by the score lost on removal, undecided arcs dashed and required arcs marked."""
     styles = {}
+    greatest = max([0, *-result.arc_table["on_removal"].dropna()])
     for row in result.arc_table.to_dict("records"):
         change = row["on_removal"]
         facts = {
@@ -154,7 +159,7 @@ def result_styles(result: Result) -> dict[Arc, ArcStyle]:
             "Required by the constraints": row["required"],
         }
         styles[row["parent"], row["child"]] = ArcStyle(
-            width=_width(-change),
+            width=_width(-change, greatest),
             dashed=bool(row["undecided"]),
             marked=bool(row["required"]),
             tooltip="\n".join(fact for fact, holds in facts.items() if holds),
@@ -162,9 +167,10 @@ def result_styles(result: Result) -> dict[Arc, ArcStyle]:
     return styles
 
 
-def _width(loss: float) -> float:
-    """On one logarithmic scale for all networks, which is full at a loss of 1,000."""
-    share = min(math.log1p(loss) / math.log1p(1000), 1) if loss > 0 else 0
+def _width(loss: float, greatest: float) -> float:
+    """Logarithmic and bounded: one huge loss cannot thin the rest, nor trifles look strong."""
+    full = min(max(greatest, 20), 1000)
+    share = min(math.log1p(loss) / math.log1p(full), 1) if loss > 0 else 0
     return round(THINNEST + share * (THICKEST - THINNEST), 2)
 
 
@@ -177,7 +183,7 @@ def draw_comparison(
     """Both networks in one picture. Each kind of difference has a colour and a line of its own."""
     found = compare(network, reference)
     kinds = {
-        "Shared": (found.shared, ArcStyle()),
+        "Shared": (found.shared, ArcStyle(colour=GREY, width=1.4)),
         "Reversed": (found.reversed, ArcStyle(colour=PURPLE, width=2.4, dashed=True)),
         "Extra": (found.extra, ArcStyle(colour=ORANGE, width=3.4)),
         "Missing": (found.missing, ArcStyle(colour=BLUE, width=2.6, dotted=True)),
@@ -204,7 +210,7 @@ def _drawing(
     sizes = tuple(map(Look.size, looks, lines))
     links = tuple((number[parent], number[child]) for parent, child in arcs)
     pinned = {number[name]: place for name, place in layout.items() if name in number}
-    boxes, routes = arrange(sizes, links, pinned)
+    boxes, routes = arrange(sizes, links, pinned, any(style.label for style in styles.values()))
 
     outlines = [look.outline(*size) for look, size in zip(looks, sizes, strict=True)]
     placed = [np.add(outline, box[:2]) for outline, box in zip(outlines, boxes, strict=True)]

@@ -36,7 +36,7 @@ class Labeller:
             return 0, 0
         places = node[:2] + _AROUND * (node[2:] + np.array([-6, 4]))
         options = as_boxes(places, np.divide(label_size(text), 2))
-        return self._take(options, 0.2 * np.arange(len(options)))
+        return self._take(options, np.linspace(0, 0.9, len(options)))
 
     def label(self, text: str, path: Floats) -> Point:
         """Near the middle of a path: on it, or failing that beside it."""

@@ -18,7 +18,7 @@ Link = tuple[int, int]
 GRAPHVIZ = threading.Lock()
 """Graphviz keeps global state, and each visitor has a thread."""
 
-_SCREEN = np.array([760, 620])
+_SCREEN = np.array([760, 560])
 _CLEARANCE = 7
 # If two nodes stand too close for an arc to pass, Graphviz gives up and draws every arc straight.
 _GAP = 2 * _CLEARANCE + 4
@@ -32,10 +32,10 @@ class Arrangement(NamedTuple):
 
 
 def arrange(
-    sizes: tuple[Point, ...], links: tuple[Link, ...], pinned: Mapping[int, Point]
+    sizes: tuple[Point, ...], links: tuple[Link, ...], pinned: Mapping[int, Point], labelled: bool
 ) -> Arrangement:
     """Layers with parents first, but `pinned` nodes where given. No path crosses another node."""
-    layered = _layered(sizes, links)
+    layered = _layered(sizes, links, labelled)
     boxes = layered.boxes.copy()
     for node, place in pinned.items():
         boxes[node, :2] = place
@@ -57,28 +57,34 @@ def arrange(
 
 
 @lru_cache(maxsize=32)
-def _layered(sizes: tuple[Point, ...], links: tuple[Link, ...]) -> Arrangement:
-    """Top to bottom, unless left to right fits a screen much better."""
+def _layered(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) -> Arrangement:
+    """Top to bottom, unless closer layers or left to right fit a screen much better."""
 
-    def shrinkage(arrangement: Arrangement) -> float:
+    def shrinkage(arrangement: Arrangement) -> Floats:
         low, high = _corners(arrangement.boxes)
-        return max(1.0, float(((high - low) / _SCREEN).max()))
+        return np.asarray(np.maximum((high - low) / _SCREEN, 1))
 
-    down = _dot(sizes, links, "TB")
-    if shrinkage(down) <= 1.25:
+    down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
+    too_wide, too_tall = shrinkage(down)
+    if too_tall > too_wide and not labelled:
+        down = _dot(sizes, links, "TB", 40, 26)
+    if shrinkage(down).max() <= 1.25:
         return down
-    across = _dot(sizes, links, "LR")
-    return across if 1.25 * shrinkage(across) < shrinkage(down) else down
+    across = _dot(sizes, links, "LR", *((24, 96) if labelled else (14, 36)))
+    return across if 1.15 * shrinkage(across).max() < shrinkage(down).max() else down
 
 
-def _dot(sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str) -> Arrangement:
+def _dot(
+    sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str, beside: int, between: int
+) -> Arrangement:
+    """`beside` is the space between the nodes of a layer, and `between` that between layers."""
     boxes = as_boxes(np.zeros((len(sizes), 2)), np.reshape(sizes, (-1, 2)) / 2)
     degree = Counter(node for link in links for node in link)
     joined = sorted(degree)
     # The limits on iterations bind only on large networks, where they save many seconds.
     effort = {"nslimit": 2, "mclimit": 0.3} if len(links) > 150 else {"mclimit": 4}
     with GRAPHVIZ:
-        graph = _graph(rankdir=direction, nodesep=18 / 72, ranksep=44 / 72, **effort)
+        graph = _graph(rankdir=direction, nodesep=beside / 72, ranksep=between / 72, **effort)
         for node in joined:
             graph.add_node(node, width=(sizes[node][0] + 6) / 72, height=(sizes[node][1] + 6) / 72)
         leaves = Counter(parent for parent, child in links if degree[child] == 1)
@@ -91,29 +97,62 @@ def _dot(sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str) -> A
             boxes[node, :2] = _points(graph.get_node(node))[0].round()
         paths = [flatten(_points(graph.get_edge(*link))) for link in links]
         graph.close()
-    _shelve(boxes, joined)
+    _shelve(boxes, joined, paths)
     return Arrangement(boxes, paths)
 
 
-def _shelve(boxes: Floats, joined: list[int]) -> None:
-    """Put the nodes without arcs in centred rows under the rest."""
+def _shelve(boxes: Floats, joined: list[int], paths: list[Floats]) -> None:
+    """Put the nodes without arcs in rows under the rest, or in columns beside a tall picture."""
     lone = [node for node in range(len(boxes)) if node not in joined]
-    low, high = _corners(boxes[joined])
-    room = max(high[0] - low[0], 420, 100 * np.sqrt(len(lone)))
-    top = high[1] + 44
+    low, high = _corners(np.vstack([boxes[joined], *map(as_boxes, paths)]))
+    shares = (high - low) / _SCREEN
+    along, out = (1, 0) if shares[1] > max(shares[0], 0.8) else (0, 1)
+    room = max(high[along] - low[along], 420, 100 * np.sqrt(len(lone)))
+    edge = high[out] + 40
     while lone:
-        ends = (2 * boxes[lone, 2] + 24).cumsum()
+        ends = (2 * boxes[lone, 2 + along] + 24).cumsum()
         count = max(1, int((ends <= room).sum()))
-        row, lone = lone[:count], lone[count:]
-        left = (low[0] + high[0] - ends[count - 1]) / 2
-        boxes[row, 0] = (left + ends[:count] - boxes[row, 2] - 12).round()
-        boxes[row, 1] = top + boxes[row, 3].max()
-        top += 2 * boxes[row, 3].max() + 24
+        shelf, lone = lone[:count], lone[count:]
+        start = (low[along] + high[along] - ends[count - 1]) / 2
+        depth = boxes[shelf, 2 + out].max()
+        boxes[shelf, along] = (start + ends[:count] - boxes[shelf, 2 + along] - 12).round()
+        boxes[shelf, out] = round(edge + depth)
+        edge += 2 * depth + 24
 
 
 @lru_cache(maxsize=32)
-def _routed(boxes: tuple[tuple[float, ...], ...], links: tuple[Link, ...]) -> list[Floats]:
-    """Smooth paths round nodes that stand where they are."""
+def _routed(places: tuple[tuple[float, ...], ...], links: tuple[Link, ...]) -> list[Floats]:
+    """Smooth paths round nodes that stand where they are.
+
+    Paths that hug the same corners would merge into one line, so the longer of two is routed again
+    round boxes that have been enlarged as far as their neighbours allow.
+    """
+    boxes = np.array(places)
+    gaps = (abs(boxes[:, None, :2] - boxes[:, :2]) - boxes[:, None, 2:] - boxes[:, 2:]).max(axis=2)
+    np.fill_diagonal(gaps, np.inf)
+    spare = np.maximum(gaps.min(axis=1) - _GAP, 0) / 2
+    paths: dict[Link, Floats] = {}
+    waiting = list(links)
+    for berth in (0, 8, 16, 24):
+        enlarged = boxes + np.outer(np.minimum(spare, berth), (0, 0, 1, 1))
+        paths.update(zip(waiting, _neato(enlarged, waiting), strict=True))
+        if not (waiting := _followers(paths)):
+            break
+    return list(paths.values())
+
+
+def _followers(paths: Mapping[Link, Floats]) -> list[Link]:
+    """The links that share a stretch of their way with a shorter one."""
+    followers, used = [], set[tuple[float, float]]()
+    for link in sorted(paths, key=lambda link: len(paths[link])):
+        cells = set(map(tuple, (paths[link][15:-15] // 5).tolist()))
+        if len(cells & used) > 8:
+            followers.append(link)
+        used |= cells
+    return followers
+
+
+def _neato(boxes: Floats, links: list[Link]) -> list[Floats]:
     with GRAPHVIZ:
         graph = _graph(splines=True, esep=f"+{_CLEARANCE}", sep=f"+{_GAP}", notranslate=True)
         for node, (x, y, half_width, half_height) in enumerate(boxes):
@@ -134,7 +173,7 @@ def _graph(**attributes: object) -> Any:
 
 def _points(item: Any) -> Floats:
     pairs = [pair.split(",") for pair in item.attr["pos"].split()]
-    return np.array(pairs, dtype=float) * (1, -1)
+    return np.array([(float(x), -float(y)) for x, y in pairs])
 
 
 def _corners(boxes: Floats) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ MEASURES = {
     "mdl": "MDL",
     "score": "Score",
 }
+FORMS = dict.fromkeys(MEASURES.values(), "{:,.2f}") | {MEASURES["df"]: "{:,.0f}"}
 
 
 def score_table(result: Result) -> pd.DataFrame:
@@ -34,7 +35,6 @@ def score_table(result: Result) -> pd.DataFrame:
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """A score table with its numbers rounded for reading."""
     text = table.astype(object)
-    for heading in MEASURES.values():
-        form = "{:,.0f}" if heading == MEASURES["df"] else "{:,.2f}"
+    for heading, form in FORMS.items():
         text[heading] = table[heading].map(form.format).where(table[heading].notna(), "")
     return text

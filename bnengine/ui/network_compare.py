@@ -7,7 +7,7 @@ from bnengine.errors import InputError
 from bnengine.graph.compare import Comparison, compare
 from bnengine.graph.network import Network
 from bnengine.scores.node_table import score_network
-from bnengine.share.drawing import draw_comparison
+from bnengine.share.drawing import draw_comparison, result_families
 from bnengine.study import Run, Study
 from bnengine.ui import canvas, visitor
 from bnengine.ui.network_input import network_input
@@ -48,8 +48,7 @@ def show(study: Study, shown: Run) -> None:
     except InputError as refusal:
         score.caption(plain(f"No score difference. {refusal}"))
 
-    tables = [each.result.node_table for each in (other_run, run) if each]
-    families = {node: family for table in tables for node, family in table["family"].items()}
+    families = result_families((other_run or run).result) | result_families(run.result)
     drawing = draw_comparison(network, reference, families, study.layout)
     canvas.show(drawing, "comparison", clicks=False)
     st.caption(

@@ -3,9 +3,10 @@
 import pandas as pd
 import streamlit as st
 
+from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.graph.equivalence import markov_blanket
-from bnengine.graph.network import Arc
+from bnengine.graph.network import Arc, Network
 from bnengine.scores.cache import ScoreCache
 from bnengine.scores.inspection import runners_up
 from bnengine.search.result import Problem, Result
@@ -98,30 +99,39 @@ def _node(run: Run, node: str) -> None:
     st.markdown(
         "**Runner-up parent sets**",
         help="The best sets that add (+), drop (−) or swap one parent, and the change in score. "
-        "One that would raise the score usually closes a cycle.",
+        "Those marked (cycle) would close a cycle with the other arcs.",
     )
     if result.problem is None:
         st.caption(NEEDS_DATA)
     elif visitor.current().busy:
         st.caption(BUSY)
     else:
-        _runners_up(result.problem, node, result.network.parents(node))
+        _runners_up(result.problem, result.network, node)
 
 
-def _runners_up(problem: Problem, node: str, parents: tuple[str, ...]) -> None:
+def _runners_up(problem: Problem, network: Network, node: str) -> None:
+    parents = network.parents(node)
+
+    def difference(others: tuple[str, ...]) -> str:
+        dropped = [f"− {name}" for name in parents if name not in others]
+        added = [f"+ {name}" for name in others if name not in parents]
+        return "  \n".join(map(plain, dropped + added))
+
+    def change(others: tuple[str, ...], amount: float) -> str:
+        try:
+            network.changed(add=[(parent, node) for parent in others])
+        except InputError:
+            return f"{_signed(amount)} :gray[(cycle)]"
+        return _signed(amount)
+
     with page.refusals(), st.spinner("Scoring"):
         cache = ScoreCache(problem.data, problem.score, problem.prior)
-        others = runners_up(cache, cache.space(problem.constraints), node, parents)
-        changes = [
-            [f"− {name}" for name in parents if name not in other]
-            + [f"+ {name}" for name in other if name not in parents]
-            for other in others["parents"]
-        ]
+        best = runners_up(cache, cache.space(problem.constraints), node, parents)
         table = {
-            "Parents": ["  \n".join(map(plain, change)) for change in changes],
-            "Change": [plain(_signed(change)) for change in others["change"]],
+            "Parents": list(map(difference, best["parents"])),
+            "Score": list(map(change, best["parents"], best["change"])),
         }
-        if changes:
+        if len(best):
             st.table(pd.DataFrame(table), border="horizontal", hide_index=True)
         else:
             st.caption("The constraints leave no other choice.")

@@ -18,11 +18,14 @@ from bnengine.work import Progress
 def notice(run: Run) -> list[str]:
     """A sentence in Markdown, if the search ended with nodes at their limit."""
     full = nodes_at_limit(run.result.network, run.analysis.constraints)
+    found, rules = _swept(run), run.analysis.constraints
+    if found and found.flat_from is not None and found.flat_from <= rules.default_limit:
+        full = [node for node in full if node in rules.node_limits]
     if not full or not run.result.method:
         return []
     return [
         f"{plain(listing(full))} {'is' if len(full) == 1 else 'are'} at the parent limit, so a "
-        "higher limit may give a better network. The **Parent limit** tab below finds out."
+        "higher limit may give a better network. To find out, see **Parent limit** below."
     ]
 
 
@@ -31,8 +34,6 @@ def show(study: Study, run: Run) -> None:
     if problem is None:
         st.caption(NEEDS_DATA)
         return
-    # A sweep holds whatever the overall limit, so it stays when the user adopts another.
-    question = run.fingerprint, replace(run.analysis, constraints=_limited(rules, 999))
     st.caption("Learn the network with at most 1, 2, 3 … parents a node, to see how many it needs.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         lowest = max(1, rules.default_limit)
@@ -41,12 +42,11 @@ def show(study: Study, run: Run) -> None:
 
     def work(progress: Progress) -> None:
         widest = replace(problem, constraints=_limited(problem.constraints, highest))
-        memory["sweep"] = question, sweep(widest, run.analysis.search, progress)
+        memory["sweep"] = _question(run), sweep(widest, run.analysis.search, progress)
 
     if pressed:
         jobs.start("Sweeping the parent limit", work)
-    asked, found = memory.get("sweep", (None, None))
-    if asked != question:
+    if (found := _swept(run)) is None:
         return
     limit = int(found.table["max_parents"].max()) if found.flat_from is None else found.flat_from
     verdict = f"flat from {count(limit, 'parent')}:** no higher limit tried did better"
@@ -62,34 +62,43 @@ def show(study: Study, run: Run) -> None:
             network_edits.relearn(study, run, f"parent limit {limit}", raised)
 
 
+def _question(run: Run) -> object:
+    """A sweep holds whatever the overall limit, so it stays when the user adopts another."""
+    unlimited = _limited(run.analysis.constraints, 999)
+    return run.fingerprint, replace(run.analysis, constraints=unlimited)
+
+
+def _swept(run: Run) -> Sweep | None:
+    asked, found = visitor.scratch().get("sweep", (None, None))
+    return found if asked == _question(run) else None
+
+
 def _limited(rules: Constraints, limit: int) -> Constraints:
     return replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
 
 
 def _chart(found: Sweep) -> None:
     limit = {"field": "max_parents", "type": "ordinal", "title": "Parent limit"}
-    score = {"field": "score", "type": "quantitative", "title": "Best score", "format": ",.2f"}
+    score = {"field": "score", "type": "quantitative", "title": "Best score"}
+    exact = score | {"format": ",.2f"}
     st.vega_lite_chart(
         found.table,
         {
             "height": 280,
             "encoding": {
-                "x": limit | {"axis": {"labelAngle": 0}},
+                "x": {**limit, "axis": {"labelAngle": 0}},
                 "y": {**score, "scale": {"zero": False, "padding": 24}},
-                "tooltip": [limit, score, {"field": "arcs", "title": "Arcs"}],
+                "tooltip": [limit, exact, {"field": "arcs", "title": "Arcs"}],
             },
             "layer": [
                 {"mark": {"type": "line", "point": {"size": 70}}},
                 {
-                    "mark": {"type": "text", "dy": -14, "color": "#808891", "fontSize": 12},
-                    "encoding": {"text": score},
+                    "mark": {"type": "text", "dy": -17, "color": "#808891", "fontSize": 13},
+                    "encoding": {"text": exact},
                 },
                 {
-                    "mark": {"type": "rule", "strokeDash": [4, 4], "color": "#808891"},
-                    "transform": [
-                        {"filter": {"field": "max_parents", "equal": found.flat_from or -1}}
-                    ],
-                    "encoding": {"y": {"value": "height"}, "y2": {"field": "score"}},
+                    "mark": {"type": "point", "size": 380, "filled": False},
+                    "transform": [{"filter": {"field": "max_parents", "oneOf": [found.flat_from]}}],
                 },
             ],
         },

@@ -7,36 +7,26 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.graph.equivalence import equivalent_networks, undecided_arcs
-from bnengine.share.drawing import BLUE, ArcStyle, draw
-from bnengine.share.score_table import MEASURES, score_table
+from bnengine.share.drawing import BLUE, ArcStyle, draw, result_families
+from bnengine.share.score_table import FORMS, score_table
 from bnengine.share.spreadsheet import to_csv
 from bnengine.study import Run, Study
 from bnengine.ui import canvas
-from bnengine.ui.text import count
+from bnengine.ui.text import count, plain
 
 MOST_EQUIVALENTS = 500
 
-_MEANINGS = {
-    "loglik": "How well the node's parents predict it. Higher is better.",
-    "df": "The free parameters of the node's model.",
-    "aic": "−2 log-likelihood + 2 parameters. Lower is better.",
-    "bic": "−2 log-likelihood + parameters × ln(rows). Lower is better.",
-    "mdl": "BIC + (1 + parents) × ln(nodes). Lower is better.",
-    "score": "The node's share of the score that the search maximises. Higher is better.",
-}
-
 
 def nodes(run: Run) -> None:
+    """A static table, because it wraps long lists of parents and keeps the totals last."""
     table = score_table(run.result)
-    columns = {
-        heading: st.column_config.NumberColumn(
-            format="%,d" if name == "df" else "%,.2f", help=_MEANINGS[name]
-        )
-        for name, heading in MEASURES.items()
-    }
-    totals = pd.IndexSlice[table.index[-1:], :]
-    styled = table.style.map(lambda _: "font-weight: bold", subset=totals)
-    st.dataframe(styled, hide_index=True, height="content", row_height=30, column_config=columns)
+    shown = table.style.format({**FORMS}, na_rep="").format(plain, subset=["Node", "Parents"])
+    shown = shown.map(lambda _: "font-weight: 600", subset=pd.IndexSlice[table.index[-1:], :])
+    st.table(shown, border="horizontal", hide_index=True)
+    st.caption(
+        "Log-likelihood and score are higher for a better model; AIC, BIC and MDL are lower, as in "
+        "R. The search maximises the total score."
+    )
     _download(table, "node-scores.csv")
 
 
@@ -55,7 +45,7 @@ def arcs(run: Run) -> None:
         "undecided": st.column_config.CheckboxColumn("Direction undecided"),
         "required": st.column_config.CheckboxColumn("Required"),
     }
-    st.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="")
+    st.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="–")
     _download(table, "arcs.csv")
 
 
@@ -76,7 +66,7 @@ def equivalence_class(study: Study, run: Run) -> None:
     )
     line = ArcStyle(colour=BLUE, width=2.6, dashed=True, arrow=False)
     legend = {"The same in all of them": ArcStyle(), "Points either way": line}
-    families = dict(zip(run.result.node_table.index, run.result.node_table["family"], strict=True))
+    families = result_families(run.result)
     drawing = draw(network, families, dict.fromkeys(undecided, line), study.layout, legend)
     canvas.show(drawing, "equivalence class", clicks=False)
     with st.expander("The other networks"):

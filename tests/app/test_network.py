@@ -54,7 +54,7 @@ def total(study, network):
 
 def test_the_score_table_has_each_node_and_totals(open_page, tiered):
     app = open_page("network", tiered)
-    table = app.dataframe[0].value.set_index("Node")
+    table = app.table[0].value.set_index("Node")
     assert list(table.index) == ["age", "smoker", "visits", "diet", "Total"]
     assert list(table.loc["visits"])[:2] == ["Poisson", "age, smoker"]
     assert table.loc["Total", "Parameters"] == 2 + 2 + 3 + 2
@@ -143,7 +143,7 @@ def test_comparison_with_the_users_own_network(open_page, tiered):
     open_tab(app, "Compare")
     app.text_area(key="own-text").set_value("smoker -> age\nsmoker -> visits\ndiet -> age")
     open_tab(app, "Compare")
-    assert app.dataframe[1].value.to_numpy().tolist() == [
+    assert app.dataframe[0].value.to_numpy().tolist() == [
         ["Extra", "age", "visits"],
         ["Missing", "diet", "age"],
         ["Reversed", "age", "smoker"],
@@ -181,7 +181,7 @@ def test_a_project_without_its_data_can_be_explored(open_page, tiered):
         run.result = replace(run.result, problem=None)
     bare = Study(tiered.analysis, fingerprint=tiered.fingerprint, runs=tiered.runs, run=tiered.run)
     app = open_page("network", bare)
-    assert len(app.dataframe[0].value) == 5
+    assert len(app.table[0].value) == 5
     for choice in ("visits", ARC):
         pick(app, choice)
         assert "needs the data" in words(app)

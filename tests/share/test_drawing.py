@@ -138,3 +138,16 @@ def test_an_overlay_may_hold_a_cycle_and_its_kinds_differ_without_colour():
     }
     assert len({(s.dashed, s.dotted, s.width > 3) for s in drawing.legend.values()}) == 4
     assert len(drawing.nodes) == 5
+
+
+def test_arcs_that_pass_the_same_node_do_not_merge():
+    layout = {
+        "A": (0, 0),
+        "B": (0, 90),
+        "a wide obstacle": (-20, 220),
+        "C": (0, 350),
+        "D": (0, 440),
+    }
+    drawing = draw(Network(layout, [("A", "D"), ("B", "C")]), {}, layout=layout)
+    first, second = (np.interp(220, *np.transpose(arc.path)[::-1]) for arc in drawing.arcs)
+    assert abs(first - second) > 5

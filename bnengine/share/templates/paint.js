@@ -59,7 +59,8 @@ function paintNode(ctx, node, [x, y], theme, { selected, hover, dimmed } = {}) {
   ctx.fillStyle = theme.text;
   if (node.lines) paintLines(ctx, node.lines, [0, 0], 15, 18, node.extent[0] - 16);
   if (node.badge) {
-    paintTag(ctx, node.badge, [node.at[0] - node.x, node.at[1] - node.y], node.tag, theme.text, true);
+    const offset = [node.at[0] - node.x, node.at[1] - node.y];
+    paintTag(ctx, node.badge, offset, node.tag, theme.text, true);
   }
   ctx.restore();
 }

@@ -6,7 +6,7 @@ const OPTIONS = {
   physics: false,
   layout: { improvedLayout: false },
   edges: { smooth: false },
-  interaction: { hover: true, tooltipDelay: 250, selectConnectedEdges: false, zoomSpeed: 0.6 },
+  interaction: { hover: true, hoverConnectedEdges: false, tooltipDelay: 450, zoomSpeed: 0.6 },
 };
 const MARGIN = 22;
 const LARGEST_SCALE = 1.2;
@@ -75,7 +75,7 @@ class NetworkView {
     const text = JSON.stringify(scene);
     if (text === this.shown) return;
     const camera = { position: this.network.getViewPosition(), scale: this.network.getScale() };
-    Object.assign(this, { scene, shown: text, selection: null, near: null });
+    Object.assign(this, { scene, shown: text, selection: null, blanket: null });
     this.readTheme();
     this.paths = scene.edges.map((arc) => arc.path);
     this.stage.ariaLabel = scene.description;
@@ -92,7 +92,7 @@ class NetworkView {
     body.isOverlappingWith = ({ left, top }) => covers(this.box(node), [left, top], 0);
     body.draw = (ctx) => {
       const selected = this.selection?.node === node.id;
-      const dimmed = this.near && !this.near.has(node.id);
+      const dimmed = this.blanket && !this.blanket.nodes.has(node.id);
       paintNode(ctx, node, [body.x, body.y], this.theme, { selected, hover: body.hover, dimmed });
       return {};
     };
@@ -100,11 +100,12 @@ class NetworkView {
 
   adoptArc(arc) {
     const body = this.network.body.edges[arc.id];
-    const dimmed = () => this.near && ![arc.from, arc.to].includes(this.selection.node);
+    const dimmed = () => this.blanket && !this.blanket.arcs.includes(arc);
     const distance = (x, y) => distanceToPath(this.paths[arc.id], x, y);
     body.edgeType.getDistanceToEdge = (...ends) => distance(...ends.slice(-2));
     body.draw = (ctx) => {
-      const state = { selected: this.selection?.arc === arc.id, hover: body.hover, dimmed: dimmed() };
+      const selected = this.selection?.arc === arc.id;
+      const state = { selected, hover: body.hover, dimmed: dimmed() };
       paintArc(ctx, arc, this.paths[arc.id], this.theme, state);
     };
     // vis calls this after all the arcs and nodes, which is when labels should be painted.
@@ -141,13 +142,14 @@ class NetworkView {
     this.network.redraw();
   }
 
-  // `selection` is {node: id}, {arc: id} or null. A selected node dims all but its neighbours.
+  // `selection` is {node: id}, {arc: id} or null. A node dims all but its Markov blanket.
   select(selection) {
+    const { edges } = this.scene;
     const node = selection?.node;
-    const ends = this.scene.edges.map(({ from, to }) => [from, to]);
-    this.selection = selection;
-    this.near =
-      node === undefined ? null : new Set([node, ...ends.filter((e) => e.includes(node)).flat()]);
+    const heads = [node, ...edges.filter(({ from }) => from === node).map(({ to }) => to)];
+    const arcs = edges.filter(({ to }) => heads.includes(to));
+    const nodes = new Set([...heads, ...arcs.map(({ from }) => from)]);
+    Object.assign(this, { selection, blanket: node === undefined ? null : { nodes, arcs } });
     this.network.redraw();
   }
 
@@ -164,7 +166,7 @@ class NetworkView {
     const full = document.fullscreenElement === this.root;
     // It stays within the window, unless that would make the names too small to read.
     const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, 1.6 * innerHeight);
-    const onPage = Math.max(420, 0.68 * innerHeight, legible);
+    const onPage = Math.max(420, 0.64 * innerHeight, legible);
     const room = full ? innerHeight - this.legend.offsetHeight : onPage;
     const scale = Math.min(
       (full ? 2 : 1) * LARGEST_SCALE,
