@@ -1,5 +1,7 @@
 """What is each column, and which rows will I lose?"""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from bnengine.data.describe import table_one
@@ -17,7 +19,11 @@ try:
     read = len(study.profiles().table)
     counted = f", which stand for {data.n_rows:,}" if data.frequencies is not None else ""
     used = f"{data.n_stored:,} of {count(read, 'row')}"
-    st.markdown(f"**{count(len(data.nodes), 'node')}** and **{used}** will be used{counted}.")
+    line = f"**{count(len(data.nodes), 'node')}** and **{used}** will be used{counted}."
+    if found := variables_edits.reviewed(study, data):
+        st.warning(f"{line} The review below has {count(len(found), 'point')} to look at.")
+    else:
+        st.success(line)
 except InputError as refusal:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.error(plain(refusal))
@@ -25,10 +31,11 @@ except InputError as refusal:
         if study.analysis.variables != fresh:
             st.button("Back to the suggestions", on_click=study.edit, kwargs={"variables": fresh})
 
-variables_edits.table(study, data)
+with suppress(InputError):  # The same refusal stands above.
+    variables_edits.table(study, data)
 st.caption("Double-click a role, family or reference to change it. ⚠ marks a guess worth a look.")
-variables_recodes.person_time(study)
 variables_recodes.made(study)
+variables_recodes.person_time(study)
 
 names = ["Review", "Recode a column", "Filter rows", "Row flow", "Table 1"]
 review, recode, filters, flow, summary = st.tabs(names, key="variables tab", on_change="rerun")

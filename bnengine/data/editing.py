@@ -121,7 +121,10 @@ class Editor:
         return self.with_recode(column, merge=merge)
 
     def without_recode(self, column: str) -> "Editor":
-        return self.with_recode(column, **vars(Recode()))
+        try:
+            return self.with_recode(column, **vars(Recode()))
+        except InputError:  # The recode was made for other data, and names values that these lack.
+            return self._with(self.variables.with_recode(column, **vars(Recode())))
 
     def _with(self, variables: Variables) -> "Editor":
         return Editor(self.profiles, variables)

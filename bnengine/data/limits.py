@@ -7,6 +7,8 @@ ROWS = 5_000_000
 COLUMNS = 10_000
 # As many as the largest text file can hold; a compressed format could pack in far more.
 CELLS = FILE_BYTES // 2
+# A sheet is held as a full grid, from its first cell to its last.
+SHEET_CELLS = 50_000_000
 NODES = 500
 LEVELS = 50
 
@@ -19,8 +21,8 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int) -> None:
-    sizes = ("rows", rows, ROWS), ("columns", columns, COLUMNS), ("cells", rows * columns, CELLS)
+def check_shape(rows: int, columns: int, cells: int = CELLS) -> None:
+    sizes = ("rows", rows, ROWS), ("columns", columns, COLUMNS), ("cells", rows * columns, cells)
     for unit, size, limit in sizes:
         if size > limit:
             raise InputError(

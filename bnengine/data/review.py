@@ -1,6 +1,7 @@
 """What could mislead the search, found before the run, each finding with its remedies."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from bnengine.data.profile import Tally, tally
 from bnengine.data.profiles import Profiles
 from bnengine.data.suggest import overdispersed
 from bnengine.data.variables import Variables
-from bnengine.errors import listing
+from bnengine.errors import InputError, listing
 
 EVENTS_PER_PARAMETER = 10
 HEAVY_LOSS = 0.1
@@ -41,8 +42,8 @@ def review(data: Dataset, profiles: Profiles | None = None) -> list[Finding]:
     """The gravest kinds first. `profiles` of the data's table save examining it again."""
     editor = Editor(profiles or Profiles(data.table), Variables.of(data))
     return [
-        *_missing_codes(data, editor),
         *_lost_rows(data, editor),
+        *_missing_codes(data, editor),
         *_derived(data),
         *_unused_design(editor),
         *_overdispersion(data),
@@ -71,7 +72,8 @@ def _missing_codes(data: Dataset, editor: Editor) -> Iterator[Finding]:
             yield Finding(
                 "missing code",
                 (name,),
-                f'In "{name}", {listing(codes)} may stand for missing ({rows:,} of the rows).',
+                f'In "{name}", {listing(codes)} may stand for missing '
+                f"({rows:,} row{'s' * (rows > 1)}).",
                 (_recode("Treat as missing", name, missing=recode.missing + codes),),
             )
 
@@ -86,9 +88,9 @@ def _lost_rows(data: Dataset, editor: Editor) -> Iterator[Finding]:
     remedies = []
     worst = gaps.loc[gaps["failing"] > HEAVY_LOSS * eligible, "column"].tolist()
     if 1 < len(worst) < len(data.nodes):
-        without = _leave_out(worst).change(editor).preparation
-        without.encode()
-        remedies.append(_leave_out(worst, f" (+{without.rows.sum() - data.n_stored:,} rows)"))
+        with suppress(InputError):  # The rows that return may hold a value that does not fit.
+            without = _leave_out(worst).change(editor).variables.dataset(editor.profiles)
+            remedies.append(_leave_out(worst, f" (+{without.n_stored - data.n_stored:,} rows)"))
     best = gaps[gaps["won_back"] > 0].nlargest(2, "won_back")
     for name, rows in zip(best["column"], best["won_back"], strict=True):
         remedies.append(_leave_out([name], f" (+{rows:,} rows)"))

@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -19,6 +20,7 @@ from bnengine.errors import InputError
 
 
 def read_workbook(content: bytes, reading: Reading, cells: Cells) -> None:
+    _check_extents(content)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     tables = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = cells.sheets = [sheet.name for sheet in tables]
@@ -28,7 +30,7 @@ def read_workbook(content: bytes, reading: Reading, cells: Cells) -> None:
     sizes = [sheet.height * sheet.width for sheet in sheets.values()]
     sheet = sheets[choose_sheet(candidates, None, sizes)]
     cells.found = {"sheet": sheet.name, "header_row": None}
-    limits.check_shape(sheet.height, sheet.width)
+    limits.check_shape(sheet.height, sheet.width, limits.SHEET_CELLS)
     if not sheet.start:
         raise InputError(f'The sheet "{sheet.name}" is empty. Choose another.')
     rows = [[""] * sheet.width] * sheet.start[0] + sheet.to_python(preserve_errors=True)
@@ -50,6 +52,24 @@ def read_workbook(content: bytes, reading: Reading, cells: Cells) -> None:
         cells.notes.append(f"The text above the column names on row {below} was skipped.")
     if any(map(filled, tail[len(tail) - remarks :])):
         cells.notes.append("The remarks below the table were skipped.")
+
+
+def _check_extents(content: bytes) -> None:
+    """One stray cell in a far corner of an xlsx sheet would fill the memory as it is opened."""
+    if not content.startswith(b"PK"):
+        return
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/sheet"):
+            start = archive.open(name).read(4096)
+            if corner := re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"', start):
+                letters = enumerate(reversed(corner[1]))
+                columns = sum((letter - 64) * 26**place for place, letter in letters)
+                try:
+                    limits.check_shape(int(corner[2]), columns, limits.SHEET_CELLS)
+                except InputError as refusal:
+                    cell = (corner[1] + corner[2]).decode()
+                    raise InputError(f"A sheet reaches to cell {cell}. {refusal}") from None
 
 
 def _text(value: object) -> str:

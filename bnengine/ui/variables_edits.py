@@ -54,23 +54,24 @@ def table(study: Study, data: Dataset | None) -> None:
 
     rows["reason"] = rows["reason"].mask(rows["doubtful"], "⚠ " + rows["reason"])
     hidden = ["doubtful", *(["label"] if not rows["label"].any() else [])]
+    name_width = min(30 + 7 * max(map(len, rows["column"])), 260)
     column = st.column_config
     bound_table(
         rows.drop(columns=hidden),
         key=f"variables {study.fingerprint}",
         store=store,
         hide_index=True,
-        height=35 * min(len(rows), 16) + 38,
+        height=35 * min(len(rows), 15) + 38,
         placeholder="",
         disabled=["column", "event", "missing", "distribution", "reason", "label"],
         column_config={
-            "include": column.CheckboxColumn("Use", width=45, pinned=True),
-            "column": column.TextColumn("Column", pinned=True),
+            "include": column.CheckboxColumn("Use", width=62, pinned=True),
+            "column": column.TextColumn("Column", width=name_width, pinned=True),
             "role": column.SelectboxColumn(
                 "Role", options=ROLES, required=True, width=95, help=_ROLE_HELP
             ),
             "family": column.SelectboxColumn(
-                "Family", options=list(_BY_TITLE), required=True, width=130, help=_FAMILY_HELP
+                "Family", options=list(_BY_TITLE), width=130, help=_FAMILY_HELP
             ),
             "reference": column.TextColumn(
                 "Reference", width=95, help="The level that the others are compared with."
@@ -97,20 +98,25 @@ _FAMILY_HELP = (
 )
 
 
+def reviewed(study: Study, data: Dataset) -> list[Finding]:
+    found: list[Finding] | None = data.memo.get("review")
+    if found is None:
+        found = data.memo["review"] = review(data, study.profiles())
+    return found
+
+
 def findings(study: Study, data: Dataset) -> None:
-    if "review" not in data.memo:
-        data.memo["review"] = review(data, study.profiles())
-    found: list[Finding] = data.memo["review"]
+    found = reviewed(study, data)
     explain("remedy")
     if not found:
         st.success("The review found nothing to worry about.")
+    for finding in found[:_FINDINGS_SHOWN]:
+        _finding(study, finding)
     codes = [finding.remedies[0].change for finding in found if finding.kind == "missing code"]
     if len(codes) > 2:
         together = partial(reduce, lambda edited, change: change(edited), codes)
         label = f"Treat the codes in all {len(codes)} columns as missing"
         st.button(label, on_click=attempt, args=("remedy", edit, study, together))
-    for finding in found[:_FINDINGS_SHOWN]:
-        _finding(study, finding)
     if rest := found[_FINDINGS_SHOWN:]:
         more = st.expander(f"{len(rest)} more", key="more findings", on_change="rerun")
         if more.open:
@@ -120,8 +126,8 @@ def findings(study: Study, data: Dataset) -> None:
 
 
 def _finding(study: Study, finding: Finding) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(plain(finding.message), width="stretch")
-        for label, change in finding.remedies:
-            key = f"remedy {finding.kind} {finding.columns} {label}"
-            st.button(plain(label), key, on_click=attempt, args=("remedy", edit, study, change))
+    box = st.container(border=True, horizontal=True, vertical_alignment="center")
+    box.markdown(plain(finding.message), width="stretch" if len(finding.remedies) < 2 else 2000)
+    for label, change in finding.remedies:
+        key = f"remedy {finding.kind} {finding.columns} {label}"
+        box.button(plain(label), key, on_click=attempt, args=("remedy", edit, study, change))

@@ -1,6 +1,7 @@
 """One study, in every format and in every form that people save it in, gives one score."""
 
 import csv
+import ctypes
 import gzip
 import io
 
@@ -135,6 +136,40 @@ def write_xls(table, path):
     book.save(path)
 
 
+def write_sas(table, path):
+    """pyreadstat has no call for this, but the ReadStat library inside it does."""
+    library = ctypes.CDLL(pyreadstat._readstat_writer.__file__)
+    if not hasattr(library, "readstat_begin_writing_sas7bdat"):
+        pytest.skip("This build of pyreadstat hides ReadStat's functions")
+    pointer, size, parts = ctypes.c_void_p, ctypes.c_long, []
+    library.readstat_writer_init.restype = library.readstat_add_variable.restype = pointer
+
+    @ctypes.CFUNCTYPE(size, pointer, size, pointer)
+    def receive(start, length, _):
+        parts.append(ctypes.string_at(start, length))
+        return length
+
+    writer = pointer(library.readstat_writer_init())
+    library.readstat_set_data_writer(writer, receive)
+    types = {
+        name: (5, size(8)) if table[name].dtype.kind in "fi" else (0, size(16)) for name in table
+    }
+    variables = [
+        pointer(library.readstat_add_variable(writer, n.encode(), *types[n])) for n in table
+    ]
+    library.readstat_begin_writing_sas7bdat(writer, None, size(len(table)))
+    for row in table.itertuples(index=False):
+        library.readstat_begin_row(writer)
+        for variable, value in zip(variables, row, strict=True):
+            if isinstance(value, str):
+                library.readstat_insert_string_value(writer, variable, value.encode())
+            else:
+                library.readstat_insert_double_value(writer, variable, ctypes.c_double(value))
+        library.readstat_end_row(writer)
+    library.readstat_end_writing(writer)
+    path.write_bytes(b"".join(parts))
+
+
 def for_r(table):
     return table.astype({"smoker": "category", "pain": object})
 
@@ -151,6 +186,7 @@ WRITERS = {
     "old.dta": lambda path: ASCII.astype({"pain": "category"}).to_stata(path, write_index=False),
     "a.sav": lambda path: pyreadstat.write_sav(STUDY, path),
     "a.zsav": lambda path: pyreadstat.write_sav(STUDY, path, compress=True),
+    "a.sas7bdat": lambda path: write_sas(ASCII, path),
     "a.xpt": lambda path: pyreadstat.write_xport(ASCII, path),
     "a.RData": lambda path: rdata.write_rda(path, {"n": np.ones(3), "study": for_r(STUDY)}),
     "a.rds": lambda path: rdata.write_rds(path, for_r(STUDY), compression="xz"),
@@ -213,6 +249,14 @@ def test_the_sheet_with_the_data_is_taken_and_others_can_be_chosen(tmp_path):
     assert list(bn.read_table(tmp_path / "a.xlsx", sheet="Read me")) == ["about"]
     with pytest.raises(bn.InputError, match='"Read me" and "Data"'):
         bn.read_table(tmp_path / "a.xlsx", sheet="data 2")
+
+
+def test_a_stray_cell_in_the_far_corner_is_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="xlsxwriter") as book:
+        STUDY.to_excel(book, sheet_name="Data")
+        book.sheets["Data"].write("ZZ100000", "x")
+    with pytest.raises(bn.InputError, match="cell ZZ100000"):
+        bn.read_table(tmp_path / "a.xlsx")
 
 
 def test_spreadsheet_numbers_dates_and_text(tmp_path):

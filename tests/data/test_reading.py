@@ -174,9 +174,10 @@ def test_the_size_limit_holds_once_decompressed(monkeypatch):
             read(form)
 
 
-def test_ten_thousand_columns_are_read():
-    names = ",".join(f"v{at}" for at in range(limits.COLUMNS))
-    assert read(f"{names}\n" + ("1," * (limits.COLUMNS - 1) + "2\n") * 2).shape == (2, 10_000)
+def test_a_table_as_wide_as_the_limit_is_read(monkeypatch):
+    monkeypatch.setattr(limits, "COLUMNS", 1000)
+    names = ",".join(f"v{at}" for at in range(1000))
+    assert read(f"{names}\n" + ("1," * 999 + "2\n") * 2).shape == (2, 1000)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,98 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from bnengine.data import profiles
+from bnengine.data.recode import Filter, Recode
+from bnengine.data.variables import Variables
+
+
+def edit(app, column, **cells):
+    study = app.visitor.study
+    key = f"variables {study.fingerprint}"
+    key = f"{key} {app.session_state[f'{key} edition']}"
+    edits = {"edited_rows": {list(study.table).index(column): cells}}
+    states = app._tree.get_widget_states()
+    (grid,) = (one for one in app.dataframe if one.proto.id.endswith(key))
+    states.widgets.add(id=grid.proto.id, string_value=json.dumps(edits | _NO_NEW_ROWS))
+    app._run(states)
+    assert not app.exception
+
+
+_NO_NEW_ROWS = {"added_rows": [], "deleted_rows": []}
+
+
+def on_tab(app, name):
+    """AppTest forgets the open tab at every run."""
+    app.session_state["variables tab"] = name
+    app.run()
+    assert not app.exception
+    return app
+
+
+def test_a_family_that_does_not_fit_is_refused_on_the_spot(open_page, study):
+    app, before = open_page("variables", study), study.analysis
+    edit(app, "age", family="Poisson")
+    assert "row 1" in app.error[0].value
+    assert study.analysis == before
+
+
+def test_roles_families_and_levels_are_edited_without_profiling_again(
+    open_page, study, monkeypatch
+):
+    app = open_page("variables", study)
+    monkeypatch.setattr(profiles, "profile", None)
+    monkeypatch.setattr(profiles, "suggest", None)
+    edit(app, "visits", family="Negative binomial")
+    edit(app, "smoker", reference="yes")
+    edit(app, "diet", include=False)
+    edit(app, "age", role="person-time")
+    data = study.dataset()
+    assert data.families == {"smoker": "binomial", "visits": "negative_binomial"}
+    assert data.columns["smoker"].levels == ("yes", "no")
+    assert data.person_time == {"visits": "age"}
+
+
+def test_a_missing_code_is_applied_on_a_click_and_can_be_undone(open_page, study, table):
+    table = table.assign(age=table["age"].mask(table.index < 3, 999))
+    study.load(table, "clinic.csv", study.analysis)
+    app = open_page("variables", study)
+    assert study.dataset().n_rows == 300
+    next(button for button in app.button if button.label == "Treat as missing").click().run()
+    assert "297 of 300 rows" in "".join(box.value for box in [*app.success, *app.warning])
+    app.button(key="undo age").click().run()
+    assert study.dataset().n_rows == 300
+
+
+def test_cutting_merging_and_filtering(open_page, study):
+    app = on_tab(open_page("variables", study), "Recode a column")
+    app.text_input(key="cuts age").input("45, 55")
+    on_tab(app, "Recode a column").selectbox(key="recoded column").select("diet")
+    on_tab(app, "Recode a column").multiselect(key="merged").set_value(["fish", "meat"])
+    next(button for button in app.button if button.label == "Merge").click()
+    on_tab(app, "Recode a column")
+    on_tab(app, "Filter rows").number_input(key="least age").set_value(40)
+    next(button for button in app.button if button.label == "Filter").click()
+    on_tab(app, "Filter rows")
+    data = study.dataset()
+    assert data.columns["age"].levels == ("under 45", "45 to under 55", "55 or more")
+    assert data.columns["diet"].levels == ("fish or meat", "vegan")
+    assert data.families["diet"] == "binomial"
+    assert data.filters == (Filter("age", minimum=40),)
+
+
+@pytest.mark.parametrize(("tab", "first"), [("Row flow", "Rows read"), ("Table 1", "Rows used")])
+def test_the_summaries(open_page, study, tab, first):
+    assert on_tab(open_page("variables", study), tab).dataframe[-1].value.iloc[0, 0] == first
+
+
+def test_choices_made_for_other_data_can_be_taken_back(open_page, study):
+    recodes = {"diet": Recode(merge={"eggs": "other"})}
+    study.edit(variables=replace(study.analysis.variables, recodes=recodes))
+    app = open_page("variables", study)
+    assert "eggs" in app.error[0].value
+    assert not app.button(key="undo diet").click().run().error
+    study.edit(variables=Variables(exclude=("weight",)))
+    next(one for one in app.run().button if "suggestions" in one.label).click().run()
+    assert not app.error

@@ -1,0 +1,31 @@
+import pytest
+
+from bnengine.data.review import review
+from bnengine.examples import EXAMPLES
+from bnengine.examples.herd import simulate_herd
+from bnengine.search.learn import solve
+
+
+def prepared(name):
+    example = EXAMPLES[name]
+    return example.analysis.variables.dataset(example.table())
+
+
+@pytest.mark.parametrize(("name", "rows"), [("nhefs", 1629), ("rand", 5638), ("herd", 1000)])
+def test_each_example_is_ready_to_learn_from(name, rows):
+    data = prepared(name)
+    assert (len(data.table), data.set_aside) == (rows, {})
+    assert EXAMPLES[name].analysis.constraints.names() == set(data.nodes)
+    # The calves' diarrhoea is Poisson given its parents and the farm, but not on its own.
+    assert [finding.columns for finding in review(data)] == [("diarrhoea",)] * (name == "herd")
+
+
+def test_the_herd_study_gives_back_its_network():
+    herd = EXAMPLES["herd"]
+    result = solve(herd.analysis.problem(prepared("herd")), herd.analysis.search)
+    assert result.network == herd.truth
+
+
+def test_the_herd_depends_on_its_seed_alone():
+    assert simulate_herd(5).equals(simulate_herd(5))
+    assert not simulate_herd(5).equals(simulate_herd(6))
