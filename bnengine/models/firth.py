@@ -74,14 +74,14 @@ def fit_firth(model: Regression, coefficients: Floats) -> tuple[float, int]:
     value, loglik, metric = penalised(model, coefficients, gradient)
     length = 1.0
     for _ in range(_MAX_EVALUATIONS):
-        largest = 0.0
+        largest, radius = 0.0, 4.0
         for u in range(size):
             step[u] = dot(metric[u], gradient)
-            largest = max(largest, abs(step[u]))
+            largest, radius = max(largest, abs(step[u])), max(radius, abs(coefficients[u]))
         decrement = dot(step, gradient)
         if decrement < 1e-16:
             return loglik, 0
-        length = min(length, 4 / largest) if decrement > 0.1 else length
+        length = min(length, radius / largest) if decrement > 0.1 else length
         assign(trial, coefficients)
         add_multiple(trial, length, step)
         reached, trial_loglik, covariance = penalised(model, trial, trial_gradient)
@@ -98,7 +98,7 @@ def fit_firth(model: Regression, coefficients: Floats) -> tuple[float, int]:
         assign(gradient, trial_gradient)
         value, loglik, length = reached, trial_loglik, 1.0
     # Nearly dependent columns can leave rounding noise in the gradient above the usual tolerance.
-    return loglik, 0 if decrement < 1e-9 else FAILED
+    return loglik, 0 if decrement < 1e-8 else FAILED
 
 
 @kernel

@@ -8,7 +8,7 @@ from bnengine.compiled import kernel
 RANK_TOLERANCE = 1e-7
 """A column is dependent when less than this share of its length is new, as in R's `lm`."""
 
-_SMALLEST_PIVOT = 1e-14
+_SMALLEST_PIVOT = 2e-15
 
 
 @kernel
@@ -48,7 +48,7 @@ def cholesky(matrix: Floats) -> bool:
     """
     definite = True
     for j in range(len(matrix)):
-        smallest = _SMALLEST_PIVOT * (abs(matrix[j, j]) + 1)
+        smallest = _SMALLEST_PIVOT * (abs(matrix[j, j]) + 1e-3)
         for i in range(j, len(matrix)):
             rest = matrix[i, j]
             for k in range(j):

@@ -74,7 +74,8 @@ def maximise(
 
         # The error of the prediction below is of third order, but that of the volume of first.
         error = reach * size / 100 if bayesian else decrement * (reach / 6 if reach < 0.5 else 1)
-        if error < TOLERANCE or decrement < TOLERANCE**2:
+        only_rounding_left = 0.9 * previous < decrement < 10 * TOLERANCE and length == 1
+        if error < TOLERANCE or only_rounding_left:
             if not bayesian and _diverging(model, step, reach, factor):
                 return value + decrement, SEPARATED
             add_multiple(coefficients, 1.0, step)
