@@ -123,9 +123,11 @@ def _model(run: Run, variables: Variables, cite: _Citations) -> Iterator[str]:
         )
     else:
         links = series(dict.fromkeys(FAMILIES[family].link for family in families))
+        plural = "s" * (" " in links)
         yield (
             f"We learned an additive Bayesian network{cite('abn')}, a directed acyclic graph in "
-            f"which each variable is a generalised linear regression on its parents ({links} link)."
+            f"which each variable is a generalised linear regression on its parents "
+            f"({links} link{plural})."
         )
     if suffix == "firth":
         yield f"Categorical variables were fitted with Firth's bias reduction{cite('firth')}."

@@ -75,10 +75,11 @@ def preparation(data: Dataset, variables: Variables) -> Iterator[str]:
     design = [data.group, variables.weights, variables.frequencies, *data.person_time.values()]
     used = [*data.columns, *filter(None, dict.fromkeys(design))]
     filtered = [rule.column for rule in variables.filters]
-    numeric = {}
-    for name in dict.fromkeys([*used, *filtered]):
-        numeric[name] = profiles.column(name).kind == "number"
-        yield f"{_column(name)} <- {'number' if numeric[name] else 'word'}({_column(name)})"
+    numeric = {name: profiles.column(name).kind == "number" for name in [*used, *filtered]}
+    for reader, wanted in ("number", True), ("word", False):
+        if names := [name for name in numeric if numeric[name] == wanted]:
+            yield f"{reader}s <- {literal(names)}"
+            yield f"raw[{reader}s] <- lapply(raw[{reader}s], {reader})"
     yield "data <- raw"
     for name in numeric:
         recode = variables.recode(name)
@@ -89,7 +90,8 @@ def preparation(data: Dataset, variables: Variables) -> Iterator[str]:
     for name in used:
         if (code := _typed(data, name, variables.recode(name), numeric[name])) != _of_data(name):
             yield f"{_of_data(name)} <- {code}"
-    yield f"data <- na.omit(as.data.frame(data)[{literal(used)}])"
+    yield f"used <- {literal(used)}"
+    yield "data <- na.omit(as.data.frame(data)[used])"
     if variables.weights:
         yield f"data <- data[{_of_data(variables.weights)} > 0, ]"
     if variables.frequencies:

@@ -2,8 +2,8 @@
 
 import base64
 from datetime import date
-from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bnengine.errors import InputError
@@ -58,6 +58,7 @@ def report(study: Study) -> str:
         stability=run.support and _stability(run, drawing),
         flow=tables.readable_flow(result),
         variables=tables.variables(study),
+        description=_description(study) if result.problem else None,
         constraints=tables.constraints(study),
         paragraphs=paragraphs,
         references=references,
@@ -65,7 +66,7 @@ def report(study: Study) -> str:
     )
 
 
-def _effects(effects: Any) -> dict[str, object]:
+def _effects(effects: pd.DataFrame) -> dict[str, object]:
     """The forest plot comes in parts, each of whole outcomes, so that pages can break between."""
     starts = [0]
     nodes = effects["node"].tolist()
@@ -96,6 +97,11 @@ def _stability(run: Run, drawing: Drawing) -> dict[str, object]:
         "picture": _embedded(figure(picture, "svg")),
         "dropped": ", ".join(map(" → ".join, agreed.dropped)),
     }
+
+
+def _description(study: Study) -> pd.DataFrame:
+    table = tables.description(study).drop(columns="Missing")
+    return table.assign(Variable=table["Variable"].mask(table["Variable"].duplicated(), ""))
 
 
 def _embedded(svg: bytes) -> str:

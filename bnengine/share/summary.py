@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from bnengine.data.review import review
 from bnengine.share import tables, wording
 from bnengine.share.outputs import shown_run
 from bnengine.share.score_table import as_text as rounded
@@ -51,13 +52,14 @@ def as_text(study: Study, remarks: Sequence[str]) -> str:
 
 
 def remarks(study: Study) -> list[str]:
-    """All that was skipped, tidied or left out on the way, and the result's own notes."""
+    """All that was skipped, tidied or left out on the way, and all that is worth a look."""
     run, data = shown_run(study), study.dataset()
     read, *_, used = data.row_flow["left"]
     found = [
         *data.table.attrs.get("notes", ()),
         *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
         *run.result.notes,
+        *(finding.message for finding in review(data, study.profiles())),
         *(run.support.notes if run.support else ()),
     ]
     return list(map(_printable, found))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
+from bnengine.inference.support import problem_of
 from bnengine.search.result import Result
 from bnengine.share import wording
 from bnengine.share.outputs import shown_run
@@ -33,7 +34,8 @@ def _stability(study: Study) -> pd.DataFrame:
 def table_names(study: Study) -> list[str]:
     """Those of `TABLES` that this run has."""
     run = shown_run(study)
-    has = {"Effects": run.effects is not None or run.result.problem, "Stability": run.support}
+    rows = run.result.problem
+    has = {"Effects": run.effects is not None or rows, "Stability": run.support, "Table 1": rows}
     return [name for name in TABLES if has.get(name, True)]
 
 
@@ -89,6 +91,15 @@ def variables(study: Study) -> pd.DataFrame:
     return table.loc[:, (table != "").any()]
 
 
+def description(study: Study) -> pd.DataFrame:
+    """The usual first table, without the levels of adjustment variables, which may be clusters."""
+    from bnengine.data.describe import table_one
+
+    data = problem_of(shown_run(study).result).data
+    table = table_one(data)
+    return table[~table["Variable"].isin(data.adjust) | (table["Level"] == "")]
+
+
 def constraints(study: Study) -> pd.DataFrame:
     run = shown_run(study)
     rules = run.analysis.constraints.among(run.result.network.nodes)
@@ -114,7 +125,7 @@ def readable_flow(result: Result) -> pd.DataFrame:
     }
     counts = {title: _text(flow[name], "{:,.0f}") for name, title in headings.items()}
     table = pd.DataFrame({"Step": flow["step"], **counts})
-    return table.loc[:, (table != "").any()]
+    return table if len(table) > 2 else table[["Step", "Left"]].rename(columns={"Left": "Rows"})
 
 
 def readable_arcs(result: Result) -> pd.DataFrame:
@@ -124,7 +135,7 @@ def readable_arcs(result: Result) -> pd.DataFrame:
         {
             "Arc": [f"{a} → {b}" for a, b in zip(arcs["parent"], arcs["child"], strict=True)],
             "Direction": [
-                "required" if required else "undecided" if undecided else "decided"
+                "required" if required else "undecided" if undecided else "as drawn"
                 for required, undecided in zip(arcs["required"], arcs["undecided"], strict=True)
             ],
             "Score change if removed": _text(arcs["on_removal"], "{:+z,.2f}"),
@@ -175,5 +186,6 @@ TABLES = {
     "Stability": _stability,
     "Row flow": lambda study: shown_run(study).result.row_flow,
     "Variables": variables,
+    "Table 1": description,
     "Constraints": constraints,
 }

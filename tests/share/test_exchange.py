@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import networkx as nx
 import pygraphviz
@@ -33,7 +34,7 @@ def test_awkward_names_and_lone_nodes_survive_a_round_trip(format):
 
 
 def test_other_programs_read_what_is_written():
-    network = Network(AWKWARD[:10], zip(AWKWARD[:8], AWKWARD[1:9], strict=True))
+    network = Network(AWKWARD[:10], pairwise(AWKWARD[:9]))
     for graph in (
         nx.parse_graphml(write_network(network, "graphml")),
         pygraphviz.AGraph(string=write_network(network, "dot")),
