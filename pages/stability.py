@@ -120,8 +120,8 @@ with controls:
     agreed = consensus(support, percent / 100, by_direction)
     changes = compare(agreed.network, result.network)
     st.markdown(
-        f"The consensus has **{count(len(agreed.network.arcs), 'arc')}**. Against "
-        f"{plain(run.label)}: {len(changes.missing)} removed, {len(changes.extra)} added, "
+        f"The consensus has **{count(len(agreed.network.arcs), 'arc')}**. Against the "
+        f"current network, {len(changes.missing)} removed, {len(changes.extra)} added, "
         f"{len(changes.reversed)} reversed."
     )
     if agreed.dropped:

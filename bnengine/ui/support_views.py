@@ -1,5 +1,8 @@
 """Arc support as a table and as a heat map."""
 
+from functools import partial
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -12,18 +15,26 @@ _MOST_LABELLED = 20
 
 def support_table(table: pd.DataFrame) -> None:
     """Show a `consensus_table`, and offer it for download."""
-    shares = {"either_direction": "Either direction", "support": "This way", "reverse": "Other way"}
-    columns = {"parent": "From", "child": "To", "learned": "Learned", "consensus": "Consensus"}
-    bars = {
-        name: st.column_config.ProgressColumn(
-            title, format="%.0f%%", min_value=0, max_value=100, color="blue"
-        )
-        for name, title in shares.items()
+    percent = partial(st.column_config.NumberColumn, format="%.0f%%")
+    columns: dict[str, Any] = {
+        "parent": "From",
+        "child": "To",
+        "either_direction": st.column_config.ProgressColumn(
+            "Either direction", format="%.0f%%", min_value=0, max_value=100
+        ),
+        "support": percent("This way"),
+        "reverse": percent("Other way"),
+        "learned": "Learned",
+        "consensus": "Consensus",
     }
-    in_percent = table.assign(**{name: 100 * table[name] for name in shares})
-    st.dataframe(in_percent, hide_index=True, column_config=columns | bars)
+    in_percent = table.assign(**dict((100 * table.select_dtypes("number")).items()))
+    st.dataframe(in_percent, hide_index=True, column_config=columns)
     st.download_button(
-        "Download as CSV", lambda: to_csv(table), "arc_support.csv", "text/csv", on_click="ignore"
+        "Download the table",
+        lambda: to_csv(table),
+        "arc_support.csv",
+        "text/csv",
+        on_click="ignore",
     )
 
 

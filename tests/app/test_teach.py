@@ -38,7 +38,9 @@ def test_a_lesson_answers_its_control(open_page, name):
     app = open_part(open_page, "Lessons", lesson=name)
     before, lesson = text(app), LESSONS[name]
     other = lesson.settings[-1 if name == "Direction" else 0]
-    app.select_slider(key=f"lesson {name}").set_value(other).run()
+    (app.radio if name == "Direction" else app.select_slider)(key=f"lesson {name}").set_value(
+        other
+    ).run()
     assert not app.exception
     assert text(app) != before
 

@@ -105,7 +105,7 @@ def _experiment(
     if run_with != settings:
         return None
     st.download_button(
-        "Download as CSV", to_csv(table), "experiment.csv", "text/csv", on_click="ignore"
+        "Download the results", to_csv(table), "experiment.csv", "text/csv", on_click="ignore"
     )
     return pd.DataFrame(table)
 
@@ -114,7 +114,11 @@ def _lines(
     title: str, height: dict[str, Any], centre: str, series: str, names: tuple[str, ...]
 ) -> dict[str, Any]:
     height = height | {"type": "quantitative"}
-    by_series = {"field": series, "title": None, "legend": {"orient": "bottom", "columns": 3}}
+    by_series = {
+        "field": series,
+        "title": None,
+        "legend": {"orient": "bottom", "columns": 3, "symbolOpacity": 1, "symbolType": "stroke"},
+    }
     colours = [BLUE, ORANGE, PURPLE, GREEN, GREY]
     dashes = [[1, 0], [6, 4], [1, 0], [1, 0], [2, 2]]
     return {

@@ -12,9 +12,10 @@ from bnengine.graph.compare import compare
 from bnengine.inference import recovery
 from bnengine.inference.simulation import Generator
 from bnengine.inference.truth import PRESETS, preset_truth, random_truth
-from bnengine.share.drawing import draw, draw_comparison
+from bnengine.share.drawing import draw
 from bnengine.ui import canvas, jobs, page, visitor
 from bnengine.ui.remembered import remembered
+from bnengine.ui.teach.pictures import overlay, ring
 from bnengine.ui.text import count
 from bnengine.work import Progress
 
@@ -114,7 +115,7 @@ def show() -> None:
         jobs.start("Learning from the simulated data", learn)
 
     with picture:
-        drawing = draw(truth.network, families)
+        layout = ring(truth.network.order())
         if learned_for == settings:
             scratch["lab asked"] = None
             found = compare(learned, truth.network)
@@ -123,9 +124,10 @@ def show() -> None:
                 f"{count(len(truth.network.arcs), 'true arc')} found**, {len(found.reversed)} of "
                 f"them reversed, and **{count(len(found.extra), 'false arc')}**."
             )
-            drawing = draw_comparison(learned, truth.network, families, drawing.positions)
+            drawing = overlay(learned, truth.network, families, layout)
         else:
             st.markdown("This is the truth. Nothing has been learned with these settings yet.")
+            drawing = draw(truth.network, families, layout=layout)
         canvas.show(drawing, "lab", clicks=False)
 
     study = visitor.study()

@@ -1,5 +1,6 @@
 """One lesson on one screen: a story, a control, the pictures and the moral."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -7,9 +8,10 @@ import streamlit as st
 from bnengine.graph.equivalence import undecided_arcs
 from bnengine.inference.lessons import LESSONS
 from bnengine.inference.lessons.lesson import Chart, Panel
-from bnengine.share.drawing import BLUE, ORANGE, ArcStyle, Drawing, draw, draw_comparison
+from bnengine.share.drawing import BLUE, ORANGE, ArcStyle, draw
 from bnengine.ui import canvas, visitor
 from bnengine.ui.remembered import remembered
+from bnengine.ui.teach.pictures import overlay, ring
 
 
 def show() -> None:
@@ -27,7 +29,7 @@ def show() -> None:
     with words:
         st.markdown(lesson.story)
         setting = remembered(
-            st.select_slider,
+            st.select_slider if len(lesson.settings) > 4 else st.radio,
             lesson.control,
             f"lesson {name}",
             lesson.default,
@@ -42,23 +44,26 @@ def show() -> None:
             scene = lesson.scene(setting, scratch.get("lesson seed", 0))
         finding.markdown(f"**{scene.finding}**")
         if scene.table is not None:
-            st.table(scene.table, width=320)
+            st.table(scene.table, width="content")
         if scene.panels:
-            for number, column in enumerate(st.columns(len(scene.panels))):
-                with column:
-                    st.markdown(f"**{scene.panels[number].caption}**")
-                    canvas.show(_drawing(scene.panels[number]), f"lesson {number}", clicks=False)
+            _show_panels(scene.panels)
         if scene.chart:
             st.vega_lite_chart(scene.chart.table, _specification(scene.chart))
 
 
-def _drawing(panel: Panel) -> Drawing:
-    if panel.truth is not None:
-        return draw_comparison(panel.network, panel.truth, panel.families)
-    dashed = ArcStyle(dashed=True)
-    styles = dict.fromkeys(undecided_arcs(panel.network), dashed)
-    legend = {"Direction undecided": dashed} if styles else {}
-    return draw(panel.network, panel.families, styles, legend=legend)
+def _show_panels(panels: tuple[Panel, ...]) -> None:
+    layout = ring(max((panel.network.nodes for panel in panels), key=len))
+    for number, (panel, column) in enumerate(zip(panels, st.columns(len(panels)), strict=True)):
+        if panel.truth is not None:
+            drawing = overlay(panel.network, panel.truth, panel.families, layout)
+        else:
+            dashed = ArcStyle(dashed=True)
+            styles = dict.fromkeys(undecided_arcs(panel.network), dashed)
+            legend = {"Direction undecided": dashed} if styles else {}
+            drawing = draw(panel.network, panel.families, styles, layout, legend)
+        with column:
+            st.markdown(f"**{panel.caption}**")
+            canvas.show(replace(drawing, families={}), f"lesson {number}", clicks=False)
 
 
 def _specification(chart: Chart) -> dict[str, Any]:
