@@ -21,6 +21,7 @@ STYLE = """<style>
 .stAppHeader button { pointer-events: auto; }
 .stAppToolbar { pointer-events: none; }
 [data-testid=stBottomBlockContainer] { padding-block: 0.5rem 1rem; }
+[data-testid=stCaptionContainer] { opacity: 0.75; }
 .st-key-heading { align-items: baseline; }
 </style>"""
 

@@ -21,10 +21,12 @@ def estimate() -> bool:
     except InputError as refusal:
         st.error(plain(refusal))
         return False
+    method, models = planned.method.capitalize(), count(planned.sets, "model")
+    megabytes = max(planned.bytes / 1e6, 1)
     st.markdown(
         f"{count(len(data.nodes), 'variable')} and {count(data.n_rows, 'row')}  \n"
-        f"{planned.method.capitalize()} with up to **{count(planned.sets, 'model')}** to fit  \n"
-        f"Time: **{duration(planned.seconds)}**; memory: about {max(planned.bytes / 1e6, 1):,.0f} MB"
+        f"{method} with up to **{models}** to fit  \n"
+        f"Time: **{duration(planned.seconds)}**; memory: about {megabytes:,.0f} MB"
     )
     return True
 

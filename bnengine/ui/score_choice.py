@@ -55,14 +55,14 @@ def choose_score(study: Study, data: Dataset) -> None:
         filter_mode="contains",
         label_visibility="collapsed",
     )
-    by_reason = defaultdict(list)
-    for name, refusal in refusals.items():
-        if refusal:
-            by_reason[refusal].append(name)
-    if by_reason:
+    # Scores of one class, such as the four criteria on one model, are refused for one reason.
+    kin = defaultdict(list)
+    for name in filter(refusals.get, scores):
+        kin[type(scores[name])].append(name)
+    if kin:
         with st.expander("Scores that do not apply to these data", type="compact"):
-            for refusal, names in by_reason.items():
-                st.markdown(f"**{plain(', '.join(names))}**  \n{plain(refusal)}")
+            for names in kin.values():
+                st.caption(f"**{plain(', '.join(names))}**  \n{plain(refusals[names[0]])}")
 
 
 def _choose(study: Study, name: str) -> None:

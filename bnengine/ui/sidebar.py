@@ -10,8 +10,9 @@ from bnengine.ui.text import count, plain
 
 def show() -> DeltaGenerator:
     """Link to the steps, and return the place for `standing`."""
+    links = st.sidebar.container(gap="xxsmall")
     for name, icon in page.STEPS.items():
-        st.sidebar.page_link(page.path(name), label=name.title(), icon=icon)
+        links.page_link(page.path(name), label=name.title(), icon=icon)
     place = st.sidebar.container(border=True).empty()
     if hosting.hosted():
         st.sidebar.caption(

@@ -18,7 +18,7 @@ TIMEOUT = 180_000  # Milliseconds. The first job may have to wait for compilatio
 
 
 @contextmanager
-def running(*arguments, command=("bnengine", "app", "--port"), folder=None):
+def running(*arguments, command=("bnengine", "app", "--port"), folder=None, **environment):
     """Start `python -m COMMAND PORT ARGUMENTS` on a free loopback port, and give its address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -26,7 +26,10 @@ def running(*arguments, command=("bnengine", "app", "--port"), folder=None):
     process = subprocess.Popen(
         [sys.executable, "-m", *command, str(port), *arguments],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(ROOT), "STREAMLIT_SERVER_HEADLESS": "true"},
+        env=os.environ
+        | {"PYTHONPATH": str(ROOT), "STREAMLIT_SERVER_HEADLESS": "true"}
+        | environment,
+        stdout=subprocess.DEVNULL,
     )
     try:
         while True:
@@ -100,4 +103,11 @@ def choose(page, key, option):
     page.locator(f".st-key-{key} input").click()
     page.get_by_role("option", name=option, exact=True).click()
     page.keyboard.press("Escape")
+    settle(page)
+
+
+def upload(page, file):
+    """Upload a table on the Data page."""
+    page.locator("input[type=file]").first.set_input_files(file)
+    page.get_by_test_id("stSidebar").get_by_text(file.name).wait_for()
     settle(page)

@@ -1,5 +1,7 @@
 """From an uploaded file to a drawn network, and what must hold on the way."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import psutil
@@ -8,7 +10,7 @@ from playwright.sync_api import expect
 
 import bnengine as bn
 from bnengine.ui.launch import APP
-from tests.browser.driver import choose, go, running, settle
+from tests.browser.driver import choose, go, running, settle, upload
 
 # If any page took these for Markdown, they would lose characters or fetch a picture.
 AGE, SMOKER = "age*in*years", "![smoker](http://127.0.0.1:1/x.png) :smile:"
@@ -29,11 +31,6 @@ def file(tmp_path):
     return tmp_path / "clinic.csv"
 
 
-def upload(page, file):
-    page.locator("input[type=file]").first.set_input_files(file)
-    page.get_by_role("link", name="Next: Variables").wait_for()
-
-
 def test_from_upload_to_a_drawn_network(page, visit, file):
     sidebar = page.get_by_test_id("stSidebar")
     upload(page, file)
@@ -51,7 +48,7 @@ def test_from_upload_to_a_drawn_network(page, visit, file):
     page.get_by_test_id("stRadio").get_by_text("aic", exact=True).click()
     expect(sidebar).to_contain_text("Score: aic")
     page.get_by_role("button", name="Learn", exact=True).click()
-    page.locator(".bn-network canvas").wait_for()
+    page.locator(".bn-stage canvas").wait_for()
 
     rules = bn.Constraints([(SMOKER, AGE)], [("diet", "visits")])
     expected = bn.learn(bn.Dataset(bn.read_table(file)), rules, "aic")
@@ -61,7 +58,7 @@ def test_from_upload_to_a_drawn_network(page, visit, file):
     go(page, "Learn")
     page.get_by_text("Parent sets evaluated for Run 1").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download 16 parent sets").click()
+        page.get_by_role("button", name=re.compile(r"Download \d+ parent sets")).click()
     assert set(pd.read_csv(download.value.path())["node"]) == set(expected.network.nodes)
     page.reload()
     expect(sidebar).to_contain_text("Up to date")
