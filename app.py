@@ -22,6 +22,8 @@ STYLE = """<style>
 .stAppToolbar { pointer-events: none; }
 [data-testid=stBottomBlockContainer] { padding-block: 0.5rem 1rem; }
 [data-testid=stCaptionContainer] { opacity: 0.75; }
+/* A table's own export would let a spreadsheet run a name as a formula; pages offer safe ones. */
+.stDataFrame button[aria-label="Download as CSV"] { display: none; }
 .st-key-heading { align-items: baseline; }
 </style>"""
 

@@ -25,9 +25,9 @@ def bound(
     **options: Any,
 ) -> None:
     """Draw `widget` showing `value`. If `store` refuses a change, it is undone and explained."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    # A browser that missed the line above falls back on the default, and reports that as a change.
+    # Set in every run, and as the default too: a browser that missed it, because a run was cut
+    # short, would show something else and report that as the user's change.
+    st.session_state[key] = value
     options |= _as_default(widget, value, options.get("options", ()))
     widget(label, key=key, on_change=lambda: attempt(key, store, st.session_state[key]), **options)
     explain(key)
