@@ -17,7 +17,8 @@ data = page.dataset(study)
 def estimate() -> bool:
     """Say what the run will take, or why it cannot start."""
     try:
-        planned = plan(study.analysis.problem(data), study.analysis.search)
+        with st.spinner("Estimating. The first time, numerical code has to be compiled."):
+            planned = plan(study.analysis.problem(data), study.analysis.search)
     except InputError as refusal:
         st.error(plain(refusal))
         return False

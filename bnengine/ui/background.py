@@ -1,6 +1,8 @@
 """What the server does of its own accord: compile as it starts, and tidy up while it runs."""
 
 import asyncio
+import gc
+import itertools
 import threading
 import time
 import webbrowser
@@ -64,7 +66,7 @@ def _announce() -> None:
 
 
 async def _tidy() -> None:
-    while True:
+    for turn in itertools.count(1):
         await asyncio.sleep(2)
         if hosting.memory_beyond(hosting.MEMORY_OUT):
             jobs.queue.stop_oldest(f"The server ran short of memory. {hosting.ADVICE}")
@@ -73,3 +75,5 @@ async def _tidy() -> None:
                 f"It ran for over a minute while others waited. {hosting.ADVICE}"
             )
         await asyncio.to_thread(visitor.registry.tidy, time.time())
+        if turn % 15 == 0:  # Reference cycles in the pages' scripts hold on to replaced data.
+            gc.collect()
