@@ -72,14 +72,16 @@ def _exact(cache: ScoreCache, space: Space) -> Plan:
 def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> Plan:
     """A step changes a node or two, and then scores each of their neighbouring sets."""
     size = len(cache.nodes)
-    steps_per_node = {
-        "tabu": 2 + local.TABU_PATIENCE,
-        "annealing": 2 + local.ANNEALING_STEPS,
-    }.get(method, 2)
-    steps = size * steps_per_node * (1 + restarts / 2)
+    # Steps for each node, and the nodes' worth of new sets that they lead to.
+    steps_per_node, visits = {
+        "tabu": (2 + local.TABU_PATIENCE, 4),
+        "annealing": (2 + local.ANNEALING_STEPS, 8),
+    }.get(method, (2, 1.5))
+    runs = 1 + restarts / 2
+    steps = size * steps_per_node * runs
     two_more = np.minimum(space.limits, space.required.sum(axis=1) + 2)
     typical = cache.estimate(space._replace(limits=two_more))
-    sets = size + space.allowed.sum() * (1 + 0.6 * steps / size)
+    sets = size + space.allowed.sum() * (1 + visits * runs)
     if method == "wide":
         sets += 2.5 * cache.estimate(wide.narrowed(space, np.zeros((size, size)))).sets
         steps += 25 * size
