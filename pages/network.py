@@ -18,7 +18,7 @@ assert run is not None
 
 drawing = draw_result(run.result, study.layout)
 network_tools.show(study, run, drawing)
-picture, details = st.columns([5, 2])
+picture, details = st.columns([7 if len(drawing.nodes) > 25 else 5, 2])
 with picture:
     canvas.show(drawing, "picked", study.layout)
 

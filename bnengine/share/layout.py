@@ -60,18 +60,26 @@ def arrange(
 def _layered(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) -> Arrangement:
     """Top to bottom, unless closer layers or left to right fit a screen much better."""
 
-    def shrinkage(arrangement: Arrangement) -> Floats:
-        low, high = _corners(arrangement.boxes)
-        return np.asarray(np.maximum((high - low) / _SCREEN, 1))
-
     down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
-    too_wide, too_tall = shrinkage(down)
-    if too_tall > too_wide and not labelled:
-        down = _dot(sizes, links, "TB", 40, 26)
-    if shrinkage(down).max() <= 1.25:
+    too_wide, too_tall = _excess(down)
+    if too_tall > max(too_wide, 1) and not labelled:
+        down = min(_dot(sizes, links, "TB", 40 if too_wide < 1 else 16, 26), down, key=_shrinkage)
+    if _shrinkage(down) <= 1.25:
         return down
     across = _dot(sizes, links, "LR", *((24, 96) if labelled else (14, 36)))
-    return across if 1.15 * shrinkage(across).max() < shrinkage(down).max() else down
+    return across if 1.15 * _shrinkage(across) < _shrinkage(down) else down
+
+
+def _excess(arrangement: Arrangement) -> Floats:
+    """Its width and height, in screens."""
+    low, high = _corners(np.vstack([arrangement.boxes, *map(as_boxes, arrangement.paths)]))
+    return np.asarray((high - low) / _SCREEN)
+
+
+def _shrinkage(arrangement: Arrangement) -> float:
+    """A page scrolls down but not across, so a tall picture need only shrink so far."""
+    width, height = _excess(arrangement)
+    return float(max(1, width, min(height, max(1.4, height / 2.2))))
 
 
 def _dot(
@@ -133,7 +141,8 @@ def _routed(places: tuple[tuple[float, ...], ...], links: tuple[Link, ...]) -> l
     spare = np.maximum(gaps.min(axis=1) - _GAP, 0) / 2
     paths: dict[Link, Floats] = {}
     waiting = list(links)
-    for berth in (0, 8, 16, 24):
+    # A pass takes time with the cube of the nodes, so large networks get fewer.
+    for berth in (0, 8, 16, 24)[: max(1, 160 // len(boxes))]:
         enlarged = boxes + np.outer(np.minimum(spare, berth), (0, 0, 1, 1))
         paths.update(zip(waiting, _neato(enlarged, waiting), strict=True))
         if not (waiting := _followers(paths)):

@@ -26,6 +26,9 @@ _RULES = {
 
 def show(study: Study, run: Run, key: str) -> None:
     """`key` is where the picture keeps its selection, which the menu here shares."""
+    # Beside a tall picture the panel stays in sight.
+    column = f"[data-testid=stColumn]:has(.st-key-{key})"
+    st.html(f"<style>{column} {{ position: sticky; top: 3rem; align-self: flex-start; }}</style>")
     network = run.result.network
     choices: list[str | Arc] = [*sorted(network.nodes, key=str.casefold), *network.arcs]
     if st.session_state.get(key) not in choices:
@@ -75,7 +78,7 @@ def _standing(result: Result) -> str:
     bound = "A better network may exist."
     if result.gap is not None:
         bound = f"No network scores more than {result.gap:,.2f} higher."
-    return f":orange-badge[Best found]  \nSearch: {plain(result.method)}. {bound}"
+    return f":orange-badge[Best found]  \nBy {plain(result.method)}. {bound}"
 
 
 def _node(run: Run, node: str) -> None:

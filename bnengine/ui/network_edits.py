@@ -26,20 +26,19 @@ class Step(NamedTuple):
 
 
 def history(run: Run) -> list[Step]:
-    """The steps that led to this run. They are forgotten when another run is put on show."""
-    steps: list[Step] = visitor.scratch().setdefault("network steps", [])
-    if steps and steps[-1].after is not run:
-        steps.clear()
-    del steps[:-MOST_STEPS]
-    return steps
+    """The steps that led to this run, if it is the one that was changed last."""
+    steps = _steps()
+    if steps and steps[-1].after.fingerprint != run.fingerprint:
+        steps.clear()  # They would keep the rows of a table that has been replaced.
+    return list(steps) if steps and steps[-1].after is run else []
 
 
 def edit(study: Study, run: Run, move: str, arc: Arc) -> None:
     """Score the edited network. A series of edits makes one new run."""
-    problem, steps = run.result.problem, history(run)
+    problem, past, steps = run.result.problem, history(run), _steps()
     assert problem is not None
     network = edited(run.result.network, move, arc)
-    draft = bool(steps) and steps[-1].constraints is None and run.support is None
+    draft = bool(past) and past[-1].constraints is None and run.support is None
 
     def work(progress: Progress) -> None:
         result = assess(problem, network, run.analysis.search)
@@ -47,7 +46,7 @@ def edit(study: Study, run: Run, move: str, arc: Arc) -> None:
         label = run.label if draft else f"{study.next_label()}, edited"
         after = Run(label, run.analysis, run.fingerprint, result)
         study.runs = [other for other in study.runs if not (draft and other is run)]
-        steps.append(Step(f"{move} {' → '.join(arc)}", run, study.keep(after)))
+        steps[:] = *past[-MOST_STEPS:], Step(f"{move} {' → '.join(arc)}", run, study.keep(after))
 
     jobs.start("Scoring the edited network", work)
 
@@ -58,22 +57,30 @@ def rule(study: Study, run: Run, name: str, arc: Arc) -> None:
 
 
 def relearn(study: Study, run: Run, title: str, constraints: Constraints) -> None:
-    steps, earlier = history(run), study.analysis.constraints
+    past, steps, earlier = history(run), _steps(), study.analysis.constraints
     study.edit(constraints=constraints)
 
     def work(progress: Progress) -> None:
-        steps.append(Step(title, run, study.learn(progress), earlier))
+        steps[:] = *past[-MOST_STEPS:], Step(title, run, study.learn(progress), earlier)
 
     jobs.start("Learning the network", work)
 
 
 def undo(study: Study, run: Run) -> None:
-    """An edited run goes, unless it has arc support; a learned one stays among the runs."""
-    if not (steps := history(run)):
+    """An edited run goes, unless it has arc support; a learned one stays among the runs.
+
+    Constraints that the user has changed since are left alone.
+    """
+    if not history(run):
         return
-    step = steps.pop()
-    if step.constraints is not None:
-        study.edit(constraints=step.constraints)
-    elif run.support is None:
+    step = _steps().pop()
+    if step.constraints is None and run.support is None:
         study.runs = [other for other in study.runs if other is not run]
+    if step.constraints is not None and study.analysis.constraints == run.analysis.constraints:
+        study.edit(constraints=step.constraints)
     study.run = step.before if step.before in study.runs else study.keep(step.before)
+
+
+def _steps() -> list[Step]:
+    steps: list[Step] = visitor.scratch().setdefault("network steps", [])
+    return steps

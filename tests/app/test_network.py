@@ -90,6 +90,18 @@ def test_a_rule_on_an_arc_relearns_and_can_be_undone(open_page, study, label, pr
     assert len(study.runs) == 2
 
 
+def test_undo_spares_constraints_that_were_changed_since(open_page, tiered):
+    first = tiered.run
+    app = open_page("network", tiered)
+    pick(app, ARC)
+    press(app, "Forbid")
+    assert ARC not in tiered.run.result.network.arcs
+    tiered.edit(constraints=bn.Constraints(no_parents=["diet"]))
+    press(app, "Undo")
+    assert tiered.run is first
+    assert tiered.analysis.constraints.no_parents == ("diet",)
+
+
 def test_a_rule_that_contradicts_the_tiers_changes_nothing(open_page, tiered):
     app = open_page("network", tiered)
     pick(app, ARC)

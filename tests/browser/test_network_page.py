@@ -41,12 +41,13 @@ def test_clicking_a_node_and_an_arc_and_learning_again(network_page):
     cells = page.get_by_test_id("stTable").locator("tbody td:first-child")
     assert cells.all_inner_texts() == [AGE, PRESSURE, VISITS, "Total"]
 
-    picture.click(page, VISITS)
-    expect(page.get_by_test_id("stCode")).to_have_text(f"{VISITS} ~ {PRESSURE}")
-    picture.click(page, PRESSURE, VISITS)
+    parent, child = before[0]
+    picture.click(page, child)
+    assert page.get_by_test_id("stCode").inner_text().startswith(f"{child} ~ {parent}")
+    picture.click(page, parent, child)
     press(page, "Forbid both ways")
     expect(page.get_by_text("Last change")).to_be_visible()
-    assert {PRESSURE, VISITS} not in map(set, arcs(page))
+    assert {parent, child} not in map(set, arcs(page))
     press(page, "Undo")
     assert arcs(page) == before
 

@@ -53,7 +53,10 @@ class NetworkView {
     network.on("click", ({ nodes, edges }) => {
       this.select(nodes.length ? { node: nodes[0] } : edges.length ? { arc: edges[0] } : null);
       this.onSelect(this.selection);
+      // A tooltip would hide the very neighbours that the click picks out.
+      stage.classList.toggle("bn-quiet", nodes.length > 0);
     });
+    network.on("blurNode", () => stage.classList.remove("bn-quiet"));
     network.on("dragging", ({ nodes }) => nodes.length && this.reroute(nodes[0]));
     network.on("dragEnd", ({ nodes }) => {
       if (!nodes.length) return;
@@ -167,7 +170,8 @@ class NetworkView {
     // It stays within the window, unless that would make the names too small to read.
     const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, 1.6 * innerHeight);
     const onPage = Math.max(420, 0.64 * innerHeight, legible);
-    const room = full ? innerHeight - this.legend.offsetHeight : onPage;
+    const onScreen = innerHeight - this.legend.offsetHeight - this.stage.offsetTop;
+    const room = full ? onScreen : onPage;
     const scale = Math.min(
       (full ? 2 : 1) * LARGEST_SCALE,
       (this.width - 2 * MARGIN) / (right - left),
