@@ -17,31 +17,17 @@ from bnengine.data import numbers, words
 from bnengine.data.reading import Reading, StrayTextError
 from bnengine.errors import InputError, listing
 
-_SAMPLE = 1000
+_STRETCH = 25
 # Past this many, the texts are identifiers or notes, whose spelling does not matter.
 _MOST_LEVELS = 5000
 _UNSEEN = re.compile(r"[\x00\u200b\ufeff\u00ad]")
 
 
-def sample(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Distinct cells from all along a column."""
-    if len(cells) > _SAMPLE:
-        starts = range(0, len(cells), len(cells) // 20)
-        cells = pa.chunked_array(
-            [cells[start : start + _SAMPLE // 20].unique() for start in starts]
-        )
-    return cells.unique().drop_null()
-
-
-def evident_decimal(texts: pa.Array) -> str | None:
-    """The decimal mark that these cells show, unless it rests on a slip or two."""
-    if not re.search("[.,]", "".join(texts.to_pylist())):
-        return None
-    votes = numbers.decimal_votes(texts).most_common()
-    doubtful = numbers.matches(texts, numbers.EITHER_WAY).sum()
-    if votes and votes[0][1] > max([doubtful / 50, *(10 * count for _, count in votes[1:])]):
-        return votes[0][0]
-    return None
+def sample(cells: pa.Array | pa.ChunkedArray) -> list[str]:
+    """The distinct cells of 20 stretches along a column."""
+    starts = range(0, len(cells), max(len(cells) // 20, _STRETCH))
+    spread = (text for start in starts for text in cells[start : start + _STRETCH].to_pylist())
+    return [text for text in dict.fromkeys(spread) if text and text not in numbers.MISSING_NUMBER]
 
 
 def tidy(text: str) -> str:
@@ -64,20 +50,17 @@ class Cleaner:
             return _text(cells)
         if self.reading.missing:
             cells = _without(cells, set(self.reading.missing))
-        some = _without(sample(cells), numbers.MISSING_NUMBER).drop_null()
-        self.decimal = self.reading.decimal or evident_decimal(some) or self.decimal
+        some = sample(cells)
+        self.decimal = self.reading.decimal or numbers.evident_decimal(some) or self.decimal
         values = None
-        if self._plain_numbers(some) is not None:
+        if self._plain_numbers(pa.array(some, pa.string())) is not None:
             values = self._plain_numbers(_without(cells, numbers.MISSING_NUMBER))
         if values is None:
             coded = cells.dictionary_encode()
             values = self._written_numbers(coded)
             if values is None:
                 return self._levels(coded)
-        if (
-            numbers.matches(some, "^[0-9]{16,}$").any()
-            and not numbers.matches(some, "[^0-9]").any()
-        ):
+        if all(map(str.isdigit, some)) and any(len(text) > 15 for text in some):
             return _text(_without(cells, numbers.MISSING_NUMBER))  # Identifiers: keep each digit.
         return pd.Series(_whole_if_possible(values), copy=False)
 
@@ -96,7 +79,7 @@ class Cleaner:
     def _written_numbers(self, coded: pa.DictionaryArray) -> Floats | None:
         """None if the column is text. A few texts among numbers are refused."""
         texts, codes = coded.dictionary, np.asarray(coded.indices.fill_null(-1))
-        if not any(map(numbers.is_number, sample(texts).to_pylist())):
+        if not any(map(numbers.is_number, sample(texts))):
             return None
         values = numbers.parse(texts, self.decimal or ".")
         unread = np.flatnonzero(np.isnan(values))
@@ -171,7 +154,7 @@ class Cleaner:
 
 
 def _whole_if_possible(values: Floats) -> Floats | Ints:
-    if (values[:_SAMPLE] % 1 == 0).all():
+    if (values[:_STRETCH] % 1 == 0).all():
         with np.errstate(invalid="ignore"):
             whole = values.astype(np.int64)
         if (whole == values).all():

@@ -47,7 +47,9 @@ def read_delimited(content: bytes, reading: Reading, cells: Cells) -> None:
     body = [row for row in rows[below:] if filled(row)]
     if not body:
         raise InputError("The file has column names but no rows of data.")
-    cells.names = _names(rows[below - 1] if below else None, body)
+    # Unquoted decimal commas also make rows longer than the header.
+    row_names = separator != "," or head[ends[below]].startswith('"')
+    cells.names = _names(rows[below - 1] if below else None, body, row_names)
     limits.check_shape(0, len(cells.names))
 
     start = sum(len(line.encode()) for line in head[: ends[below]])
@@ -100,22 +102,28 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _find_separator(head: list[str]) -> str:
-    import clevercsv
-
     if head and (declared := re.match(r'"?sep=([,;\t|])', head[0])):
         return declared[1]
-    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in head[:30]).replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
+    sample = [line.rstrip("\r\n").replace("\0", "") for line in head if line.strip()][:30]
+    # Commas can be as regular as the real separator: "dose, mg;size, cm" above "1,5;2,5".
+    for separator in "\t;,":
+        widths = {len(row) for row in _split(sample, separator)}
+        if len(widths) == 1 and widths != {1}:
+            return separator
+    import clevercsv
+
+    text = "".join(line[:2000] + "\n" for line in sample)
+    dialect = clevercsv.Detector().detect(text, delimiters=list(SEPARATORS))
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _names(header: list[str] | None, body: list[list[str]]) -> list[str]:
+def _names(header: list[str] | None, body: list[list[str]], row_names: bool) -> list[str]:
     """One for each field of a row. Header and rows may each have separators to spare at the end."""
     usual = Counter(map(len, body)).most_common(1)[0][0]
     if header is None:
         return [f"column {position + 1}" for position in range(usual)]
     overflow = any(filled(row[len(header) :]) for row in body)
     one_short = all(len(row) == len(header) + 1 for row in body)
-    if one_short and overflow and len({row[0] for row in body}) == len(body) > 1:
+    if row_names and one_short and overflow and len({row[0] for row in body}) == len(body) > 1:
         return ["", *header]  # R's write.table gives the row names no heading.
     return header if overflow or filled(header[usual:]) else (header + [""] * usual)[:usual]

@@ -58,7 +58,7 @@ def _dependent(designs: Mapping[str, Floats]) -> Iterator[Derived]:
     if len(designs) < 2:
         return
     terms = np.hstack(list(designs.values()))
-    varies = np.ptp(terms, axis=0) > 0
+    varies = np.ptp(terms, axis=0) > 1e-100
     if varies.sum() < 2:
         return
     owners, correlations = owners[varies], np.asarray(np.corrcoef(terms[:, varies].T))

@@ -25,7 +25,7 @@ def overview(editor: Editor, data: Dataset | None) -> pd.DataFrame:
         settled = name in editor.variables.families or name in editor.preparation.roles
         reason = suggestion.reason
         if suggestion.family and family and family != suggestion.family:
-            reason = f"chosen; suggested was {FAMILIES[suggestion.family].title} ({reason})"
+            reason = f"chosen in place of {FAMILIES[suggestion.family].title} ({reason})"
         if data and role in MODELLED and name in data.set_aside:
             reason = f"set aside: {data.set_aside[name]}"
         rows.append(
@@ -98,7 +98,7 @@ def _summary(data: Dataset, column: Column, rows: Bools) -> Iterator[tuple[str, 
     mean, variance, _ = found.moments()
     deviation = np.sqrt(variance * found.rows / (found.rows - 1)) if counts.sum() > 1 else np.nan
     # Three figures of the spread, and as many decimals in every cell of the row.
-    decimals = int(np.clip(2 - np.floor(np.log10(column.values.std())), 0, 12))
+    decimals = int(np.clip(2 - np.floor(np.log10(max(column.values.std(), 1e-12))), 0, 12))
     yield "", "mean (SD)", f"{mean:,.{decimals}f} ({deviation:,.{decimals}f})".replace("nan", "–")
     quartiles = [round(found.quantile(share), decimals) for share in (0.5, 0.25, 0.75)]
     decimals *= not all(quartile.is_integer() for quartile in quartiles)

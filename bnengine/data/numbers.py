@@ -58,10 +58,17 @@ def matches(texts: pa.Array, pattern: str) -> Bools:
     return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
 
 
-def decimal_votes(texts: pa.Array) -> Counter[str]:
-    """How many of the texts can be read only with a decimal point, or only with a comma."""
-    point, comma = matches(texts, _WITH_POINT), matches(texts, _WITH_COMMA)
-    return +Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
+def evident_decimal(texts: Iterable[str]) -> str | None:
+    """The decimal mark that these cells show, unless it rests on a slip or two."""
+    readings = Counter(
+        (bool(re.match(_WITH_POINT, text)), bool(re.match(_WITH_COMMA, text)))
+        for text in texts
+        if "." in text or "," in text
+    )
+    points, commas, doubtful = readings[True, False], readings[False, True], readings[True, True]
+    if max(points, commas) > max(doubtful / 50, 10 * min(points, commas)):
+        return "." if points > commas else ","
+    return None
 
 
 def parse(texts: pa.Array, decimal: str = ".") -> Floats:

@@ -102,14 +102,14 @@ class Profile:
     def non_numbers(self) -> Ints:
         """The codes of the levels that occur and are neither a number nor a sign for missing."""
         seen = self.tally.values.astype(np.intp)
-        texts = seen[np.isnan(self.level_numbers[seen])]
-        return texts[[self.levels[code].strip() not in MISSING_NUMBER for code in texts]]
+        marks = [code for code, level in enumerate(self.levels) if level.strip() in MISSING_NUMBER]
+        return seen[np.isnan(self.level_numbers[seen]) & ~np.isin(seen, marks)]
 
     def spelled(self, values: Floats) -> list[str]:
         """These values as the user sees them."""
         if self.kind == "number":
             return [spell(value) for value in values]
-        return [self.levels[int(code)] for code in values]
+        return [self.levels[code] for code in values.astype(np.intp).tolist()]
 
     def holds(self, names: tuple[str, ...]) -> Bools:
         """The rows with one of the values that are spelled so."""
@@ -160,6 +160,8 @@ def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
         ordered = bool(dtype.ordered) or names not in (sorted(names), sorted(names, key=str.lower))
         values = np.where(codes < 0, np.nan, codes.astype(float))
         return Profile(name, "factor", values, tuple(names), ordered, label)
+    if dtype.kind in "mM":
+        return replace(profile(name, series.astype("str"), label), kind="date")
     is_text = isinstance(dtype, pd.StringDtype)
     try:
         codes, distinct = series.array.factorize()
@@ -170,7 +172,9 @@ def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
         held = "floating"
     if held in ("floating", "mixed-integer-float", "decimal"):
         return Profile(name, "number", series.to_numpy(float, na_value=np.nan), label=label)
-    names = distinct.tolist() if is_text else [spell(value) for value in distinct.tolist()]
+    names = (
+        np.asarray(distinct).tolist() if is_text else [spell(value) for value in distinct.tolist()]
+    )
     levels = sorted(set(names) - {""})
     position = {level: float(code) for code, level in enumerate(levels)}
     values = np.array([*(position.get(name, np.nan) for name in names), np.nan]).take(codes)

@@ -1,6 +1,7 @@
 """Reading a file of any supported format into a DataFrame."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -65,6 +66,11 @@ def read_cells(source: Source, reading: Reading, cells: Cells) -> pd.DataFrame:
         _reader(kind)(content, reading, cells)
     except (InputError, MemoryError):
         raise
+    except csv.Error:
+        raise InputError(
+            f"A cell is longer than {csv.field_size_limit():,} characters, or a quotation mark is "
+            "not closed. Correct the file."
+        ) from None
     except Exception as error:  # Each library has its own errors for a damaged file.
         raise InputError(
             f"This {kind} file cannot be read: it is damaged, cut short or protected by a "

@@ -143,7 +143,7 @@ def _by_shape(found: Tally, real: Tally) -> Suggestion:
     distinct = len(found.values)
     if len(values) > 2 and values[0] < 0:
         return Suggestion("gaussian", "whole numbers, some negative")
-    tails_off = len(values) > 2 and counts[-1] <= max(0.15 * counts.max(), 2)
+    tails_off = len(values) > 2 and counts[-1] <= np.clip(2, 0.15 * counts.max(), counts.max() / 3)
     if len(values) <= _FEW_CODES:
         countable = tails_off and len(values) > (3 if values[0] == 0 else 5)
         if not countable and (len(values) <= 2 or real.rows >= 3 * len(values)):

@@ -1,7 +1,9 @@
 """From the cells of any format to a DataFrame, with a note on everything that was changed."""
 
+import re
 from collections import Counter
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import pyarrow.compute as pc
 
 from bnengine.arrays import Bools, Ints
 from bnengine.data import numbers
-from bnengine.data.cleaning import Cleaner, evident_decimal, sample, tidy
+from bnengine.data.cleaning import Cleaner, sample, tidy
 from bnengine.data.header import describes_columns, is_total
 from bnengine.data.reading import Cells, Labels, Reading
 from bnengine.errors import InputError, listing
@@ -161,23 +163,16 @@ def _name_columns(cells: Cells) -> None:
 
 def _holds_row_names(column: "pa.Array | pd.Series[Any]") -> bool:
     decimals = any("." in cell for cell in _spelled(column, np.arange(min(len(column), 50))))
-    return not decimals and _present(column).all() and len(column.unique()) == len(column)
+    return not decimals and bool(_present(column).all()) and len(column.unique()) == len(column)
 
 
 def _file_decimal(cells: Cells) -> str | None:
-    """The mark that most columns show, or else the usual one if nothing would be misread by it."""
+    """The mark that the columns agree on, or else the point if that is safe to assume."""
     samples = [sample(one) for one in cells.columns if not isinstance(one, pd.Series)]
-    if not samples:
-        return "."
-    if votes := Counter(filter(None, map(evident_decimal, samples))):
-        return votes.most_common(1)[0][0] if len(votes) == 1 else _usual_decimal(cells, samples)
-    return _usual_decimal(cells, samples)
-
-
-def _usual_decimal(cells: Cells, samples: list[pa.Array]) -> str | None:
-    texts = pa.concat_arrays(samples)
-    doubtful = "".join(texts.filter(numbers.matches(texts, numbers.EITHER_WAY)).to_pylist())
+    if len(marks := set(map(numbers.evident_decimal, samples)) - {None}) == 1:
+        return marks.pop()
     separator = cells.found.get("separator")
-    if separator == "," or not doubtful:
-        return "."
-    return None if "," in doubtful or separator == ";" else "."
+    doubtful = "".join(filter(re.compile(numbers.EITHER_WAY).match, chain(*samples)))
+    return (
+        None if separator != "," and ("," in doubtful or (doubtful and separator == ";")) else "."
+    )

@@ -17,6 +17,7 @@ from bnengine.study import Study
 from bnengine.ui import jobs, visitor
 from bnengine.ui.bound import bound
 from bnengine.ui.text import plain
+from bnengine.ui.variables_edits import look_ahead
 from bnengine.work import Progress
 
 ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "mac-roman", "gb18030", "shift_jis"]
@@ -145,6 +146,7 @@ def _read(study: Study, upload: Upload, **changes: Any) -> None:
             analysis = study.analysis if _continues(study, table) else Analysis()
             variables = replace(analysis.variables, reading=reading)
             study.load(table, upload.name, replace(analysis, variables=variables))
+            look_ahead(study)
         scratch["upload"] = attempt
 
     jobs.start("Reading the file", work)

@@ -19,6 +19,7 @@ from bnengine.ui.text import plain
 
 _BY_TITLE = {family.title: name for name, family in FAMILIES.items()}
 _FINDINGS_SHOWN = 5
+_ROW_PIXELS = 33
 
 
 def editor(study: Study) -> Editor:
@@ -29,6 +30,13 @@ def dataset_if_valid(study: Study) -> Dataset | None:
     with suppress(InputError):
         return study.dataset()
     return None
+
+
+def look_ahead(study: Study) -> None:
+    """Do the slow part of the page's first visit."""
+    with suppress(InputError):
+        overview(editor(study), None)
+        reviewed(study, study.dataset())
 
 
 def edit(study: Study, change: Callable[[Editor], Editor]) -> None:
@@ -55,13 +63,16 @@ def table(study: Study, data: Dataset | None) -> None:
     rows["reason"] = rows["reason"].mask(rows["doubtful"], "⚠ " + rows["reason"])
     hidden = ["doubtful", *(["label"] if not rows["label"].any() else [])]
     name_width = min(30 + 7 * max(map(len, rows["column"])), 260)
-    column = st.column_config
+    column, key = st.column_config, f"variables {study.fingerprint}"
+    with st.container():  # Above the table, where it is in view however long that is.
+        explain(key)
     bound_table(
         rows.drop(columns=hidden),
-        key=f"variables {study.fingerprint}",
+        key=key,
         store=store,
         hide_index=True,
-        height=35 * min(len(rows), 15) + 38,
+        height=_ROW_PIXELS * (min(len(rows), 15) + 1) + 4,
+        row_height=_ROW_PIXELS,
         placeholder="",
         disabled=["column", "event", "missing", "distribution", "reason", "label"],
         column_config={

@@ -47,6 +47,7 @@ def column(*cells, separator=",", **choices):
         (f"a,b,c\n<0.5,1,a\n{BODY}", '"<0.5" on line 2'),
         (f'a,b,c\n1,2,"two\nlines"\n{BODY}inf,1,a\n', '"inf" on line 34'),
         (f"a,b,c\n{BODY}1.5,l,a\n", '"b" holds numbers, but "l" on line 32'),
+        ("id,dose\n1,2,5\n2,3,5\n3,1,5\n", "Line 2 has 3 fields"),
         (BODY, "Line 1 holds data.*header row"),
         ("a;b\n1,234;1\n2,500;0\n", 'Column "a", line 2: "1,234".*decimal mark'),
         ("a;b\n1.234;1\n2.500;0\n", 'Column "a", line 2: "1.234".*decimal mark'),
@@ -145,6 +146,11 @@ def test_an_unnamed_column_of_data_is_kept():
     table = read("a,,c\n" + BODY)
     assert list(table) == ["a", "column 2", "c"]
     assert len(table) == 30
+
+
+def test_commas_as_regular_as_the_separator():
+    table = read("dose, mg;size, cm\n1,5;2,5\n3,5;4,5\n")
+    assert table.to_dict("list") == {"dose, mg": [1.5, 3.5], "size, cm": [2.5, 4.5]}
 
 
 def test_a_table_of_words_alone():
