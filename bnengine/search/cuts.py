@@ -55,7 +55,7 @@ def _parents_inside(choices: Choices, group: Group) -> tuple[Ints, Ints]:
 
 def _groups(support: Choices, weights: Floats, rank: int) -> list[Group]:
     found = _search(support.starts, support.parents, weights, rank)
-    groups = [np.flatnonzero(members) for members in found if members.any()]
+    groups: list[Ints] = [np.flatnonzero(members) for members in found if members.any()]
     if rank == 1 and not groups:
         groups = strong_components(support.arcs(weights > 1 - 1e-6))
     return sorted({tuple(group.tolist()) for group in groups if len(group) > 1})

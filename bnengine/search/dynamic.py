@@ -18,7 +18,7 @@ MOST_NODES = 25
 _SUBSETS_PER_CALL = 2**19
 
 
-def cost(size: int) -> tuple[float, int]:
+def cost(size: int) -> tuple[float, float]:
     """Seconds and bytes."""
     return 2.5e-9 * size * 2**size, 8 * 2**size
 

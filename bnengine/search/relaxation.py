@@ -39,7 +39,7 @@ class Relaxation:
         tops = choices.scores[choices.starts[:-1]]
         self.ceiling = float(tops.sum())
         self._idle = np.zeros(0, dtype=int)
-        self._highs = highs = Highs()
+        self._highs = highs = Highs()  # type: ignore[no-untyped-call]
         highs.setOptionValue("output_flag", False)
         highs.setOptionValue("presolve", "off")
         ones = np.ones(len(choices.scores))
@@ -47,7 +47,8 @@ class Relaxation:
             highs.addRow(1, 1, 0, [], [])
         # Shortfalls from each node's best are small numbers, which keeps the tolerances tight.
         shortfalls, sets = tops[choices.children] - choices.scores, len(ones)
-        highs.addCols(sets, shortfalls, 0 * ones, ones, sets, range(sets), choices.children, ones)
+        nodes = choices.children.astype(np.int32)
+        highs.addCols(sets, shortfalls, 0 * ones, ones, sets, np.arange(sets), nodes, ones)
 
     def impose(self, rules: Sequence[Rule]) -> None:
         """Close the sets that break these rules, or make a cycle with the arcs they require."""
@@ -95,7 +96,7 @@ class Relaxation:
         self._highs.deleteRows(len(stale), stale + self.choices.size)
         self._idle = np.append(np.delete(self._idle, stale), [0] * len(cuts))
         for rows, least, most in cuts:
-            self._highs.addRow(least, most, len(rows), rows, np.ones(len(rows)))
+            self._highs.addRow(least, most, len(rows), rows.astype(np.int32), np.ones(len(rows)))
 
     def keep(self, kept: Bools) -> None:
         gone = np.flatnonzero(~kept)
