@@ -93,7 +93,7 @@ def grid() -> None:
         + " Arcs that tiers rule out are ticked too." * (kind == "blacklist")
     )
     bound_table(
-        pd.DataFrame(ticks.T, pd.Index(nodes, name="from"), map(str, range(len(nodes)))),
+        pd.DataFrame(ticks.T, pd.Index(nodes, name="from"), [str(n) for n in range(len(nodes))]),
         key=f"{kind} grid",
         store=lambda row, column, ticked: rules.tick_arc(
             study, kind, (nodes[row], nodes[int(column)]), ticked

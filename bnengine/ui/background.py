@@ -70,7 +70,7 @@ async def _tidy() -> None:
         await asyncio.sleep(2)
         if hosting.memory_beyond(hosting.MEMORY_OUT):
             jobs.queue.stop_oldest(f"The server ran short of memory. {hosting.ADVICE}")
-        elif hosting.hosted() and jobs.queue.is_held_up(time.monotonic()):
+        elif hosting.hosted() and not compiling() and jobs.queue.is_held_up(time.monotonic()):
             jobs.queue.stop_oldest(
                 f"It ran for over a minute while others waited. {hosting.ADVICE}"
             )

@@ -5,7 +5,7 @@ import streamlit as st
 from bnengine.ui import background, page, visitor
 from bnengine.ui.jobs import queue
 from bnengine.ui.queue import Job
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 TICK = 0.25
 _RERUN = "export default ({ setTriggerValue }) => { setTriggerValue('ready', true); }"
@@ -15,9 +15,11 @@ def show() -> None:
     jobs = [job for job in visitor.current().jobs if not job.cancelled]
     unfinished = [job for job in jobs if not job.ended.is_set()]
     was_ticking = st.session_state.get("ticking", False)
-    st.session_state["ticking"] = bool(unfinished)
     if "awaited" in st.session_state and st.session_state["awaited"][0] not in unfinished:
         _conclude(was_ticking)
+        if "awaited" in st.session_state:
+            unfinished = []  # No ticks until the page has been switched.
+    st.session_state["ticking"] = bool(unfinished)
     for job in jobs:
         if job.error:
             with st.bottom.container(horizontal=True, vertical_alignment="center"):
@@ -57,7 +59,7 @@ def _follow(jobs: list[Job]) -> None:
 
 def _activity(job: Job) -> str:
     if job.started is None:
-        return f"Waiting for its turn, behind {count(queue.ahead_of(job) + 1, 'job')}"
+        return f"Waiting for its turn: number {queue.ahead_of(job) + 1} in the queue"
     if background.compiling():
         return "Compiling the numerical code for this computer. That happens only once."
     return plain(job.activity or "Starting")

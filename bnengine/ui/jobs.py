@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from bnengine.study import Study
-from bnengine.ui import visitor
+from bnengine.ui import hosting, visitor
 from bnengine.ui.queue import Job, Queue
 from bnengine.work import CORES, Progress
 
@@ -25,7 +25,9 @@ def start(title: str, work: Callable[[Progress], object], then: str | None = Non
     for earlier in owner.jobs:
         if earlier.title == title or earlier.ended.is_set():
             earlier.cancel()
-    job = Job(title, work, st.session_state["visitor"])
+    # Jobs of one title never overlap, lest the older store its result last. A visitor to a shared
+    # server runs one job at a time.
+    job = Job(title, work, st.session_state["visitor"] + ("" if hosting.hosted() else title))
     owner.jobs = [earlier for earlier in owner.jobs if not earlier.cancelled] + [job]
     queue.submit(job)
     st.session_state["awaited"] = job, st.session_state.get("page"), then

@@ -57,7 +57,7 @@ def set_uncaused(study: Study, nodes: Collection[str], names: list[str]) -> None
 def set_limit(study: Study, node: str | None, limit: int | None) -> None:
     """The parent limit of one node, which None takes away, or with no `node` the overall one."""
     rules = study.analysis.constraints
-    limits = {**rules.node_limits, None: rules.default_limit, node: limit}
-    overall = limits.pop(None)
+    overall = limit if node is None else rules.default_limit
+    limits = rules.node_limits if node is None else {**rules.node_limits, node: limit}
     own = {name: value for name, value in limits.items() if value is not None}
     change(study, max_parents=own or overall, default_limit=overall)

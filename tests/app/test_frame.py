@@ -25,9 +25,12 @@ def slow(monkeypatch, open_page):
     released, learn = threading.Event(), Study.learn
 
     def slowly(study, progress):
-        while not released.wait(0.005):
-            progress(0.5, "Thinking")
-        return learn(study, progress)
+        def held(share, activity):
+            while not released.wait(0.005):
+                progress(share, activity)
+            progress(share, activity)
+
+        return learn(study, held)
 
     monkeypatch.setattr(Study, "learn", slowly)
     monkeypatch.setattr(jobs, "PATIENCE", 0)
@@ -90,6 +93,19 @@ def test_a_job_goes_on_across_pages_without_pulling_the_user_away(open_page, stu
     assert app.visitor.jobs[0].ended.wait(60)
     assert app.run().title[0].value == "Constraints"
     assert "done" in app.toast[0].value
+
+
+def test_a_file_is_read_during_a_run_whose_result_is_then_out_of_date(open_page, study, slow):
+    app = open_page("learn", study)
+    button(app, "Learn").click().run()
+    app.switch_page(page.path("data")).run()
+    app.file_uploader[0].set_value(("new.csv", b"a,b\n1.5,2\n2.5,1\n4,7.5\n", "text/csv")).run()
+    learning, reading = app.visitor.jobs
+    assert reading.ended.wait(60)
+    slow.set()
+    assert learning.ended.wait(60)
+    assert study.source == "new.csv"
+    assert "Out of date" in app.run().sidebar.markdown[0].value
 
 
 def test_a_failed_job_is_shown_until_dismissed(open_page, study, monkeypatch):
