@@ -1,7 +1,6 @@
 """What can be typed after `bnengine`. The engine checks the values, and is not imported here."""
 
 import argparse
-import json
 import shutil
 import textwrap
 from collections.abc import Mapping
@@ -112,7 +111,9 @@ def _search(group: Any) -> None:
 
 def _inference(group: Any) -> None:
     which = group.add_mutually_exclusive_group()
-    which.add_argument("--bootstrap", type=int, metavar="N", help="arc support from N replicates")
+    which.add_argument(
+        "--bootstrap", type=_replicates, metavar="N", help="arc support from N replicates"
+    )
     which.add_argument("--arc-probabilities", action="store_true", help="posterior, of each arc")
     group.add_argument("--bootstrap-kind", metavar="K", help="rows (default), bayesian, parametric")
     group.add_argument("--estimator", metavar="E", help="of effects: auto, ml, firth or bayes")
@@ -152,7 +153,7 @@ def _number_pair(text: str) -> tuple[str, float]:
 def _option(text: str) -> tuple[str, object]:
     name, value = _pair(text)
     if value.lower() in ("true", "false"):
-        return name, json.loads(value.lower())
+        return name, value.lower() == "true"
     try:
         return name, int(value) if value.lstrip("-").isdecimal() else float(value)
     except ValueError:
@@ -161,6 +162,12 @@ def _option(text: str) -> tuple[str, object]:
 
 def _separator(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+
+
+def _replicates(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f'the replicates are a whole number from 1, not "{text}"')
+    return int(text)
 
 
 def _port(text: str) -> int:

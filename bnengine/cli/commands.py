@@ -32,7 +32,6 @@ _POSTERIOR = "exact", "sampled"
 
 def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     """The study, and remarks for the user."""
-    _check_inference(given)
     _prepare(given, stability=given.bootstrap is not None or given.arc_probabilities)
     variables, constraints = _variables(given), _constraints(given)
     prior = StructurePrior(given.prior, tuple(map(_arc_prior, given.arc_prior)))
@@ -55,6 +54,7 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
         prior=prior,
         search=Search(given.search, given.seed, start, given.restarts, given.time_limit),
     )
+    _check_inference(study, given)
     run = study.learn(progress) if network is None else _assess(study, network, "Given network")
     if given.bootstrap is not None or given.arc_probabilities:
         kind = "exact" if given.arc_probabilities else given.bootstrap_kind or "rows"
@@ -112,18 +112,24 @@ def _repeat(study: Study, earlier: Run, given: Namespace, progress: Progress) ->
     return repeat
 
 
-def _check_inference(given: Namespace) -> None:
-    """Slips that would otherwise show only after the search."""
-    if given.bootstrap is not None:
-        from bnengine.inference.bootstrap import KINDS
-
-        require_choice("kind of bootstrap", given.bootstrap_kind or "rows", KINDS)
-    elif given.bootstrap_kind:
+def _check_inference(study: Study, given: Namespace) -> None:
+    """Raise now the refusals that would otherwise come only after the search."""
+    if given.bootstrap_kind and given.bootstrap is None:
         raise InputError("--bootstrap-kind needs a number of replicates: add --bootstrap 200.")
     if given.estimator:
         from bnengine.inference.fit import ESTIMATORS
 
         require_choice("estimator", given.estimator, ESTIMATORS)
+    if given.bootstrap is not None or given.arc_probabilities:
+        from bnengine.inference.bootstrap import bootstrap_seconds
+        from bnengine.inference.posterior import posterior_seconds
+
+        problem = study.analysis.problem(study.dataset())
+        empty = assess(problem, Network(problem.data.nodes), study.analysis.search)
+        if given.arc_probabilities:
+            posterior_seconds(empty)
+        else:
+            bootstrap_seconds(empty, given.bootstrap, given.bootstrap_kind or "rows")
 
 
 def _prepare(given: Namespace, stability: bool) -> None:

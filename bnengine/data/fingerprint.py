@@ -20,8 +20,8 @@ def fingerprint(table: pd.DataFrame) -> str:
         elif pd.api.types.is_numeric_dtype(column):
             values = column.to_numpy(float, na_value=np.nan)
         else:
-            values, distinct = pd.factorize(column)
-            labels = list(map(str, distinct.tolist()))
+            codes, distinct = pd.factorize(column)
+            values, labels = codes.astype(float), list(map(str, distinct.tolist()))
         digest.update(json.dumps([str(name), len(column), labels]).encode())
         # Adding zero turns -0 into 0; NaN has many bit patterns.
         digest.update(np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").data)

@@ -11,31 +11,32 @@ from typing import IO, Any
 import msgspec
 import pandas as pd
 import pyarrow as pa
-from msgspec.structs import asdict
 
 from bnengine import __version__
 from bnengine.analysis import Analysis
 from bnengine.data import limits
 from bnengine.data.fingerprint import fingerprint
 from bnengine.data.profiles import Profiles
-from bnengine.data.variables import Variables
 from bnengine.errors import InputError
-from bnengine.families import FAMILIES
-from bnengine.graph.constraints import Constraints
-from bnengine.graph.network import Network
-from bnengine.inference.support import ArcSupport
-from bnengine.scores.priors import StructurePrior
-from bnengine.search.result import Search
 from bnengine.share import project_format as stored
 from bnengine.share import wording
-from bnengine.share.project_tables import pack, pack_rows, unpack, unpack_rows
-from bnengine.share.versions import SavedResult, versions
+from bnengine.share.project_runs import pack_run, unpack_analysis, unpack_run
+from bnengine.share.project_tables import pack_rows, unpack_rows
 from bnengine.share.withheld import is_withheld, restore, shareable
-from bnengine.study import Run, Study
+from bnengine.study import Study
 
 _DESCRIPTION, _ROWS = "project.json", "rows.parquet"
 _MOST_BYTES = {_DESCRIPTION: 128 * 2**20, _ROWS: limits.FILE_BYTES}
-_RESULT_TABLES = "node_table", "arc_table", "steps", "row_flow"
+# zipfile has no one error for a damaged archive.
+_ARCHIVE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def write_project(study: Study, rows: bool = False) -> bytes:
@@ -48,6 +49,7 @@ def write_project(study: Study, rows: bool = False) -> bytes:
         pack_rows(study.table) if rows and study.table is not None else (None, b"")
     )
     runs = list(study.runs)
+    analysis: Any = shareable(study, study.analysis, study.fingerprint)
     project = stored.Project(
         format=stored.FORMAT,
         written_by=f"bnengine {__version__}",
@@ -55,8 +57,8 @@ def write_project(study: Study, rows: bool = False) -> bytes:
         notes=study.notes,
         source=wording.file_name(study),
         fingerprint=study.fingerprint,
-        analysis=_stored_analysis(shareable(study, study.analysis, study.fingerprint)),
-        runs=[_stored_run(study, run) for run in runs],
+        analysis=analysis,
+        runs=[pack_run(study, run) for run in runs],
         shown=runs.index(study.run) if study.run in runs else None,
         layout=dict(study.layout),
         rows=about_rows,
@@ -66,7 +68,12 @@ def write_project(study: Study, rows: bool = False) -> bytes:
         raise InputError(
             "The project would be too large to open. Save it with fewer runs or no rows."
         )
-    content = io.BytesIO()
+    try:  # Better to hear it now, while the study is still open.
+        project = msgspec.json.decode(description, type=stored.Project)
+        _study(project)
+    except ValueError as error:
+        raise InputError(f"The project would not open again, so it is not saved: {error}") from None
+    description, content = msgspec.json.encode(project), io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_DESCRIPTION), description, zipfile.ZIP_DEFLATED)
         if parquet:
@@ -85,12 +92,7 @@ def open_project(source: str | os.PathLike[str] | IO[bytes]) -> Study:
             return open_project(file)
     project, parquet = _read(source)
     try:
-        runs = list(map(_run, project.runs))
-        if project.shown is not None and project.shown >= len(runs):
-            raise ValueError("the run on show is not among its runs")
-        study = Study(_analysis(project.analysis), None, project.source, project.fingerprint, runs)
-        study.run = runs[project.shown or 0] if runs else None
-        study.layout, study.title, study.notes = project.layout, project.title, project.notes
+        study = _study(project)
         if project.rows:
             attach_data(study, unpack_rows(project.rows, parquet), project.source, "")
     except (ValueError, OSError, pa.ArrowException) as error:
@@ -125,6 +127,22 @@ def attach_data(study: Study, table: pd.DataFrame, source: str, advice: str | No
         run.analysis = own
 
 
+def _study(project: stored.Project) -> Study:
+    runs = list(map(unpack_run, project.runs))
+    if project.shown is not None and project.shown >= len(runs):
+        raise ValueError("the run on show is not among its runs")
+    return Study(
+        unpack_analysis(project.analysis),
+        source=project.source,
+        fingerprint=project.fingerprint,
+        runs=runs,
+        run=runs[project.shown or 0] if runs else None,
+        layout=project.layout,
+        title=project.title,
+        notes=project.notes,
+    )
+
+
 def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
     file.seek(0)
     is_archive = file.read(2) == b"PK"
@@ -145,16 +163,7 @@ def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
         raise
     except msgspec.MsgspecError as error:
         raise _damaged(str(error)[:200]) from None
-    # zipfile has no one error for a damaged archive.
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        EOFError,
-        LookupError,
-        RuntimeError,
-        ValueError,
-    ):
+    except _ARCHIVE_ERRORS:
         raise _damaged("it is cut short or altered") from None
 
 
@@ -176,89 +185,3 @@ def _damaged(reason: str) -> InputError:
 def _number(value: Any) -> Any:
     """numpy's numbers as Python's."""
     return value.item()
-
-
-def _stored_analysis(analysis: Analysis) -> stored.Analysis:
-    plain = msgspec.to_builtins(analysis, enc_hook=_number)
-    return msgspec.convert(plain, stored.Analysis)
-
-
-def _stored_run(study: Study, run: Run) -> stored.Run:
-    result, support = run.result, run.support
-    frames = vars(result) | {"node_table": result.node_table.reset_index()}
-    fields = vars(result) | {name: pack(frames[name], name) for name in _RESULT_TABLES}
-    fields["network"] = stored.Network(result.network.nodes, result.network.arcs)
-    return stored.Run(
-        run.label,
-        versions(run.result),
-        run.fingerprint,
-        _stored_analysis(shareable(study, run.analysis, run.fingerprint)),
-        stored.Result(**{name: fields[name] for name in stored.Result.__struct_fields__}),
-        support
-        and stored.Support(**vars(support) | {"arc_table": pack(support.arc_table, "support")}),
-        None if run.effects is None else pack(run.effects, "effects"),
-    )
-
-
-def _analysis(saved: stored.Analysis) -> Analysis:
-    start = saved.search.start
-    return Analysis(
-        msgspec.convert(msgspec.to_builtins(saved.variables), Variables),
-        Constraints(**asdict(saved.constraints)),
-        saved.score,
-        saved.score_options,
-        StructurePrior(**asdict(saved.prior)),
-        Search(**asdict(saved.search) | {"start": start and Network(**asdict(start))}),
-    )
-
-
-def _run(saved: stored.Run) -> Run:
-    analysis = _analysis(saved.analysis)
-    fields = asdict(saved.result)
-    fields |= {name: unpack(fields[name], name) for name in _RESULT_TABLES}
-    fields["node_table"] = fields["node_table"].astype({"df": "int64"}).set_index("node")
-    fields["network"] = Network(**asdict(saved.result.network))
-    result = SavedResult(**fields, search=analysis.search, versions=saved.versions)
-    run = Run(saved.label, analysis, saved.fingerprint, result)
-    if support := saved.support:
-        run.support = ArcSupport(
-            **asdict(support) | {"arc_table": unpack(support.arc_table, "support")}
-        )
-    run.effects = None if saved.effects is None else unpack(saved.effects, "effects")
-    if disagreeing := [name for name, agrees in _agreements(run).items() if not agrees]:
-        raise ValueError(f"the {disagreeing[0]} of a run do not fit its network")
-    return run
-
-
-def _agreements(run: Run) -> dict[str, bool]:
-    """What no schema can say: that the tables describe the same network."""
-
-    def arcs(table: pd.DataFrame, child: str = "child") -> set[tuple[str, str]]:
-        return set(zip(table["parent"], table[child], strict=True))
-
-    result, support, effects = run.result, run.support, run.effects
-    network, table = result.network, result.node_table
-    nodes = set(network.nodes)
-    pairs = {(parent, child) for parent in nodes for child in nodes - {parent}} if support else ()
-    return {
-        "versions": "bnengine" in versions(result),
-        "nodes": len(table) == len(nodes) and set(table.index) == nodes,
-        "families": set(table["family"]) <= FAMILIES.keys(),
-        "arcs": arcs(result.arc_table) == set(network.arcs),
-        "rows": len(result.row_flow) > 1
-        and not result.row_flow[["step", "left"]].isna().any(axis=None),
-        "supports": support is None
-        or (
-            sorted(support.nodes) == sorted(nodes)
-            and arcs(support.arc_table) == pairs >= set(support.learned)
-            and all(
-                support.arc_table[name].between(0, 1 + 1e-9).all()
-                for name in ("support", "either_direction")
-            )
-        ),
-        "effects": effects is None
-        or (
-            arcs(effects, "node") == set(network.arcs)
-            and not effects.select_dtypes("str").isna().any(axis=None)
-        ),
-    }

@@ -12,6 +12,7 @@ FORMAT = 1
 
 Name = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Seed = Annotated[int, Meta(ge=0)]
 Arc = tuple[Name, Name]
 Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Fingerprint = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
@@ -113,7 +114,7 @@ class Network(_Strict):
 
 class Search(_Strict):
     method: Literal["auto", "exact", "hill-climbing", "tabu", "annealing"]
-    seed: Count
+    seed: Seed
     start: Network | None
     restarts: Count
     time_limit: float | None
@@ -147,7 +148,7 @@ class Support(_Strict):
     kind: Literal["rows", "bayesian", "parametric", "exact", "sampled"]
     nodes: tuple[Name, ...]
     samples: Count
-    seed: Count
+    seed: Seed
     notes: tuple[str, ...]
     learned: tuple[Arc, ...]
     arc_table: Table

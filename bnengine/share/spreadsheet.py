@@ -22,7 +22,7 @@ def flat(frame: pd.DataFrame) -> pd.DataFrame:
         return ", ".join(map(str, cell)) if isinstance(cell, tuple | list) else cell
 
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    return frame.apply(lambda column: column.map(joined) if column.dtype == object else column)
+    return pd.DataFrame(frame.apply(lambda one: one.map(joined) if one.dtype == object else one))
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from bnengine.data.review import review
+from bnengine.data.review import Finding
 from bnengine.share import tables, wording
 from bnengine.share.outputs import shown_run
 from bnengine.share.score_table import as_text as rounded
@@ -59,10 +59,14 @@ def remarks(study: Study) -> list[str]:
         *data.table.attrs.get("notes", ()),
         *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
         *run.result.notes,
-        *(finding.message for finding in review(data, study.profiles())),
+        *map(_advice, study.findings()),
         *(run.support.notes if run.support else ()),
     ]
     return list(map(_printable, found))
+
+
+def _advice(finding: Finding) -> str:
+    return " ".join([finding.message, *(f"Remedy: {one.label}." for one in finding.remedies[:1])])
 
 
 def _aligned(table: pd.DataFrame, words: int) -> str:

@@ -62,9 +62,8 @@ def withhold(variables: Variables, profiles: Profiles) -> Variables:
             value = getattr(rule, bound)
             if value is not None and rule.column in profiles.names and identifies(rule.column):
                 for row in _first_rows(profiles.column(rule.column), (spell(value),)).values():
-                    rule = replace(
-                        rule, keep=(*rule.keep, f"‹{bound} in row {row}›"), **{bound: None}
-                    )
+                    keep = *rule.keep, f"‹{bound} in row {row}›"
+                    rule = _changed(rule, keep, bound, None)
         return rule
 
     hidden = _swapped(variables, swap)
@@ -89,7 +88,7 @@ def restore(variables: Variables, profiles: Profiles) -> Variables:
         for one in filter(None, map(STAND_IN.fullmatch, rule.keep)):
             value = float(parse_levels([cell(rule.column, one[2])])[0])
             keep = tuple(other for other in rule.keep if other != one[0])
-            rule = replace(rule, keep=keep, **{one[1]: value})  # type: ignore[arg-type]
+            rule = _changed(rule, keep, one[1], value)
         return rule
 
     shown = _swapped(variables, swap)
@@ -99,6 +98,11 @@ def restore(variables: Variables, profiles: Profiles) -> Variables:
 def is_withheld(description: object) -> bool:
     """Whether a filter, a recode or anything that holds them has a stand-in for a value."""
     return bool(STAND_IN.search(repr(description)))
+
+
+def _changed(rule: Filter, keep: tuple[str, ...], bound: str, value: float | None) -> Filter:
+    bounds = {"minimum": rule.minimum, "maximum": rule.maximum, bound: value}
+    return Filter(rule.column, keep, **bounds)
 
 
 def _blanked(variables: Variables) -> Variables:

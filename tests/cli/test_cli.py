@@ -205,6 +205,7 @@ def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
         ("learn a.csv --start none.txt", "cannot be opened"),
         ("learn a.csv --bootstrap 0", "replicates"),
         ("learn a.csv --bootstrap-kind rows", "--bootstrap 200"),
+        ("learn a.csv --score aic --arc-probabilities", "how probable"),
         ("learn a.csv --estimator best", "no estimator"),
         ("learn a.csv --out stability.csv", "needs --bootstrap"),
         ("learn a.csv --with-rows --out a.html", "project file"),
