@@ -1,6 +1,7 @@
 """A table, the analysis planned for it, and the runs so far: all that one user is working on."""
 
 import re
+import threading
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,6 +21,9 @@ from bnengine.work import Progress, silent
 
 MOST_RUNS = 20
 MOST_DATASETS = 3
+
+# Files are loaded in the background, and one table's rows must never get another's fingerprint.
+_changing = threading.Lock()
 
 
 @dataclass(eq=False)
@@ -64,14 +68,17 @@ class Study:
     def load(self, table: pd.DataFrame, source: str, analysis: Analysis) -> None:
         """Take other data. Earlier runs are kept, and are out of date unless the data match."""
         identity = fingerprint(table)
-        if identity != self.fingerprint:
-            self.layout = {}
-        self._profiles = self._prepared = None
-        self.table, self.source, self.fingerprint, self.analysis = table, source, identity, analysis
+        with _changing:
+            if identity != self.fingerprint:
+                self.layout = {}
+            self._profiles = self._prepared = None
+            self.table, self.source, self.fingerprint = table, source, identity
+            self.analysis = analysis
 
     def edit(self, **settings: Any) -> None:
         """Change some fields of the analysis."""
-        self.analysis = replace(self.analysis, **settings)
+        with _changing:
+            self.analysis = replace(self.analysis, **settings)
 
     def profiles(self) -> Profiles:
         """The table's columns, examined once however often the variables are edited."""
@@ -81,18 +88,10 @@ class Study:
             self._profiles = Profiles(self.table)
         return self._profiles
 
-    def dataset(self, variables: Variables | None = None) -> Dataset:
+    def dataset(self) -> Dataset:
         """The same object for as long as table and variables stand, so that its fits are reused."""
-        profiles, prepared = self.profiles(), self._prepared
-        key = self.fingerprint, variables or self.analysis.variables
-        if prepared is None or prepared[:2] != key:
-            earlier = (
-                run.result.problem.data
-                for run in self.runs
-                if run.result.problem and (run.fingerprint, run.analysis.variables) == key
-            )
-            self._prepared = prepared = *key, next(earlier, None) or key[1].dataset(profiles)
-        return prepared[2]
+        profiles, identity, analysis = self._now()
+        return self._dataset(profiles, identity, analysis.variables)
 
     def findings(self) -> list[Finding]:
         """The review of the variables as they stand."""
@@ -112,9 +111,13 @@ class Study:
 
     def attach(self, run: Run) -> None:
         """Give a run back its rows, if it is without them and they are the ones loaded."""
-        rows_at_hand = self.table is not None and run.fingerprint == self.fingerprint
-        if run.result.problem is None and rows_at_hand:
-            problem = run.analysis.problem(self.dataset(run.analysis.variables))
+        if run.result.problem or self.table is None:
+            return
+        profiles, identity, _ = self._now()
+        if run.fingerprint == identity:
+            problem = run.analysis.problem(
+                self._dataset(profiles, identity, run.analysis.variables)
+            )
             run.result = replace(run.result, problem=problem)
             self._release_old_rows()
 
@@ -133,8 +136,8 @@ class Study:
 
     def learn(self, progress: Progress = silent) -> Run:
         """Run the analysis as it stands now; it may be edited meanwhile."""
-        analysis, identity = self.analysis, self.fingerprint
-        problem = analysis.problem(self.dataset(analysis.variables))
+        profiles, identity, analysis = self._now()
+        problem = analysis.problem(self._dataset(profiles, identity, analysis.variables))
         result = solve(problem, analysis.search, progress)
         progress(1, "Done")  # The last chance to cancel.
         for run in self.runs:
@@ -151,6 +154,24 @@ class Study:
                 run.result.problem.data.memo = {}
         if self._prepared:
             self._prepared[2].memo = {}
+
+    def _now(self) -> tuple[Profiles, str, Analysis]:
+        with _changing:
+            return self.profiles(), self.fingerprint, self.analysis
+
+    def _dataset(self, profiles: Profiles, identity: str, variables: Variables) -> Dataset:
+        prepared = self._prepared
+        if prepared is None or prepared[:2] != (identity, variables):
+            earlier = (
+                problem.data
+                for run in self.runs
+                if (run.fingerprint, run.analysis.variables) == (identity, variables)
+                and (problem := run.result.problem)
+                and problem.data.table.dtypes.equals(profiles.table.dtypes)
+            )
+            data = next(earlier, None) or variables.dataset(profiles)
+            self._prepared = prepared = identity, variables, data
+        return prepared[2]
 
     def _release_old_rows(self) -> None:
         """Each choice of variables has its own copy of the rows and its own fits."""
