@@ -82,7 +82,5 @@ def _profile_limits(
     for term in map(int, np.flatnonzero(fit.estimable.ravel()[free])):
         for side, signed in enumerate(np.array([-reach, reach]) * widening[term]):
             progress((term + side / 2) / len(best), f'Profiling the intervals of "{node}"')
-            limits[side, free[term]] = profile_limit(
-                lambda at: penalised(at)[:2], best, root, term, signed
-            )
+            limits[side, free[term]] = profile_limit(penalised, best, root, term, signed)
     return limits

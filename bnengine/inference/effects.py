@@ -236,5 +236,5 @@ def _in_words(parent: str, step: Step, sd: float, logged: bool) -> str:
         amount = f"{float(f'{size:.3g}'):,.10g} {unit}"
         return f"per SD ({amount.strip()})"
     if size == 1:
-        return f"per {unit or 'unit'}"
+        return f"per unit ({unit})" if unit.endswith("s") else f"per {unit or 'unit'}"
     return f"per {size:,.10g} {unit or 'units'}"

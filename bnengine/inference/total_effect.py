@@ -101,14 +101,17 @@ def total_effect(
 
 
 def usual_contrast(data: Dataset, exposure: str) -> tuple[Any, Any]:
-    """The reference level and the next; for a number, its quartiles, or one unit if they agree."""
+    """The reference level and the next; for a number, its rounded quartiles, or else one unit."""
     column = data.columns[exposure]
     if column.levels:
         return column.levels[0], column.levels[1]
     low, high = np.quantile(
         column.values, [0.25, 0.75], weights=data.row_weights, method="inverted_cdf"
     ).tolist()
-    return low, high if high > low else low + 1
+    if high == low:
+        return low, low + 1
+    decimals = max(1 - math.floor(math.log10(high - low)), 0)
+    return round(low, decimals), round(high, decimals)
 
 
 class _Trial:

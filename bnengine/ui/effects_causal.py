@@ -50,7 +50,7 @@ def question(space: Workspace, layout: dict[str, Point]) -> None:
             help="Variables to keep out of the adjustment sets, such as those that a new study "
             "would not measure.",
         )
-    picture, answers = st.columns([1, 1], gap="medium")
+    picture, answers = st.columns([5, 4], gap="medium")
     with picture:
         canvas.show(draw_paths(result, exposure, outcome, layout), "paths", layout, clicks=False)
     with answers:
@@ -187,7 +187,7 @@ def simulation(space: Workspace, fit: Fit) -> None:
 
 def _ask_value(space: Workspace, data: Dataset, label: str, node: str, default: Any) -> Any:
     column = data.columns[node]
-    ask = partial(space.ask, label=label, name=f"{label} {node}", width=160)
+    ask = partial(space.ask, label=label, name=f"{label} {node}", width=150)
     if column.levels:
         return ask(st.selectbox, default=default, options=column.levels)
     if FAMILIES[column.family].count:

@@ -51,7 +51,8 @@ def show(study: Study, space: Workspace, fit: Fit) -> None:
         sampled = f" A sample of {MAX_POINTS:,} rows is shown." * (data.n_stored > MAX_POINTS)
         st.caption(
             "If the model fits, the residuals form an even band around zero, mostly within ±2. "
-            f"A bend suggests a curved relation, and a funnel another family or scale.{sampled}"
+            "A bend in the line of their means suggests a curved relation, and a funnel another "
+            f"family or scale.{sampled}"
         )
     st.dataframe(
         table.drop(columns=["remarks", "overdispersed"])
@@ -107,6 +108,15 @@ def _calibration_chart() -> dict[str, Any]:
 
 
 def _residual_chart() -> dict[str, Any]:
+    # Vega's loess resists outliers, so it would sag even under a right model of counts.
+    tenths = {
+        "window": [{"op": "ntile", "param": 10, "as": "tenth"}],
+        "sort": [{"field": "fitted"}],
+    }
+    means = {
+        "aggregate": [{"op": "mean", "field": name, "as": name} for name in ("fitted", "residual")],
+        "groupby": ["tenth"],
+    }
     position = {
         "x": _axis("fitted", "Fitted value", scale={"zero": False}),
         "y": _axis("residual", "Pearson residual"),
@@ -114,7 +124,7 @@ def _residual_chart() -> dict[str, Any]:
     return {
         "height": 320,
         "layer": [
-            {"mark": {"type": "circle", "size": 24, "opacity": 0.45}, "encoding": position},
+            {"mark": {"type": "circle", "size": 24, "opacity": 0.6}, "encoding": position},
             {
                 "mark": {"type": "rule", "color": "gray", "strokeDash": [4, 4]},
                 "transform": [{"sample": 1}],
@@ -122,7 +132,7 @@ def _residual_chart() -> dict[str, Any]:
             },
             {
                 "mark": {"type": "line", "color": "#D55E00"},
-                "transform": [{"loess": "residual", "on": "fitted", "bandwidth": 0.6}],
+                "transform": [tenths, means],
                 "encoding": position,
             },
         ],

@@ -14,7 +14,7 @@ from bnengine.share.forest import forest_plot
 from bnengine.share.shapes import Point
 from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import canvas
-from bnengine.ui.bound import bound, bound_table
+from bnengine.ui.bound import bound
 from bnengine.ui.effects_state import Workspace
 from bnengine.ui.text import plain
 
@@ -48,28 +48,21 @@ def settings(space: Workspace, fitted: FittedNetwork) -> None:
 
 
 def _edit_steps(space: Workspace, fitted: FittedNetwork, steps: dict[str, Step]) -> None:
-    def store(row: int, column: str, value: Any) -> None:
-        parent, current = list(steps)[row], choices_in(space.run.effects)[1]
-        size, unit = current[parent]
-        if column == "Step":
-            size = 1.0 if value is None else value
-        else:
-            unit = (value or "").strip()
-        space.rescale(current | {parent: Step(size, unit)})
+    def store(field: str, value: Any) -> None:
+        current = choices_in(space.run.effects)[1]
+        space.rescale(current | {parent: current[parent]._replace(**{field: value})})
 
     def preset(per_sd: bool) -> None:
         sizes = sd_steps(fitted) if per_sd else dict.fromkeys(steps, Step())
         space.rescale({name: Step(sizes[name].size, step.unit) for name, step in steps.items()})
 
     st.caption("For an odds ratio per 10 years, enter the step 10 and the unit years.")
-    bound_table(
-        pd.DataFrame([(name, *steps[name]) for name in steps], columns=["Parent", "Step", "Unit"]),
-        key="effects steps",
-        store=store,
-        hide_index=True,
-        disabled=["Parent"],
-        width=420,
-    )
+    parent = space.ask(st.selectbox, "Parent", "stepped", next(iter(steps)), options=list(steps))
+    size, unit = steps[parent]
+    with st.container(horizontal=True):
+        number = partial(st.number_input, step=1.0, format="%g")
+        bound(number, "Step", key="effects step", value=size, store=partial(store, "size"))
+        bound(st.text_input, "Unit", key="effects unit", value=unit, store=partial(store, "unit"))
     with st.container(horizontal=True):
         st.button("All per unit", on_click=preset, args=(False,))
         st.button("All per SD", on_click=preset, args=(True,))

@@ -25,8 +25,8 @@ def show(app, tab):
     return app
 
 
-def use(app, widget):
-    """Run after a change to a widget. A browser would send the open tab along with it."""
+def use(app, changed_widget):
+    """Run after a change. A browser would send the open tab along with it; AppTest does not."""
     return show(app, app.session_state["effects tab"])
 
 
@@ -61,6 +61,16 @@ def test_steps_and_estimator_are_stored_with_the_run(open_page, known_order):
     table = open_page("effects", known_order).dataframe[-1].value
     assert table.loc[0, "Comparison"].startswith("per SD")
     assert table.loc[0, "Note"] == "Firth"
+
+
+def test_an_odds_ratio_per_ten_years(open_page, known_order):
+    app = open_page("effects", known_order)
+    per_year = known_order.run.effects.loc[0, "effect"]
+    app.number_input(key="effects step").set_value(10.0).run()
+    app.text_input(key="effects unit").set_value("years").run()
+    assert "above 0" in words(app.number_input(key="effects step").set_value(0.0).run().error)
+    assert app.dataframe[-1].value.loc[0, "Comparison"] == "per 10 years"
+    assert known_order.run.effects.loc[0, "effect"] == pytest.approx(per_year**10)
 
 
 def test_support_found_later_joins_the_table(open_page, known_order):
