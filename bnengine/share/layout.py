@@ -62,7 +62,9 @@ def _layered(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) 
 
     down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
     too_wide, too_tall = _excess(down)
-    if too_tall > max(too_wide, 1) and not labelled:
+    if too_wide > 1.25 and not labelled:
+        down = _dot(sizes, links, "TB", 13, 44)
+    elif too_tall > max(too_wide, 1) and not labelled:
         down = min(_dot(sizes, links, "TB", 40 if too_wide < 1 else 16, 26), down, key=_shrinkage)
     if _shrinkage(down) <= 1.25:
         return down
