@@ -23,7 +23,7 @@ _MOST_LEVELS = 5000
 _UNSEEN = re.compile(r"[\x00\u200b\ufeff\u00ad]")
 
 
-def sample(cells: pa.Array | pa.ChunkedArray) -> list[str]:
+def sample(cells: pa.ChunkedArray) -> list[str]:
     """The distinct cells of 20 stretches along a column."""
     starts = range(0, len(cells), max(len(cells) // 20, _STRETCH))
     spread = (text for start in starts for text in cells[start : start + _STRETCH].to_pylist())
@@ -44,43 +44,45 @@ class Cleaner:
     place: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
 
-    def clean(self, cells: pa.Array) -> "pd.Series[Any]":
+    def clean(self, cells: pa.ChunkedArray) -> "pd.Series[Any]":
         """`cells` are trimmed, and null where blank."""
         if self.name in self.reading.as_text:
             return _text(cells)
         if self.reading.missing:
             cells = _without(cells, set(self.reading.missing))
         some = sample(cells)
+        if some and not any(map(numbers.is_number, some)):
+            return self._levels(cells)
         self.decimal = self.reading.decimal or numbers.evident_decimal(some) or self.decimal
-        values = None
-        if self._plain_numbers(pa.array(some, pa.string())) is not None:
+        values = self._plain_numbers(cells)
+        if values is None:
             values = self._plain_numbers(_without(cells, numbers.MISSING_NUMBER))
         if values is None:
-            coded = cells.dictionary_encode()
-            values = self._written_numbers(coded)
-            if values is None:
-                return self._levels(coded)
+            values = self._written_numbers(cells.combine_chunks().dictionary_encode())
+        if values is None:
+            return self._levels(cells)
         if all(map(str.isdigit, some)) and any(len(text) > 15 for text in some):
             return _text(_without(cells, numbers.MISSING_NUMBER))  # Identifiers: keep each digit.
         return pd.Series(_whole_if_possible(values), copy=False)
 
-    def _plain_numbers(self, cells: pa.Array) -> Floats | None:
+    def _plain_numbers(self, cells: pa.ChunkedArray) -> Floats | None:
         """The quick way, for numbers with nothing but a decimal mark in them."""
-        if self.decimal != ".":
-            if pc.any(pc.match_substring(cells, ".")).as_py():
+        values, done = np.empty(len(cells)), 0
+        for chunk in cells.chunks:
+            if self.decimal != ".":
+                if pc.match_substring(chunk, ".").true_count:
+                    return None
+                chunk = pc.replace_substring(chunk, ",", ".") if self.decimal else chunk
+            try:
+                values[done : done + len(chunk)] = chunk.cast(pa.float64())
+            except pa.ArrowInvalid:
                 return None
-            cells = pc.replace_substring(cells, ",", ".") if self.decimal else cells
-        try:
-            values = np.asarray(cells.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            return None
+            done += len(chunk)
         return None if np.isinf(values).any() else values
 
     def _written_numbers(self, coded: pa.DictionaryArray) -> Floats | None:
         """None if the column is text. A few texts among numbers are refused."""
         texts, codes = coded.dictionary, np.asarray(coded.indices.fill_null(-1))
-        if not any(map(numbers.is_number, sample(texts))):
-            return None
         values = numbers.parse(texts, self.decimal or ".")
         unread = np.flatnonzero(np.isnan(values))
         written = texts.take(unread).to_pylist()
@@ -127,13 +129,15 @@ class Cleaner:
             tuple(strays),
         )
 
-    def _levels(self, coded: pa.DictionaryArray) -> "pd.Series[Any]":
-        if len(coded.dictionary) > _MOST_LEVELS:
-            return _text(_without(coded.dictionary_decode(), numbers.MISSING))
-        written = [tidy(text) for text in coded.dictionary.to_pylist()]
+    def _levels(self, cells: pa.ChunkedArray) -> "pd.Series[Any]":
+        found = cells.value_counts()
+        if len(found) > _MOST_LEVELS:
+            return _text(_without(cells, numbers.MISSING))
+        texts, counts = found.filter(found.field("values").is_valid()).flatten()
+        written = [tidy(text) for text in texts.to_pylist()]
         rows: Counter[str] = Counter()
-        for text, count in zip(written, np.bincount(coded.indices.drop_null()), strict=True):
-            rows[text] += int(count)
+        for text, count in zip(written, counts.to_pylist(), strict=True):
+            rows[text] += count
         missing = numbers.MISSING & rows.keys()
         if _codes_include_na(rows.keys() - missing):
             missing -= {"NA"}
@@ -150,7 +154,8 @@ class Cleaner:
             told = f"{told}{more}" if len(spellings) <= 12 else "spellings of a value were merged"
             self.notes.append(f'In "{self.name}", {told}.')
         level = {text: same[0] for same in spellings.values() for text in same}
-        return _text(pa.array(map(level.get, written), pa.large_string()).take(coded.indices))
+        levels = pa.array(map(level.get, written), pa.string())
+        return _text(cells if levels.equals(texts) else levels.take(pc.index_in(cells, texts)))
 
 
 def _whole_if_possible(values: Floats) -> Floats | Ints:
@@ -159,7 +164,7 @@ def _whole_if_possible(values: Floats) -> Floats | Ints:
             whole = values.astype(np.int64)
         if (whole == values).all():
             return whole
-    return values if values.flags.writeable else values.copy()
+    return values
 
 
 def _spelling_key(text: str) -> str:
@@ -176,10 +181,10 @@ def _codes_include_na(levels: set[str]) -> bool:
     return codes and any(level[0] != level[1] and level != "AB" for level in pairs)
 
 
-def _without(cells: pa.Array, values: frozenset[str] | set[str]) -> pa.Array:
+def _without(cells: pa.ChunkedArray, values: frozenset[str] | set[str]) -> pa.ChunkedArray:
     found = pc.is_in(cells, pa.array(values, cells.type))
-    return pc.if_else(found, None, cells) if found.true_count else cells
+    return pc.if_else(found, None, cells) if pc.any(found).as_py() else cells
 
 
-def _text(cells: pa.Array) -> "pd.Series[Any]":
+def _text(cells: pa.ChunkedArray) -> "pd.Series[Any]":
     return pd.Series(cells, dtype="str")

@@ -53,11 +53,11 @@ def encode_levels(
     column: Profile, family: str | None, rows: Bools, reference: str | None
 ) -> Column:
     """Levels that these rows lack are dropped. Without a family, their number decides it."""
-    if column.kind == "number":
-        advice = "Correct that value or declare it missing."
-        refuse_rows(column, np.isinf(column.values) & rows, "has to hold finite numbers", advice)
     values = _taken(column.values, rows)
     seen = _distinct(values)
+    if np.isinf(seen).any():
+        advice = "Correct that value or declare it missing."
+        refuse_rows(column, np.isinf(column.values) & rows, "has to hold finite numbers", advice)
     if len(seen) > (2 if family == "binomial" else limits.LEVELS):
         raise InputError(_too_many(column, family, seen))
     names = column.spelled(seen)

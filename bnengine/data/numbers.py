@@ -60,11 +60,9 @@ def matches(texts: pa.Array, pattern: str) -> Bools:
 
 def evident_decimal(texts: Iterable[str]) -> str | None:
     """The decimal mark that these cells show, unless it rests on a slip or two."""
-    readings = Counter(
-        (bool(re.match(_WITH_POINT, text)), bool(re.match(_WITH_COMMA, text)))
-        for text in texts
-        if "." in text or "," in text
-    )
+    point, comma = re.compile(_WITH_POINT).match, re.compile(_WITH_COMMA).match
+    marked = (text for text in texts if "." in text or "," in text)
+    readings = Counter((bool(point(text)), bool(comma(text))) for text in marked)
     points, commas, doubtful = readings[True, False], readings[False, True], readings[True, True]
     if max(points, commas) > max(doubtful / 50, 10 * min(points, commas)):
         return "." if points > commas else ","

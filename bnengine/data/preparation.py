@@ -16,7 +16,7 @@ from bnengine.data.row_flow import Hurdle, Step, follow_rows, missing_values
 from bnengine.data.suggest import Suggestion, count_family
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
-from bnengine.work import Answer, in_parallel
+from bnengine.work import Answer, Item, in_parallel
 
 _UNCHANGED = Recode()
 _WORTH_THREADS = 250_000
@@ -101,7 +101,7 @@ class Preparation:
         for name, role in self.roles.items():
             if role in ("weight", "frequency"):
                 design.check_weights(self.column(name).as_numbers, role, self.rows)
-        encoded = self._map(self._encoded, self._modelled)
+        encoded = self.each(self._encoded, self._modelled)
         return dict(zip(self._modelled, encoded, strict=True)), set_aside
 
     def row_values(self, name: str | None) -> Floats | None:
@@ -118,8 +118,8 @@ class Preparation:
             for node, name in self.person_time.items()
         }
 
-    def _map(self, task: Callable[[str], Answer], names: Iterable[str]) -> Iterator[Answer]:
-        return in_parallel(task, names) if len(self.rows) > _WORTH_THREADS else map(task, names)
+    def each(self, task: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+        return in_parallel(task, items) if len(self.rows) > _WORTH_THREADS else map(task, items)
 
     def _row_counts(self) -> Floats | None:
         """How often each row counts towards a suggestion; None if they all count once."""
@@ -136,7 +136,7 @@ class Preparation:
     def _choose_columns(self) -> dict[str, str]:
         set_aside = {}
         names = [one for one in self.profiles.names if one in self.adjust or one not in self.roles]
-        for name, family in zip(names, self._map(self._family, names), strict=True):
+        for name, family in zip(names, self.each(self._family, names), strict=True):
             if family is None:
                 set_aside[name] = self.suggestion(name).reason
             else:
@@ -216,7 +216,8 @@ class Preparation:
 
     def _constant(self, column: Profile) -> bool:
         first = column.values[self.rows.argmax()]
-        return not ((column.values != first) & self.rows).any()
+        parts = slice(100), slice(None)  # The first rows nearly always settle it.
+        return not any(((column.values[at] != first) & self.rows[at]).any() for at in parts)
 
     def _encoded(self, name: str) -> Column:
         (column, family), recode = self._modelled[name], self.recodes.get(name) or _UNCHANGED

@@ -24,7 +24,7 @@ class Tally(NamedTuple):
 
     @property
     def whole(self) -> bool:
-        return bool((self.values == np.round(self.values)).all())
+        return all((some == np.round(some)).all() for some in (self.values[:100], self.values))
 
     def moments(self) -> tuple[float, float, float]:
         """Mean, variance and skewness."""

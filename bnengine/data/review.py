@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,15 +42,16 @@ class Finding:
 def review(data: Dataset, profiles: Profiles | None = None) -> list[Finding]:
     """The gravest kinds first. `profiles` of the data's table save examining it again."""
     editor = Editor(profiles or Profiles(data.table), Variables.of(data))
-    return [
-        *_lost_rows(data, editor),
-        *_missing_codes(data, editor),
-        *_derived(data),
-        *_unused_design(editor),
-        *_overdispersion(data),
-        *_rare_levels(data, editor),
-        *_skew(data),
+    checks = [
+        _lost_rows(data, editor),
+        _missing_codes(data, editor),
+        _derived(data),
+        _unused_design(editor),
+        _overdispersion(data),
+        _rare_levels(data, editor),
+        _skew(data),
     ]
+    return list(chain(*editor.preparation.each(list, checks)))
 
 
 def _leave_out(names: Sequence[str], gain: str = "") -> Remedy:
@@ -143,9 +145,11 @@ def _overdispersion(data: Dataset) -> Iterator[Finding]:
     for name in (node for node, family in data.families.items() if family == "poisson"):
         counts, weights = data.columns[name].values, data.row_weights
         mean, variance, _ = Tally(counts, weights).moments()
-        exposure = np.exp(data.offsets[name]) if name in data.offsets else np.ones(len(counts))
-        expected = exposure * mean / np.average(exposure, weights=weights)
-        dispersion = float(np.average((counts - expected) ** 2 / expected, weights=weights))
+        dispersion = variance / mean
+        if name in data.offsets:
+            exposure = np.exp(data.offsets[name])
+            expected = exposure * mean / np.average(exposure, weights=weights)
+            dispersion = float(np.average((counts - expected) ** 2 / expected, weights=weights))
         if overdispersed(dispersion, data.n_rows):
             yield Finding(
                 "overdispersion",

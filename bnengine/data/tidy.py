@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from functools import reduce
 from itertools import chain
 from typing import Any
 
@@ -23,9 +22,7 @@ from bnengine.work import in_parallel
 def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
     """Uses up `cells`, so that the text of a large file goes as its numbers come."""
     cells.names = [" ".join(tidy(name).splitlines()) for name in cells.names]
-    for position, column in enumerate(cells.columns):
-        if not isinstance(column, pd.Series):
-            cells.columns[position] = _trimmed(column)
+    cells.columns = list(in_parallel(_trimmed, cells.columns))
     if cells.lines is not None:
         _drop_other_rows(cells)
     if not cells.columns or not len(cells.columns[0]):
@@ -42,7 +39,7 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
         if isinstance(column, pd.Series):
             return _without_codes(column.reset_index(drop=True), reading.missing), []
         cleaner = Cleaner(cells.names[position], reading, decimal, cells.place)
-        return cleaner.clean(column.combine_chunks()), cleaner.notes
+        return cleaner.clean(column), cleaner.notes
 
     cleaned = dict(zip(cells.names, in_parallel(clean, range(len(cells.names))), strict=True))
     frame = pd.DataFrame({name: column for name, (column, _) in cleaned.items()}, copy=False)
@@ -60,8 +57,10 @@ def _at_most(notes: list[str], most: int = 40) -> list[str]:
     return notes if len(notes) <= most else [*notes[:most], f"And {len(notes) - most} more."]
 
 
-def _trimmed(column: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without padding, and null where blank."""
+def _trimmed(column: "pa.Array | pd.Series[Any]") -> "pa.ChunkedArray | pd.Series[Any]":
+    """Text without padding, and null where blank."""
+    if isinstance(column, pd.Series):
+        return column
     column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
     # As signed bytes, every kind of space begins with one of at most 32.
     letters = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks)
@@ -85,7 +84,10 @@ def _present(column: "pa.Array | pd.Series[Any]") -> Bools:
 def _drop_other_rows(cells: Cells) -> None:
     """Empty rows, a row of units, the names once more, and a last row of totals."""
     assert cells.lines is not None
-    kept = reduce(np.logical_or, map(_present, cells.columns))
+    kept = np.zeros(len(cells.lines), bool)
+    for column in cells.columns:
+        if not kept.all():
+            kept |= _present(column)
     rows = np.flatnonzero(kept)
     if not len(rows):
         raise InputError("The file has column names but no rows of data.")
