@@ -2,6 +2,8 @@
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 
 from bnengine.ui import background, gate, job_panel, page, sidebar, visitor
 
@@ -46,7 +48,12 @@ def main() -> None:
     standing.markdown(sidebar.standing(visitor.study()))  # The page may have changed it.
 
 
-app = st.App(main, lifespan=background.lifespan, middleware=[Middleware(gate.Gate)])
+app = st.App(
+    main,
+    lifespan=background.lifespan,
+    middleware=[Middleware(gate.Gate)],
+    routes=[Route("/data", lambda _: RedirectResponse("./"))],  # The first page has no name.
+)
 
 if __name__ == "__main__":  # Streamlit's test harness runs this file as a script.
     main()

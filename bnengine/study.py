@@ -88,10 +88,10 @@ class Study:
             self._profiles = Profiles(self.table)
         return self._profiles
 
-    def dataset(self) -> Dataset:
+    def dataset(self, variables: Variables | None = None) -> Dataset:
         """The same object for as long as table and variables stand, so that its fits are reused."""
         profiles, identity, analysis = self._now()
-        return self._dataset(profiles, identity, analysis.variables)
+        return self._dataset(profiles, identity, variables or analysis.variables)
 
     def findings(self) -> list[Finding]:
         """The review of the variables as they stand."""

@@ -7,6 +7,7 @@ import streamlit as st
 
 from bnengine.data.dataset import Dataset
 from bnengine.scores.base import Option, Score
+from bnengine.scores.criteria import Criterion
 from bnengine.scores.custom import CustomScore
 from bnengine.scores.registry import all_scores, recommend
 from bnengine.study import Study
@@ -50,7 +51,7 @@ def choose_score(study: Study, data: Dataset) -> None:
         value=None,
         store=choose,
         options=others,
-        format_func=lambda name: f"{name}: {scores[name].summary}",
+        format_func=lambda name: f"{name}: {_distinction(scores[name])}",
         placeholder=f"{len(others)} more scores apply to these data",
         filter_mode="contains",
         label_visibility="collapsed",
@@ -63,6 +64,11 @@ def choose_score(study: Study, data: Dataset) -> None:
         with st.expander("Scores that do not apply to these data", type="compact"):
             for names in kin.values():
                 st.caption(f"**{plain(', '.join(names))}**  \n{plain(refusals[names[0]])}")
+
+
+def _distinction(score: Score) -> str:
+    """A menu has room for one sentence: the one that sets the score apart."""
+    return score.detail if isinstance(score, Criterion) and score.detail else score.summary
 
 
 def _choose(study: Study, name: str) -> None:
