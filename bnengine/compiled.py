@@ -15,10 +15,15 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, inline: str = "never") -> Function:
     """Compile a function. Sums may be reordered, so that they vectorise; inf and NaN work."""
     compiled = numba.njit(
-        function, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
+        function,
+        nogil=True,
+        error_model="numpy",
+        fastmath={"contract", "reassoc", "nsz"},
+        inline=inline,
+        no_cfunc_wrapper=True,
     )
     folder = user_cache_path("bnengine") / _fingerprint(Path(inspect.getfile(function)))
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -26,6 +31,11 @@ def kernel(function: Function) -> Function:
         compiled.enable_caching()
     numba.config.CACHE_DIR = previous
     return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A thin kernel around a large one, which numba would otherwise optimise over again."""
+    return kernel(function, inline="always")
 
 
 @cache

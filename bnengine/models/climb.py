@@ -25,7 +25,8 @@ _NEAR = 100.0
 """Longer steps, in squared standard errors, tell more of the slope on the way than of the top."""
 _MAX_EVALUATIONS = 400
 # Places in `Climb.tally`. The gain is what the full step was expected to add to the best value.
-_BEST, _GAIN, _LENGTH, _ACCEPTED, _EVALUATED = range(5)
+# The length is the share of that step being tried, and the trust limits the next one after a miss.
+_BEST, _GAIN, _LENGTH, _TRUST, _ACCEPTED, _EVALUATED = range(6)
 
 
 class Climb(NamedTuple):
@@ -42,8 +43,8 @@ class Climb(NamedTuple):
 
 @kernel
 def begin(size: int, first_bounded: int, tolerance: float) -> Climb:
-    tally = np.zeros(5)
-    tally[_BEST], tally[_GAIN] = -np.inf, np.inf
+    tally = np.zeros(6)
+    tally[_BEST], tally[_GAIN], tally[_TRUST] = -np.inf, np.inf, 1.0
     points, gradients = np.zeros((_MEMORY + 1, size)), np.zeros((_MEMORY + 1, size))
     return Climb(first_bounded, tolerance, points, gradients, np.zeros(size), tally)
 
@@ -65,7 +66,8 @@ def advance(climb: Climb, x: Floats, value: float, gradient: Floats, information
         assign(climb.gradients[latest], gradient)
         tally[_ACCEPTED] += 1
         _choose_step(climb, x, gradient, _corrected(climb, information))
-        tally[_BEST], tally[_GAIN], tally[_LENGTH] = value, dot(step, gradient) / 2, 1.0
+        tally[_BEST], tally[_GAIN] = value, dot(step, gradient) / 2
+        tally[_LENGTH] = tally[_TRUST] = min(1.0, 4 * tally[_TRUST])
         for i in range(len(x)):
             reach = 2.0 if i >= climb.first_bounded else 2 + abs(x[i])
             reach = min(reach, x[i]) if i >= climb.first_bounded and step[i] < 0 else reach
@@ -75,7 +77,7 @@ def advance(climb: Climb, x: Floats, value: float, gradient: Floats, information
     else:
         assign(x, climb.points[latest - 1])
         going = tally[_LENGTH] * tally[_GAIN] > 0.1 * climb.tolerance
-        tally[_LENGTH] *= 0.3 * going
+        tally[_LENGTH] = tally[_TRUST] = 0.3 * going * tally[_LENGTH]
     add_multiple(x, tally[_LENGTH], step)
     for i in range(climb.first_bounded, len(x)):
         x[i] = x[i] if x[i] > 1e-9 else 0.0

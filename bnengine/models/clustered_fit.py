@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bnengine.arrays import Floats
-from bnengine.compiled import kernel
+from bnengine.compiled import inlined, kernel
 from bnengine.models.climb import TOLERANCE, advance, begin, summit
 from bnengine.models.clustered_gaussian import gaussian_evidence, gaussian_profile, least_squares
 from bnengine.models.clustered_laplace import forget, laplace
@@ -13,7 +13,7 @@ from bnengine.models.clustered_problem import Problem
 from bnengine.models.linalg import assign, cholesky, log_determinant
 from bnengine.models.prior import PRECISION_RATE
 from bnengine.models.regression import cold_start
-from bnengine.models.rows import GAUSSIAN
+from bnengine.models.rows import GAUSSIAN, NEGATIVE_BINOMIAL
 
 _NEGLIGIBLE = 18.0
 """The grid ends this far below its highest log density: deeper than any valley between peaks."""
@@ -24,7 +24,7 @@ _CLEAR_OF_ZERO = 8.0
 """In standard errors."""
 
 
-@kernel
+@inlined
 def fit(problem: Problem, x: Floats, warm: bool, information: Floats) -> float:
     """The maximum, or NaN, from `x` if it is `warm`. The fit is left in the other arguments."""
     k, n_clusters = problem.modes.shape
@@ -39,12 +39,18 @@ def fit(problem: Problem, x: Floats, warm: bool, information: Floats) -> float:
             x[first + u] = math.log1p(_FIRST_VARIANCE / unit)
         value = maximise(problem, x, len(x), TOLERANCE, information)
 
-    # A few unequal clusters can give one peak at zero and another inside, so try the other side.
+    # A few unequal clusters can give one peak at zero and another inside, and so can a negative
+    # binomial's θ, which competes for the same variation. Try the other side.
     other, scratch = np.empty(len(x)), np.empty(information.shape)
+    competing = problem.model.kind == NEGATIVE_BINOMIAL
     for u in range(first, first + k * (n_clusters <= _FEW_CLUSTERS)):
-        if x[u] ** 2 * information[u, u] < _CLEAR_OF_ZERO**2:
+        if competing or x[u] ** 2 * information[u, u] < _CLEAR_OF_ZERO**2:
             assign(other, x)
             other[u] = 0.0 if x[u] else math.log1p(_FIRST_VARIANCE / problem.units[u - first]) + 1
+            if competing:
+                other[-1] = x[-1] + x[u] if x[u] else 0.0
+            if problem.model.kind != GAUSSIAN:
+                maximise(problem, other, first, 1e-2, scratch)
             found = maximise(problem, other, len(x), TOLERANCE, scratch)
             if found > value + 10 * TOLERANCE:
                 assign(x, other)
@@ -72,7 +78,7 @@ def maximise(
     return summit(climb)
 
 
-@kernel
+@inlined
 def integrate(problem: Problem, x: Floats, information: Floats) -> tuple[float, float]:
     """The log marginal likelihood, and the posterior mean of the log variance.
 
@@ -98,6 +104,10 @@ def integrate(problem: Problem, x: Floats, information: Floats) -> tuple[float, 
                 point[u], previous[u] = 2 * point[u] - previous[u], point[u]
             log_variance = math.log(variance) + direction * count * spacing
             height = evidence(problem, point, log_variance, information)
+            if math.isnan(height):  # Far out in a tail, extrapolating can mislead.
+                assign(point, x)
+                assign(previous, x)
+                height = evidence(problem, point, log_variance, information)
             if math.isnan(height):
                 return np.nan, np.nan
             shrink = math.exp(min(highest - height, 0.0))
@@ -109,7 +119,7 @@ def integrate(problem: Problem, x: Floats, information: Floats) -> tuple[float, 
     return highest + math.log(mass * spacing), moment / mass
 
 
-@kernel
+@inlined
 def evidence(problem: Problem, x: Floats, log_variance: float, information: Floats) -> float:
     """The joint density of the data and this log variance; the coefficients go to their mode."""
     p = len(x) - 1
