@@ -1,17 +1,23 @@
 """Laplace's approximation to the likelihood of a non-Gaussian node, with its exact gradient.
 
-A cluster has intercepts u = V b, with V the diagonal of variances, and W is the curvature of its
-rows by them. It adds its rows' log-likelihood at the mode, less ½ b'V b + ½ log |I + V W|. All is
-written with N, the inverse of I + V W, and nothing divides by V, which may be zero. Arrays have the
-clusters or the rows as their last axis, so that the loops vectorise.
+Each cluster adds its rows' log-likelihood at the mode, less ½ b'V b + ½ log |I + V W|, in the
+notation of `clustered_modes.py`.
 """
 
 import math
 
 import numpy as np
 
-from bnengine.arrays import Floats, Ints
+from bnengine.arrays import Floats
 from bnengine.compiled import kernel
+from bnengine.models.clustered_modes import (
+    add_product,
+    invert,
+    spread,
+    step_modes,
+    sum_by_cluster,
+    times_transpose,
+)
 from bnengine.models.clustered_problem import Problem
 from bnengine.models.linalg import add_multiple, assign, dot
 from bnengine.models.regression import predict
@@ -21,7 +27,6 @@ from bnengine.models.rows import (
     derivatives,
     dispersion_term,
     exp,
-    log1p,
     pair,
 )
 
@@ -52,24 +57,24 @@ def laplace(problem: Problem, x: Floats, gradient: Floats, information: Floats) 
 
     scaled, step = np.empty((k, n_clusters)), np.empty((k, n_clusters))
     summed, inverse = problem.summed, np.empty((k, k, n_clusters))
-    _invert(variances, summed, inverse)
+    invert(variances, summed, inverse)
     for a in range(k):
         assign(step[a], problem.working[a])
         for u in range(k * p):
             add_multiple(step[a], -x[u], problem.coupling[u, a])
     for a in range(k):
-        _times_transpose(inverse, step, a, scaled[a])
+        times_transpose(inverse, step, a, scaled[a])
     value = error = np.nan
     for _ in range(_MAX_PASSES):
         for a in range(k):
-            _spread(starts, fixed[a], variances[a], scaled[a], eta[a])
+            spread(starts, fixed[a], variances[a], scaled[a], eta[a])
         value = derivatives(
             model.kind, eta, lines[model.response :], model.weight[0], residual, curvature
         )
         for line in range(len(summed)):
-            _totals(starts, curvature[line], summed[line])
-        value -= _invert(variances, summed, inverse) / 2
-        gain, error = _step_modes(starts, variances, residual, summed, inverse, scaled, step)
+            sum_by_cluster(starts, curvature[line], summed[line])
+        value -= invert(variances, summed, inverse) / 2
+        gain, error = step_modes(starts, variances, residual, summed, inverse, scaled, step)
         value += gain
         if not error > _MODE_TOLERANCE:
             break
@@ -109,94 +114,6 @@ def forget(problem: Problem) -> None:
 
 
 @kernel
-def _totals(starts: Ints, values: Floats, totals: Floats) -> None:
-    for c in range(len(totals)):
-        total = 0.0
-        for i in range(starts[c], starts[c + 1]):
-            total += values[i]
-        totals[c] = total
-
-
-@kernel
-def _spread(starts: Ints, base: Floats, factor: float, values: Floats, rows: Floats) -> None:
-    """Each row gets its `base` plus a multiple of its cluster's value."""
-    for c in range(len(values)):
-        value = factor * values[c]
-        for i in range(starts[c], starts[c + 1]):
-            rows[i] = base[i] + value
-
-
-@kernel
-def _add_product(target: Floats, factor: float, first: Floats, second: Floats) -> None:
-    for i in range(len(target)):
-        target[i] += factor * first[i] * second[i]
-
-
-@kernel
-def _times_transpose(inverse: Floats, vectors: Floats, a: int, result: Floats) -> None:
-    """Entry `a` of N' times each cluster's vector."""
-    result[:] = 0.0
-    for b in range(len(inverse)):
-        _add_product(result, 1.0, inverse[b, a], vectors[b])
-
-
-@kernel
-def _invert(variances: Floats, summed: Floats, inverse: Floats) -> float:
-    """Fill in each cluster's N by Gauss-Jordan steps, and return Σ log |I + V W|."""
-    k, total, line = len(variances), 0.0, np.empty(summed.shape[1])
-    for a in range(k):
-        for b in range(k):
-            inverse[a, b][:] = 1.0 * (a == b)
-            add_multiple(inverse[a, b], variances[a], summed[pair(a, b)])
-    for pivot in range(k):
-        for c in range(len(line)):
-            total += log1p(inverse[pivot, pivot, c] - 1)
-            line[c], inverse[pivot, pivot, c] = 1 / inverse[pivot, pivot, c], 1.0
-        for b in range(k):
-            for c in range(len(line)):
-                inverse[pivot, b, c] *= line[c]
-        for a in range(k):
-            if a != pivot:
-                assign(line, inverse[a, pivot])
-                inverse[a, pivot][:] = 0.0
-                for b in range(k):
-                    _add_product(inverse[a, b], -1.0, line, inverse[pivot, b])
-    return total
-
-
-@kernel
-def _step_modes(
-    starts: Ints,
-    variances: Floats,
-    residual: Floats,
-    summed: Floats,
-    inverse: Floats,
-    scaled: Floats,
-    step: Floats,
-) -> tuple[float, float]:
-    """Take a Newton step in b. Returns what it gains less the old penalty, and the error left."""
-    k, n_clusters = scaled.shape
-    slope, reach = np.empty((k, n_clusters)), np.zeros(n_clusters)
-    gain = error = 0.0
-    for a in range(k):
-        _totals(starts, residual[a], slope[a])
-        add_multiple(slope[a], -1.0, scaled[a])
-    for a in range(k):
-        _times_transpose(inverse, slope, a, step[a])
-        gain += variances[a] * (dot(step[a], slope[a]) - dot(scaled[a], scaled[a])) / 2
-        curvature = summed[pair(a, a)]
-        for c in range(n_clusters):
-            reach[c] += abs(variances[a] * step[a, c])
-            error += (variances[a] * step[a, c]) ** 2 * (1 + curvature[c])
-    for c in range(n_clusters):
-        # No curvature changes faster than exp(step), so a step shortened like this always gains.
-        reach[c] = log1p(reach[c]) / reach[c] if reach[c] > 0.5 else 1.0
-    for a in range(k):
-        _add_product(scaled[a], 1.0, reach, step[a])
-    return gain, error
-
-
-@kernel
 def _inform(
     problem: Problem,
     x: Floats,
@@ -216,15 +133,15 @@ def _inform(
         for b in range(a + 1):
             for j in range(p):
                 product[:] = 0.0
-                _add_product(product, 1.0, curvature[pair(a, b)], lines[columns[j]])
-                _totals(problem.starts, product, coupling[a * p + j, b])
+                add_product(product, 1.0, curvature[pair(a, b)], lines[columns[j]])
+                sum_by_cluster(problem.starts, product, coupling[a * p + j, b])
                 assign(coupling[b * p + j, a], coupling[a * p + j, b])
                 for m in range(j + 1):
                     total = dot(product, lines[columns[m]])
                     information[a * p + j, b * p + m] = information[a * p + m, b * p + j] = total
             line[:] = 0.0
             for m in range(k):
-                _add_product(line, 1.0, summed[pair(a, m)], inverse[m, b])
+                add_product(line, 1.0, summed[pair(a, m)], inverse[m, b])
             information[k * p + a, k * p + b] = dot(line, line) / 2
         observed = 0.0
         for c in range(n_clusters):
@@ -235,13 +152,13 @@ def _inform(
     for a in range(k):
         assign(problem.working[a], scaled[a])
         for b in range(k):
-            _add_product(problem.working[a], 1.0, summed[pair(a, b)], problem.modes[b])
+            add_product(problem.working[a], 1.0, summed[pair(a, b)], problem.modes[b])
     for u in range(k * p):
         for a in range(k):
             add_multiple(problem.working[a], x[u], coupling[u, a])
             line[:] = 0.0
             for b in range(k):
-                _add_product(line, variances[b], inverse[a, b], coupling[u, b])
+                add_product(line, variances[b], inverse[a, b], coupling[u, b])
             for v in range(u + 1):
                 information[u, v] -= dot(line, coupling[v, a])
 
@@ -280,9 +197,9 @@ def _differentiate(
                 shares[a, i] = excess / (1 + excess)
     for a in range(k):
         for b in range(k):
-            _spread(starts, zeros, variances[b], inverse[a, b], line)
+            spread(starts, zeros, variances[b], inverse[a, b], line)
             add_multiple(skew[a], 0.5 * (a == b), line)
-            _add_product(skew[a], -1.0, line, shares[b])
+            add_product(skew[a], -1.0, line, shares[b])
     value = 0.0
     if model.kind == NEGATIVE_BINOMIAL:
         value, slope, _ = dispersion_term(model.tally, eta[1, 0])
@@ -295,18 +212,18 @@ def _differentiate(
 
     for a in range(k):
         for b in range(k):
-            _add_product(drift[a], 1.0, curvature[pair(a, b)], skew[b])
-        _totals(starts, drift[a], pulls[a])
+            add_product(drift[a], 1.0, curvature[pair(a, b)], skew[b])
+        sum_by_cluster(starts, drift[a], pulls[a])
         add_multiple(residual[a], -1.0, drift[a])
         value -= variances[a] * dot(pulls[a], step[a])
     for a in range(k):
         pulled = pulls[k]
-        _times_transpose(inverse, pulls, a, pulled)
+        times_transpose(inverse, pulls, a, pulled)
         gradient[k * p + a] += dot(scaled[a], scaled[a]) / 2 - dot(scaled[a], pulled)
         add_multiple(pulled, -1.0, step[a])
-        _spread(starts, zeros, variances[a], pulled, line)
+        spread(starts, zeros, variances[a], pulled, line)
         for b in range(k):
-            _add_product(residual[b], 1.0, curvature[pair(a, b)], line)
+            add_product(residual[b], 1.0, curvature[pair(a, b)], line)
     for u in range(k * p):
         gradient[u] = dot(residual[u // p], lines[model.columns[u % p]])
     if model.kind == NEGATIVE_BINOMIAL:
