@@ -1,6 +1,7 @@
 """The additive local model with a random intercept for each cluster."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -155,7 +156,8 @@ def estimate_clustered(
     """By maximum likelihood; or the posterior mode, at the posterior mean of the log variance."""
     design, clusters = clustered_design(data, [*parents, node])
     layout = Layout(design, keep_all=bayes)
-    child, columns, kind = np.int32(layout.child), layout.columns, design.kind[-1]
+    child = cast(int, np.int32(layout.child))  # As in a batch, so that nothing compiles twice.
+    columns, kind = layout.columns, design.kind[-1]
     problem = problem_of(design, clusters, child, layout.parents, columns, bayes)
     slopes = len(problem.modes) * len(columns)
     x = np.zeros(slopes + len(problem.units))

@@ -40,7 +40,8 @@ class ConditionalModel(TableModel):
 
     def gaussian_cost(self, slopes: Ints, levels: Ints) -> Floats:
         """Seconds, given the number of numeric parents and the levels of the others in all."""
-        return 1e-6 + (levels > 0) * len(self.factors.weights) * (3e-9 + 4e-10 * (slopes + 2) ** 2)
+        per_row = (levels > 0) * (3e-9 + 4e-10 * (slopes + 2) ** 2)
+        return np.asarray(1e-6 + per_row * len(self.factors.weights))
 
 
 @kernel

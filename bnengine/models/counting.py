@@ -34,9 +34,9 @@ class Factors(NamedTuple):
     @classmethod
     def of(cls, columns: Sequence[Column], weights: Floats) -> "Factors":
         levels = np.array([len(column.levels) for column in columns], np.int64)
-        codes = np.zeros((len(columns), len(weights)), np.int32)
-        for variable in np.flatnonzero(levels):
-            codes[variable] = columns[variable].values
+        codes = np.empty((len(columns), len(weights)), np.int32)
+        for line, column in zip(codes, columns, strict=True):
+            line[:] = column.values if column.levels else 0
         repeats = weights.astype(np.int64)
         if (repeats != weights).any() or weights.mean() > _MOST_REPEATS:
             repeats[:] = 0
@@ -81,7 +81,7 @@ def configurations(factors: Factors, variables: Ints) -> tuple[Ints, Ints]:
     Each number has a key: that of the variables before the last, times its levels, plus its level.
     """
     rows = np.zeros(factors.codes.shape[1], np.int64)
-    keys = np.zeros(1, np.int64)
+    keys: Ints = np.zeros(1, np.int64)
     for variable in variables:
         levels = factors.levels[variable]
         for row in range(len(rows)):

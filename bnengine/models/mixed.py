@@ -118,7 +118,7 @@ def _maximise(products: Floats, owners: Ints, rows: float, reml: bool) -> float:
     for ratio in (0.0, 1.0):
         for k in range(size):
             x[k] = math.log1p(ratio / units[k])
-        climb, going = begin(size, np.int64(0), TOLERANCE), True
+        climb, going = begin(size, 0, TOLERANCE), True
         while going:
             value = _profile(products, owners, rows, reml, units, x, gradient, information)
             going = advance(climb, x, value, gradient, information)

@@ -38,7 +38,7 @@ class Numerics(NamedTuple):
 
 def root_of(lines: Floats, weights: Floats) -> Floats:
     """Short lines with the same cross-products as these have under the weights."""
-    return np.ascontiguousarray(np.linalg.qr((lines * np.sqrt(weights)).T, mode="r").T)
+    return np.asarray(np.linalg.qr((lines * np.sqrt(weights)).T, mode="r")).T.copy()
 
 
 @kernel

@@ -44,7 +44,7 @@ class Conditional(Criterion):
 
     def allowed(self, data: Dataset) -> Bools:
         categorical = np.array([bool(data.columns[node].levels) for node in sorted(data.nodes)])
-        return ~categorical[:, None] | categorical
+        return np.asarray(~categorical[:, None] | categorical)
 
 
 class Mixed(Conditional):
