@@ -1,7 +1,6 @@
 from functools import partial
 
 import streamlit as st
-from bnengine.search.learn import assess
 
 from bnengine.graph.compare import compare
 from bnengine.graph.network import arrows
@@ -9,6 +8,7 @@ from bnengine.inference.bootstrap import KINDS, MOST_REPLICATES, bootstrap, boot
 from bnengine.inference.consensus import consensus, consensus_table
 from bnengine.inference.posterior import MOST_EXACT_NODES, arc_probabilities, posterior_seconds
 from bnengine.inference.support import problem_of
+from bnengine.search.learn import assess
 from bnengine.share.drawing import draw_result
 from bnengine.share.support_drawing import draw_consensus
 from bnengine.study import Run
@@ -18,6 +18,7 @@ from bnengine.ui.support_views import heat_map, support_table
 from bnengine.ui.text import count, duration, plain
 from bnengine.work import Progress
 
+MOST_ARCS_DRAWN, MOST_NODES_HELD = 150, 30
 METHODS = {
     "rows": "Bootstrap",
     "bayesian": "Bayesian bootstrap",
@@ -119,16 +120,17 @@ with controls:
     )
     agreed = consensus(support, percent / 100, by_direction)
     changes = compare(agreed.network, result.network)
-    st.markdown(
-        f"The consensus has **{count(len(agreed.network.arcs), 'arc')}**. Against the "
-        f"current network, {len(changes.missing)} removed, {len(changes.extra)} added, "
+    difference = (
+        f"Against the current network, {len(changes.missing)} removed, {len(changes.extra)} added, "
         f"{len(changes.reversed)} reversed."
     )
+    size = count(len(agreed.network.arcs), "arc")
+    st.markdown(f"The consensus has **{size}**. {difference if changes.edits else ''}")
     if agreed.dropped:
         left_out = plain(", ".join(map(arrows, agreed.dropped)))
         st.warning(f"Dropped as the weakest arc of a cycle: {left_out}.")
     if not changes.edits:
-        st.success("Effects and Share use this network.")
+        st.success("It is the current network, which Effects and Share use.")
     elif st.button("Adopt the consensus", type="primary", help="Effects and Share then use it."):
         with page.refusals():
             adopted = assess(problem_of(result), agreed.network, result.search)
@@ -139,10 +141,14 @@ with controls:
 network_tab, table_tab, map_tab = picture.tabs(
     ["Consensus network", "Table", "Heat map"], key="stability view", on_change="rerun"
 )
-if network_tab.open:
+if network_tab.open and len(agreed.network.arcs) > max(MOST_ARCS_DRAWN, 2 * len(support.nodes)):
+    network_tab.info("These are too many arcs to read. Raise the threshold, or see the heat map.")
+elif network_tab.open:
     with network_tab:
-        families = dict(result.node_table["family"].items())
-        places = draw_result(result, study.layout).positions
+        families = dict(zip(result.node_table.index, result.node_table["family"], strict=True))
+        # Nodes stay put as the slider moves, unless routing arcs round them would take too long.
+        small = len(families) <= MOST_NODES_HELD
+        places = draw_result(result, study.layout).positions if small else study.layout
         drawing = draw_consensus(support, agreed, families, places, by_direction)
         canvas.show(drawing, "consensus", layout=study.layout, clicks=False)
 if table_tab.open:

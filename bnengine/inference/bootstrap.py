@@ -116,7 +116,7 @@ def bootstrap(
         running = in_parallel(partial(task, progress=report), range(replicates))
     else:
         running = (task(number, report) for number in range(replicates))
-    with closing(running):  # type: ignore[type-var]
+    with closing(running):
         for replicate in running:
             found.append(replicate)
             report()

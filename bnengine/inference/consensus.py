@@ -55,7 +55,7 @@ def consensus(support: ArcSupport, threshold: float = 0.5, by_direction: bool = 
 
 
 def consensus_table(support: ArcSupport, agreed: Consensus) -> pd.DataFrame:
-    """A row for each pair with any support, pointing as in the consensus, with what became of it."""
+    """A row for each pair with any support, pointing as in the consensus, with its fate."""
     fate = dict.fromkeys(agreed.network.arcs, "kept")
     fate |= dict.fromkeys(agreed.dropped, "dropped: closes a cycle")
     table = support.arc_table.query("either_direction > 0")
@@ -66,7 +66,7 @@ def consensus_table(support: ArcSupport, agreed: Consensus) -> pd.DataFrame:
         reverse=(table["either_direction"] - table["support"]).clip(lower=0),
         learned=[learned.get(arc, "no") for arc in arcs],
         consensus=[fate.get(arc, "below the threshold") for arc in arcs],
-        pair=[frozenset(arc) for arc in arcs],
+        pair=[repr(sorted(arc)) for arc in arcs],
         chosen=[arc in fate for arc in arcs],
     )
     table = table.sort_values(["chosen", "support"], ascending=False, kind="stable")

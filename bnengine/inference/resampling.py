@@ -9,7 +9,7 @@ from bnengine.data.dataset import Dataset
 
 
 def resample_rows(data: Dataset, rng: np.random.Generator) -> Dataset:
-    """Draw people with replacement. Repeats become frequencies, so a third fewer rows are fitted."""
+    """Draw people with replacement. Repeats become frequencies: a third fewer rows to fit."""
     counts = np.ones(data.n_stored) if data.frequencies is None else data.frequencies
     drawn = rng.multinomial(data.n_rows, counts / counts.sum())
     rows = np.flatnonzero(drawn)

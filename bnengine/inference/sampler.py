@@ -39,7 +39,7 @@ def sample_probabilities(
     menu = _menu(n_nodes, children, parents, scores, part(progress, 0.0, 0.03))
     affinity, block = _affinity(menu), min(_BLOCK, n_nodes)
     sizes = np.split((menu.parents >= 0).sum(axis=1), menu.first[1:-1])
-    barest = menu.first[:-1] + [own.argmin() for own in sizes]
+    barest: Ints = menu.first[:-1] + np.array([own.argmin() for own in sizes], np.int64)
     chains = [(barest.copy(), stream) for stream in rng.spawn(CHAINS)]
     stride = max(1, int(_SETS_PER_CALL / (block * len(menu.scores) / n_nodes + 2e5)))
 

@@ -15,19 +15,19 @@ _MOST_LABELLED = 20
 
 def support_table(table: pd.DataFrame) -> None:
     """Show a `consensus_table`, and offer it for download."""
-    percent = partial(st.column_config.NumberColumn, format="%.0f%%")
+    percent = partial(st.column_config.NumberColumn, format="%.1f%%")
     columns: dict[str, Any] = {
         "parent": "From",
         "child": "To",
         "either_direction": st.column_config.ProgressColumn(
-            "Either direction", format="%.0f%%", min_value=0, max_value=100
+            "Either direction", format="%.1f%%", min_value=0, max_value=100, width=125
         ),
         "support": percent("This way"),
         "reverse": percent("Other way"),
         "learned": "Learned",
-        "consensus": "Consensus",
+        "consensus": st.column_config.TextColumn("Consensus", width=150),
     }
-    in_percent = table.assign(**dict((100 * table.select_dtypes("number")).items()))
+    in_percent = table.assign(**{name: 100 * table[name] for name in table.select_dtypes("number")})
     st.dataframe(in_percent, hide_index=True, column_config=columns)
     st.download_button(
         "Download the table",
@@ -60,7 +60,7 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
         "transform": [{"filter": {"field": measure, "gte": 0.05}}],
         "mark": {"type": "text", "fontSize": 11},
         "encoding": {
-            "text": {"field": measure, "format": ".0%"},
+            "text": {"field": "label"},
             "color": {"value": "white" if st.context.theme.type == "dark" else "black"},
         },
     }
@@ -78,4 +78,6 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
         },
         "layer": [squares, numbers] if len(nodes) <= _MOST_LABELLED else [squares],
     }
-    st.vega_lite_chart(support.arc_table.query("either_direction > 0"), chart)
+    table = support.arc_table.query("either_direction > 0")
+    # Rounded here, since the browser would round a half otherwise than the picture does.
+    st.vega_lite_chart(table.assign(label=table[measure].map("{:.0%}".format)), chart)

@@ -28,8 +28,9 @@ def show() -> None:
     words, pictures = st.columns([2, 5], gap="medium")
     with words:
         st.markdown(lesson.story)
+        widget: Any = st.select_slider if len(lesson.settings) > 4 else st.radio
         setting = remembered(
-            st.select_slider if len(lesson.settings) > 4 else st.radio,
+            widget,
             lesson.control,
             f"lesson {name}",
             lesson.default,

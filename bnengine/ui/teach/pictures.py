@@ -7,12 +7,14 @@ from dataclasses import replace
 from bnengine.graph.network import Network
 from bnengine.share.drawing import Drawing, Layout, draw_comparison
 
+_WORDS = {"Shared": "True", "Extra": "False", "Missing": "Missed"}
 
-def ring(nodes: Sequence[str], height: float = 0.6) -> Layout:
-    """Clockwise from the top. `height` is a share of the width."""
+
+def ring(nodes: Sequence[str]) -> Layout:
+    """Clockwise from the top, and flattened to suit a screen."""
     radius, turn = 40 + 21 * len(nodes), 2 * math.pi / len(nodes)
     return {
-        node: (radius * math.sin(turn * place), -height * radius * math.cos(turn * place))
+        node: (radius * math.sin(turn * place), -0.6 * radius * math.cos(turn * place))
         for place, node in enumerate(nodes)
     }
 
@@ -20,7 +22,12 @@ def ring(nodes: Sequence[str], height: float = 0.6) -> Layout:
 def overlay(
     learned: Network, truth: Network, families: Mapping[str, str], layout: Layout
 ) -> Drawing:
-    """With a legend of only the kinds of arc that are there."""
+    """With a legend that speaks of right and wrong, for the kinds of arc that are there."""
     drawing = draw_comparison(learned, truth, families, layout)
-    legend = {kind: style for kind, style in drawing.legend.items() if not kind.endswith("(0)")}
+    captions = (caption.split() for caption in drawing.legend)
+    legend = {
+        f"{_WORDS.get(kind, kind)} {number}": style
+        for (kind, number), style in zip(captions, drawing.legend.values(), strict=True)
+        if number != "(0)"
+    }
     return replace(drawing, legend=legend)
