@@ -27,7 +27,8 @@ def support_table(table: pd.DataFrame) -> None:
         "learned": "Learned",
         "consensus": st.column_config.TextColumn("Consensus", width=150),
     }
-    in_percent = table.assign(**{name: 100 * table[name] for name in table.select_dtypes("number")})
+    shares = "either_direction", "support", "reverse"
+    in_percent = table.assign(**{name: 100 * table[name] for name in shares})
     st.dataframe(in_percent, hide_index=True, column_config=columns)
     st.download_button(
         "Download the table",
