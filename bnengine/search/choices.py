@@ -38,6 +38,11 @@ class Choices:
         """The arcs that any set holds."""
         return self.arcs(slice(None))
 
+    @property
+    def ceiling(self) -> float:
+        """The score if every node could have its best set."""
+        return float(self.scores[self.starts[:-1]].sum())
+
     def arcs(self, rows: Ints | Bools | slice) -> Bools:
         """The arcs that these sets hold."""
         arcs = np.zeros((self.size, self.size + 1), dtype=bool)

@@ -72,22 +72,24 @@ def reversible(arcs: Bools, lineage: Bools) -> Bools:
 def toggled_sets(arcs: Bools, children: Ints, toggled: Ints) -> Ints:
     """Each child's parents as a padded row, with its `toggled` node added or removed (-1: none)."""
     size = len(arcs)
-    rows = np.empty((len(children), size), np.int32)
-    counts = np.empty(len(children), np.int32)
+    counts = np.empty(size, np.int32)
+    for child in range(size):
+        counts[child] = 0
+        for node in range(size):
+            counts[child] += arcs[child, node]
     width = 0
+    for row in range(len(children)):
+        change = 0 if toggled[row] < 0 else -1 if arcs[children[row], toggled[row]] else 1
+        width = max(width, counts[children[row]] + change)
+    rows = np.empty((len(children), width), np.int32)
     for row in range(len(children)):
         count = 0
         for node in range(size):
             if arcs[children[row], node] != (node == toggled[row]):
                 rows[row, count] = node
                 count += 1
-        counts[row] = count
-        width = max(width, count)
-    packed = np.empty((len(children), width), np.int32)
-    for row in range(len(children)):
-        for slot in range(width):
-            packed[row, slot] = rows[row, slot] if slot < counts[row] else -1
-    return packed
+        rows[row, count:] = -1
+    return rows
 
 
 def parent_sets(arcs: Bools) -> tuple[Ints, Ints]:

@@ -4,8 +4,6 @@ Cycles can form only inside a strong component of the arcs that those sets hold,
 is solved alone: by dynamic programming if it is small, and by integer programming if not.
 """
 
-from contextlib import suppress
-
 import numpy as np
 
 from bnengine.arrays import Bools, Ints
@@ -15,6 +13,8 @@ from bnengine.search.common import OutOfTimeError, parents_first, strong_compone
 from bnengine.work import Progress, part
 
 _NOT_WORTH_SPLITTING = 12
+_SLOW_SECONDS = 0.4
+_FEW_SETS = 20_000
 
 
 def best_arcs(
@@ -43,9 +43,22 @@ def best_arcs(
 def _best_order(
     choices: Choices, order: Ints, effort: float, progress: Progress
 ) -> tuple[Ints, float]:
-    if choices.size <= dynamic.MOST_NODES:
-        with suppress(OutOfTimeError):
-            return dynamic.best_order(choices, progress), 0.0
+    if choices.size > dynamic.MOST_NODES:
+        return _by_integer_programming(choices, order, effort, progress)
+    gap = np.inf
+    seconds = dynamic.cost(choices.size)[0]
+    if seconds > _SLOW_SECONDS and len(choices.scores) < _FEW_SETS:
+        # Usually much quicker at this size, and little is lost if it is not.
+        order, gap = _by_integer_programming(choices, order, seconds / 3, part(progress, 0, 0.3))
+    try:
+        return (dynamic.best_order(choices, part(progress, 0.3, 1)) if gap else order), 0.0
+    except OutOfTimeError:
+        return order, min(gap, choices.ceiling - choices.total(order))
+
+
+def _by_integer_programming(
+    choices: Choices, order: Ints, effort: float, progress: Progress
+) -> tuple[Ints, float]:
     from bnengine.search.integer import prove  # HiGHS is slow to import, and seldom needed.
 
     # The better the network to beat, the shorter the proof.

@@ -19,7 +19,7 @@ from bnengine.work import Progress
 
 _PROVED = 10 * TIE
 _WHOLE = 1e-6
-_STALLED = 0.02
+_STALLED = 0.2
 _TRIED_ARCS = 6
 
 

@@ -14,7 +14,10 @@ from bnengine.scores.cache import Evaluation, ScoreCache
 from bnengine.scores.node_table import as_dataset, node_table
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.scores.registry import get_score
+from bnengine.search import orderings
+from bnengine.search.choices import Choices
 from bnengine.search.common import as_matrix
+from bnengine.search.cuts import broken_cuts
 from bnengine.search.planning import Plan, estimate
 from bnengine.search.result import Problem, Result, Search
 from bnengine.search.running import run
@@ -101,3 +104,7 @@ def warm_up() -> None:
     data = Dataset(frame, families)
     for search in ("exact", "hill-climbing"):
         learn(data, search=search)
+    cache = ScoreCache(data, get_score("loglik"))
+    choices = Choices.of(4, *cache.enumerate(cache.space(Constraints())))
+    orderings.settled(choices, orderings.improve(choices, np.arange(4), rng, silent))
+    list(broken_cuts(choices, np.ones(len(choices.scores))))

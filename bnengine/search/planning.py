@@ -20,6 +20,7 @@ METHODS = {
 MOST_BYTES = 4e9
 _MOST_CORE_SECONDS = 24 * 3600
 _MOST_UNPRUNED_SETS = 100_000
+_MANY_NODES = 500
 _TABLES_SECONDS = 0.003
 _AUTO_SETS = 1_000_000
 _AUTO_CORE_SECONDS = 120
@@ -35,10 +36,16 @@ class Plan(NamedTuple):
 
 
 def choose(cache: ScoreCache, space: Space, search: Search) -> str:
-    """One of `METHODS`. An exact search that cannot be afforded is refused."""
+    """One of `METHODS`. A search that cannot be afforded is refused."""
+    size = len(cache.nodes)
+    if size > _MANY_NODES and _heuristic(cache, space, "hill-climbing", 0).bytes > MOST_BYTES:
+        raise InputError(
+            f"Even a hill climb among these {size:,} variables would need more than "
+            f"{MOST_BYTES / 1e9:g} GB of memory. Leave out variables, or rule out arcs with tiers."
+        )
     if search.method not in ("auto", "exact"):
         return search.method
-    if len(cache.nodes) <= wide.CANDIDATES + 1:
+    if size <= wide.CANDIDATES + 1:
         return "exact"
     work = cache.estimate(space)
     obstacle = _obstacle(cache, work)
@@ -64,6 +71,7 @@ def _exact(cache: ScoreCache, space: Space) -> Plan:
     scoring, size = cache.estimate(space), len(cache.nodes)
     if size <= dynamic.MOST_NODES:
         seconds, memory = dynamic.cost(int(space.allowed.any(axis=1).sum()))
+        seconds /= 2  # It is often spared, by splitting or by integer programming.
     else:  # A proof's length depends on the scores. It is usually of the order of the scoring.
         seconds, memory = 0.5 + scoring.seconds, 5e7
     return Plan(METHODS["exact"], scoring.sets, scoring.seconds + seconds, scoring.bytes + memory)
@@ -83,8 +91,9 @@ def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> P
     typical = cache.estimate(space._replace(limits=two_more))
     sets = size + space.allowed.sum() * (1 + visits * runs)
     if method == "wide":
-        sets += 2.5 * cache.estimate(wide.narrowed(space, np.zeros((size, size)))).sets
-        steps += 25 * size
+        last_round = wide.narrowed(space, np.zeros((size, size)), wide.CANDIDATES + 4)
+        sets += 2 * cache.estimate(last_round).sets
+        steps += 50 * size
     sets = min(sets, cache.estimate(space).sets)
     share, bookkeeping = sets / typical.sets, steps * (2e-4 + 2e-8 * size**2)
     memory = share * typical.bytes + 100 * size**2

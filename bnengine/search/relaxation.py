@@ -37,7 +37,7 @@ class Relaxation:
     def __init__(self, choices: Choices) -> None:
         self.choices, self.work = choices, 0.0
         tops = choices.scores[choices.starts[:-1]]
-        self.ceiling = float(tops.sum())
+        self.ceiling = choices.ceiling
         self._idle = np.zeros(0, dtype=int)
         self._highs = highs = Highs()  # type: ignore[no-untyped-call]
         highs.setOptionValue("output_flag", False)

@@ -19,11 +19,11 @@ from bnengine.search.walk import Walk
 from bnengine.work import Progress, part
 
 CANDIDATES = 10
+"""For each node. Every fruitless round allows the next a few more."""
 MOST_PARENTS = 4
 """Beyond those required. Larger sets come from the climbs."""
-TYPICAL_ROUNDS = 5
 _MOST_ROUNDS = 12
-_FRUITLESS_ROUNDS = 2
+_FRUITLESS_ROUNDS = 3
 
 
 def search_widely(walk: Walk, rng: np.random.Generator, progress: Progress) -> None:
@@ -36,7 +36,9 @@ def search_widely(walk: Walk, rng: np.random.Generator, progress: Progress) -> N
         step = part(progress, 1 - 0.7**number, 1 - 0.7 ** (number + 1))
         walk.return_to_best()
         record = walk.best_score
-        nearby = narrowed(space, _merit(walk.arcs, alone, rng))
+        further = _gains_of_adding(walk, walk.arcs, part(step, 0, 0))
+        merit = _merit(walk.arcs, alone, further, rng)
+        nearby = narrowed(space, merit, CANDIDATES + 2 * fruitless)
         pool |= _by_set(*cache.enumerate(nearby, part(step, 0, 0.6)))
         pool |= _by_set(*parent_sets(walk.arcs), walk.scores)
         children, parents = np.array([key[0] for key in pool], np.int32), [key[1:] for key in pool]
@@ -50,11 +52,11 @@ def search_widely(walk: Walk, rng: np.random.Generator, progress: Progress) -> N
             return
 
 
-def narrowed(space: Space, merit: Floats) -> Space:
+def narrowed(space: Space, merit: Floats, candidates: int) -> Space:
     """The space in which each node has only its candidates of most merit, and few of them."""
     merit = np.where(space.allowed & ~space.required, merit, -np.inf)
     ranks = np.argsort(np.argsort(-merit, axis=1, kind="stable"), axis=1)
-    allowed = space.required | space.allowed & (ranks < CANDIDATES)
+    allowed = space.required | space.allowed & (ranks < candidates)
     most = np.minimum(space.required.sum(axis=1) + MOST_PARENTS, allowed.sum(axis=1))
     return Space(allowed, space.required, np.minimum(space.limits, most))
 
@@ -70,14 +72,14 @@ def _gains_of_adding(walk: Walk, arcs: Bools, progress: Progress) -> Floats:
     return np.where(gains > TIE, gains, 0.0)
 
 
-def _merit(arcs: Bools, alone: Floats, rng: np.random.Generator) -> Floats:
-    """Parents first, then children, then a draw that favours near nodes and strong associations."""
+def _merit(arcs: Bools, alone: Floats, further: Floats, rng: np.random.Generator) -> Floats:
+    """Parents first, then children and arcs that would gain, then a draw among near nodes."""
     links = (arcs | arcs.T).astype(np.float32)
     spouses, near = arcs.T.astype(np.float32) @ arcs.astype(np.float32) > 0, links @ links > 0
     strength = np.log1p(np.maximum(alone, alone.T))
     strength /= np.maximum(strength.max(axis=1, keepdims=True), 1.0)
-    luck = rng.random(arcs.shape)
-    return np.asarray(9 * arcs + 3 * arcs.T + spouses + near / 2 + strength + luck)
+    likely = spouses + near / 2 + (alone > 0) / 2 + strength + rng.random(arcs.shape)
+    return np.asarray(9 * arcs + 3 * arcs.T + 2 * (further + further.T > 0) + likely)
 
 
 def _by_set(children: Ints, parents: Ints, scores: Floats) -> dict[tuple[int, ...], float]:

@@ -108,3 +108,11 @@ def test_reference_optima(case):
     if case["kind"] == "optimum":
         assert result.optimal
         assert result.score <= case["value"] + tolerance
+
+
+@pytest.mark.parametrize("sets", [3, 60], ids=["proved in the short try", "left to the subsets"])
+def test_near_the_limit_of_dynamic_programming_either_method_may_finish(sets):
+    choices = problems.random_choices(23, np.random.default_rng(1), sets)
+    arcs, gap = exact.best_arcs(choices, np.zeros((23, 23), bool), np.inf, silent)
+    assert gap == 0
+    assert (arcs == choices.arcs(choices.chosen(dynamic.best_order(choices, silent)))).all()
