@@ -12,6 +12,7 @@ from bnengine.data.column import Column
 from bnengine.data.preparation import Preparation
 from bnengine.data.profiles import Profiles
 from bnengine.data.recode import Filter, Recode
+from bnengine.data.row_flow import as_table
 from bnengine.errors import InputError
 
 _NO_TABLE = pd.DataFrame()
@@ -90,8 +91,7 @@ class Dataset:
 
     @property
     def row_flow(self) -> pd.DataFrame:
-        counts = dict.fromkeys(["failing", "lost", "won_back"], "Int64")
-        return pd.DataFrame(self._steps).astype(counts)
+        return as_table(self._steps)
 
     @property
     def nodes(self) -> tuple[str, ...]:

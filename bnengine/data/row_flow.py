@@ -1,9 +1,10 @@
 """How the rows read become the rows used."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bnengine.arrays import Bools
 from bnengine.data.profile import Profile
@@ -50,3 +51,9 @@ def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
         failing, won_back = int(np.count_nonzero(fails)), int(np.count_nonzero(fails & once))
         steps.append(Step(step, column, failing, before - after, after, won_back))
     return failures == 0, [*steps, Step("Rows used", None, None, None, left[-1], None)]
+
+
+def as_table(steps: list[Step]) -> pd.DataFrame:
+    types: tuple[Any, ...] = "str", "str", "Int64", "Int64", "int64", "Int64"
+    columns = zip(Step._fields, zip(*steps, strict=True), types, strict=True)
+    return pd.DataFrame({name: pd.array(cells, kind) for name, cells, kind in columns}, copy=False)

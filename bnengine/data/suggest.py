@@ -105,7 +105,7 @@ def _for_levels(column: Profile, found: Tally) -> Suggestion:
         reason = "numbers with a unit in each cell; remove the unit in the file"
         return replace(suggestion, reason=reason, aside=True, doubtful=True)
     if scattered:
-        reason = "an identifier: most rows have their own value"
+        reason = "an identifier, as most rows have their own value"
         return replace(suggestion, reason=reason, aside=True, doubtful=False)
     return suggestion
 
