@@ -84,7 +84,13 @@ def arc_list(kind: str) -> None:
 
 
 def grid() -> None:
-    kind = st.radio("Grid of", KINDS, format_func=lambda kind: KINDS[kind][0], horizontal=True)
+    kind = st.radio(
+        "Grid of",
+        KINDS,
+        format_func=lambda kind: KINDS[kind][0],
+        horizontal=True,
+        label_visibility="collapsed",
+    )
     # Without the required arcs, whose reverses are excluded too but were not forbidden.
     forbidden = ~replace(known, whitelist=()).space(nodes).allowed
     ticks = forbidden if kind == "blacklist" else known.space(nodes).required
@@ -100,8 +106,8 @@ def grid() -> None:
         ),
         column_config={"_index": st.column_config.TextColumn("From ↓  To →", disabled=True)}
         | {str(position): st.column_config.CheckboxColumn(n) for position, n in enumerate(nodes)},
-        height="content" if len(nodes) <= 20 else 600,
-        row_height=30,
+        height="content" if len(nodes) <= 15 else 440,
+        row_height=27,
     )
 
 
@@ -119,6 +125,7 @@ def limits() -> None:
         disabled=["Variable"],
         hide_index=True,
         placeholder="",
+        width=480,
     )
 
 
@@ -162,7 +169,8 @@ st.markdown(
     f"**{known.space(nodes).allowed.sum():,}** of "
     f"{count(Constraints().space(nodes).allowed.sum(), 'possible arc')} remain open."
 )
-left, right = st.columns([2, 3], gap="large")
+tabs = st.tabs(["Tiers and lists", "From/to grid", "Parent limits", "Download or upload"])
+left, right = tabs[0].columns([2, 3], gap="large")
 with left:
     tiers()
 with right:
@@ -170,12 +178,11 @@ with right:
     st.caption("An arc runs from a parent to a child. Forbidding it leaves its reverse allowed.")
     arc_list("blacklist")
     arc_list("whitelist")
-
-with st.expander("Edit arcs in a from/to grid"):
+with tabs[1]:
     grid()
-with st.expander("Parent limits for single variables"):
+with tabs[2]:
     limits()
-with st.expander("Download or upload"):
+with tabs[3]:
     files()
 
 with st.container(horizontal=True, vertical_alignment="center"):

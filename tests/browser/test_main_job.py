@@ -38,12 +38,15 @@ def test_from_upload_to_a_drawn_network(page, visit, file):
     go(page, "Constraints")
     for kind, verb, parent, child in [
         ("blacklist", "Forbid", SMOKER, AGE),
+        ("blacklist", "Forbid", "diet", AGE),
         ("whitelist", "Require", "diet", "visits"),
     ]:
         choose(page, f"{kind}-from", parent)
         choose(page, f"{kind}-to", child)
         page.get_by_role("button", name=verb, exact=True).click()
         page.get_by_text(f"{parent} → {child}").wait_for()
+    page.get_by_text(f"diet → {AGE}").click()
+    expect(sidebar).to_contain_text("1 forbidden, 1 required")
     go(page, "Learn")
     page.get_by_test_id("stRadio").get_by_text("aic", exact=True).click()
     expect(sidebar).to_contain_text("Score: aic")
