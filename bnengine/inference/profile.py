@@ -34,6 +34,10 @@ def profile_limit(
 
     lowest = objective(best)[0] - reach**2 / 2
     outwards = reach * root[term] / np.linalg.norm(root[term])
+
+    def loss(position: Floats) -> tuple[float, Floats]:
+        return float(-outwards @ position), -outwards
+
     inside: Any = {
         "type": "ineq",
         "fun": lambda position: evaluate(*position)[0] - lowest,
@@ -43,13 +47,14 @@ def profile_limit(
     reached, stride = outwards, 2 * abs(reach)
     for _ in range(_MAX_STAGES):
         found = minimize(
-            lambda position: float(-outwards @ position),
+            loss,
             reached,
-            jac=lambda position: -outwards,
+            jac=True,
             method="SLSQP",
             bounds=Bounds(reached - stride, reached + stride),
             constraints=inside,
-            options={"ftol": 1e-7, "maxiter": 300},
+            tol=1e-7,
+            options={"maxiter": 300},
         )
         if not found.success or outwards @ found.x <= 0:
             reached, stride = reached / 2, stride / 2

@@ -30,6 +30,9 @@ def question(space: Workspace, layout: dict[str, Point]) -> None:
     """Paths and adjustment sets need only the network; the effect itself needs the fit."""
     result = space.result
     nodes = list(result.network.nodes)
+    if len(nodes) < 2:
+        st.info("An exposure and an outcome need two nodes, and the network has one.")
+        return
     arcs = result.arc_table.sort_values(["undecided", "on_removal"])
     usual = arcs[["parent", "child"]].iloc[0].tolist() if len(arcs) else nodes[:2]
     left, middle, right = st.columns(3)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from bnengine import Constraints
+from bnengine.analysis import Analysis
 from bnengine.inference import fit
 from bnengine.inference.support import ArcSupport
 from bnengine.ui import jobs
@@ -126,8 +127,9 @@ def test_simulating_an_intervention(open_page, known_order):
     assert set(app.dataframe[0].value["smoker"]) == {"yes"}
 
 
-def test_a_network_without_arcs_says_so_on_every_tab(open_page, study):
-    study.edit(constraints=Constraints(max_parents=0))
+@pytest.mark.parametrize("nodes", [["age"], ["age", "diet"]])
+def test_a_network_without_arcs_says_so_on_every_tab(open_page, study, table, nodes):
+    study.load(table[nodes], "clinic.csv", Analysis(constraints=Constraints(max_parents=0)))
     study.learn()
     app = open_page("effects", study)
     assert "no arcs" in words(app.info)
