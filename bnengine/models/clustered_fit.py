@@ -17,6 +17,8 @@ from bnengine.models.rows import GAUSSIAN, NEGATIVE_BINOMIAL
 
 _NEGLIGIBLE = 18.0
 """The grid ends this far below its highest log density: deeper than any valley between peaks."""
+_TAIL = 5.0
+"""Or this far, if the coefficients' mode is lost beyond, as it can be at huge variances."""
 _MAX_POINTS = 1000
 _FIRST_VARIANCE = 0.3
 _FEW_CLUSTERS = 100
@@ -99,19 +101,18 @@ def integrate(problem: Problem, x: Floats, information: Floats) -> tuple[float, 
     for direction in (1, -1):
         assign(point, x)
         assign(previous, x)
+        last = highest
         for count in range(direction < 0, _MAX_POINTS):
             for u in range(len(x)):
                 point[u], previous[u] = 2 * point[u] - previous[u], point[u]
             log_variance = math.log(variance) + direction * count * spacing
             height = evidence(problem, point, log_variance, information)
-            if math.isnan(height):  # Far out in a tail, extrapolating can mislead.
-                assign(point, x)
-                assign(previous, x)
-                height = evidence(problem, point, log_variance, information)
+            if math.isnan(height) and last < highest - _TAIL:
+                break
             if math.isnan(height):
                 return np.nan, np.nan
             shrink = math.exp(min(highest - height, 0.0))
-            highest = max(highest, height)
+            highest, last = max(highest, height), height
             mass = mass * shrink + math.exp(height - highest)
             moment = moment * shrink + math.exp(height - highest) * log_variance
             if height < highest - _NEGLIGIBLE:
