@@ -8,6 +8,7 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
+from bnengine.errors import InputError
 from bnengine.models.base import (
     COLLINEAR,
     FAILED,
@@ -44,6 +45,14 @@ class ClusteredModel(Model):
             data.memo[Clusters] = clustered_design(data, sorted(data.nodes))
         self.design, self.clusters = data.memo[Clusters]
         self.bayes = bayes
+        intercept = np.zeros(1, np.int32)
+        for child, node in enumerate(sorted(data.nodes)):
+            gaussian = self.design.kind[child] == GAUSSIAN
+            if gaussian and _perfect(self.design, self.clusters, _as_child(child), intercept):
+                raise InputError(
+                    f'"{node}" never varies within a cluster of "{data.group}", so a random '
+                    "intercept would fit it perfectly. Adjust for it, or leave it out."
+                )
 
     def fit(self, batch: Batch) -> Fits:
         fits = Fits.zeros(len(batch.children))
@@ -56,6 +65,11 @@ class ClusteredModel(Model):
 
     def state_size(self, children: Ints, parents: Ints) -> Ints:
         return _measure(self.design, len(self.clusters.sizes), children, parents)[1]
+
+
+def _as_child(number: int) -> int:
+    """The type that it has in a batch, so that no kernel compiles twice."""
+    return cast(int, np.int32(number))
 
 
 @kernel
@@ -156,8 +170,7 @@ def estimate_clustered(
     """By maximum likelihood; or the posterior mode, at the posterior mean of the log variance."""
     design, clusters = clustered_design(data, [*parents, node])
     layout = Layout(design, keep_all=bayes)
-    child = cast(int, np.int32(layout.child))  # As in a batch, so that nothing compiles twice.
-    columns, kind = layout.columns, design.kind[-1]
+    child, columns, kind = _as_child(layout.child), layout.columns, design.kind[-1]
     problem = problem_of(design, clusters, child, layout.parents, columns, bayes)
     slopes = len(problem.modes) * len(columns)
     x = np.zeros(slopes + len(problem.units))

@@ -10,7 +10,7 @@ from bnengine.models.climb import TOLERANCE, advance, begin, summit
 from bnengine.models.clustered_gaussian import gaussian_evidence, gaussian_profile, least_squares
 from bnengine.models.clustered_laplace import forget, laplace
 from bnengine.models.clustered_problem import Problem
-from bnengine.models.linalg import assign, cholesky, log_determinant
+from bnengine.models.linalg import assign, cholesky, dot, log_determinant
 from bnengine.models.prior import PRECISION_RATE
 from bnengine.models.regression import cold_start
 from bnengine.models.rows import GAUSSIAN, NEGATIVE_BINOMIAL
@@ -89,12 +89,13 @@ def integrate(problem: Problem, x: Floats, information: Floats) -> tuple[float, 
     It starts from `x`, which with `information` comes from `maximise`.
     """
     unit, gaussian = problem.units[0], problem.model.kind == GAUSSIAN
-    smallest = PRECISION_RATE
+    sizes, smallest = problem.clusters.sizes, PRECISION_RATE
+    n = dot(sizes, np.ones(len(sizes)))
     if gaussian:
-        smallest *= problem.clusters.sizes.sum() / least_squares(problem, x, 0.0, information)[0]
+        smallest *= n / least_squares(problem, x, 0.0, information)[0]
     variance, sharpness = max(unit * math.expm1(x[-1]), smallest), 0.0
-    for size in problem.clusters.sizes:
-        sharpness += (1 - 1 / (1 + variance * size / unit / problem.clusters.sizes.mean())) ** 2 / 2
+    for size in sizes:  # The information on the log variance, which sets the width of its peak.
+        sharpness += (1 - 1 / (1 + variance / unit * size * len(sizes) / n)) ** 2 / 2
     spacing = 1 / math.sqrt(1 + sharpness / 1.5)
     point, previous = np.empty(len(x)), np.empty(len(x))
     highest, mass, moment = -np.inf, 0.0, 0.0

@@ -169,6 +169,9 @@ def test_a_property_of_the_cluster_itself():
     frame = simulate("gaussian")
     frame["y"] = frame.groupby("farm")["x"].transform("mean")
     assert estimate_clustered(dataset(frame, "gaussian"), "y", ["x"]).flags & PERFECT
+    with pytest.raises(bn.InputError, match='"y" never varies within a cluster of "farm"'):
+        bn.learn(dataset(frame, "gaussian"))
+    assert bn.learn(dataset(frame, "gaussian", adjust=["y"])).optimal
     found = estimate_clustered(dataset(frame.assign(y=frame["y"] > 3), "binomial"), "y", ["x"])
     assert found.flags == SEPARATED
     assert -15 < found.loglik < 0
