@@ -1,6 +1,7 @@
 """What do I send to a co-author or a journal?"""
 
 import re
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +9,7 @@ import streamlit as st
 
 from bnengine.share import tables, wording
 from bnengine.share.exchange import FORMATS, write_network
-from bnengine.share.methods import methods
+from bnengine.share.methods import as_text, methods
 from bnengine.share.outputs import OUTPUTS
 from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import page, visitor
@@ -16,6 +17,8 @@ from bnengine.ui.bound import bound
 from bnengine.ui.project_input import data_input
 from bnengine.ui.remembered import remembered
 from bnengine.ui.text import plain
+
+TEXT_ARRIVES = 0.7
 
 # Work in progress can be saved before anything is learned.
 needs_run = visitor.study().run is not None
@@ -30,9 +33,16 @@ def download(
     label: str, suffix: str, primary: bool = False, off: bool = False, **choices: bool
 ) -> None:
     """The file is made on the click, from the run that was on show when the page was drawn."""
+
+    def make() -> bytes:
+        if suffix in (".html", ".bnproject", ".xlsx"):
+            # Leaving the title or notes to click here sends them at the same moment as the click.
+            time.sleep(TEXT_ARRIVES)
+        return OUTPUTS[suffix].render(replace(study, run=run), **choices)
+
     st.download_button(
         label,
-        lambda: OUTPUTS[suffix].render(replace(study, run=run), **choices),
+        make,
         file_name=f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
         key=f"download {suffix}",
         on_click="ignore",
@@ -129,11 +139,8 @@ with sheets:
             )
 
 with text:
-    paragraphs, references = methods(study, run.effects)
     st.caption("Written from the settings of this run. Read it through, and make it your own.")
-    for paragraph in paragraphs:
-        st.markdown(plain(paragraph))
-    st.caption("\n".join(f"1. {plain(reference)}" for reference in references))
+    st.text(as_text(*methods(study, run.effects)))
     download("Download as text", ".methods.txt")
 
 with exchange:

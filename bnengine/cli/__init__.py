@@ -1,6 +1,8 @@
 """The command line. Each command imports only what it needs, since imports are most of its time."""
 
+import atexit
 import codecs
+import gc
 import io
 import os
 import sys
@@ -40,6 +42,11 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _analyse(given: Namespace) -> None:
+    # Imports make half a million objects that all stay in use. Searching them for garbage as they
+    # come, and again at exit, took a sixth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
     from bnengine.cli import commands
     from bnengine.share import outputs, summary
 

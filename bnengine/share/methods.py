@@ -64,7 +64,10 @@ def methods(study: Study, effects: pd.DataFrame | None) -> tuple[list[str], list
 
 
 def methods_text(study: Study) -> str:
-    paragraphs, references = methods(study, tables.effects(study))
+    return as_text(*methods(study, tables.effects(study)))
+
+
+def as_text(paragraphs: list[str], references: list[str]) -> str:
     numbered = "".join(f"{number}. {text}\n" for number, text in enumerate(references, 1))
     return "\n\n".join([*paragraphs, numbered])
 

@@ -58,7 +58,7 @@ def report(study: Study) -> str:
         stability=run.support and _stability(run, drawing),
         flow=tables.readable_flow(result),
         variables=tables.variables(study),
-        description=_description(study) if result.problem else None,
+        description=result.problem and _grouped(tables.description(study).drop(columns="Missing")),
         constraints=tables.constraints(study),
         paragraphs=paragraphs,
         references=references,
@@ -78,7 +78,7 @@ def _effects(effects: pd.DataFrame) -> dict[str, object]:
             starts.append(row)
     parts = zip(starts, [*starts[1:], None], strict=True)
     return {
-        "table": paper_table(effects),
+        "table": _grouped(paper_table(effects)),
         "footnotes": footnotes(effects),
         "plots": [_embedded(forest_plot(effects[start:stop])) for start, stop in parts],
     }
@@ -99,9 +99,10 @@ def _stability(run: Run, drawing: Drawing) -> dict[str, object]:
     }
 
 
-def _description(study: Study) -> pd.DataFrame:
-    table = tables.description(study).drop(columns="Missing")
-    return table.assign(Variable=table["Variable"].mask(table["Variable"].duplicated(), ""))
+def _grouped(table: pd.DataFrame) -> pd.DataFrame:
+    """A name in the first column is not repeated in the rows below it."""
+    first = table.iloc[:, 0]
+    return table.assign(**{str(first.name): first.mask(first == first.shift(), "")})
 
 
 def _embedded(svg: bytes) -> str:

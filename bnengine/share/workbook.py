@@ -8,7 +8,7 @@ import pandas as pd
 import xlsxwriter
 
 from bnengine.share import tables, wording
-from bnengine.share.methods import methods
+from bnengine.share.methods import as_text, methods
 from bnengine.share.spreadsheet import flat
 from bnengine.study import Study
 
@@ -17,9 +17,8 @@ _WIDEST = 60
 
 def workbook(study: Study) -> bytes:
     sheets = {name: flat(tables.TABLES[name](study)) for name in tables.table_names(study)}
-    paragraphs, references = methods(study, sheets.get("Effects"))
-    numbered = [f"{number}. {reference}" for number, reference in enumerate(references, 1)]
-    about = [*filter(None, [study.notes]), *paragraphs, *numbered]
+    account = as_text(*methods(study, sheets.get("Effects")))
+    about = list(filter(None, [study.notes, *account.splitlines()]))
     sheets["Methods"] = pd.DataFrame({wording.title(study): about})
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:

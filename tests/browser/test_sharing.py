@@ -46,6 +46,9 @@ def screens(page):
     seen = {}
     for step in "Network", "Stability", "Effects", "Share":
         driver.go(page, step)
+        if step == "Effects":
+            page.get_by_text("The intervals treat the network as given").wait_for()
+            driver.settle(page)
         seen[step] = page.get_by_test_id("stMain").inner_text()
         if step == "Network":
             seen["places"] = picture.view(page, "view.network.getPositions()")
@@ -83,3 +86,13 @@ def test_a_project_gives_the_same_screens_on_another_server(page, visit, tmp_pat
         with page.expect_download() as saving:
             page.get_by_role("button", name="Download the report").click()
         assert "per 10 years" in saving.value.path().read_text("utf-8")
+
+
+def test_notes_typed_just_before_the_click_are_in_the_file(page, tmp_path):
+    bn.save(studies.plain_study(), tmp_path / "a.bnproject")
+    open_project(page, tmp_path / "a.bnproject")
+    driver.go(page, "Share")
+    page.get_by_role("textbox", name="Notes").fill("A last thought")
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Save the project").click()
+    assert bn.open_project(saving.value.path()).notes == "A last thought"
