@@ -17,15 +17,17 @@ from tests.browser import driver
 # Timed inside the browser, from the click to the frame after the server's answer has been drawn.
 _CLICK = """async (target, until) => {
     const frame = () => new Promise(requestAnimationFrame);
-    const picture = () => document.querySelector(".bn-network")?.view?.shown;
     const app = document.querySelector("[data-testid=stApp]");
-    const idle = () => app.dataset.testScriptState == "notRunning";
-    const before = picture(), start = performance.now();
-    let ran = false;
-    new MutationObserver(() => ran = true).observe(app, {attributes: true});
+    const shown = () => until == "picture"
+        ? app.querySelector(".bn-network")?.view?.shown
+        : app.querySelector("h1")?.textContent + app.querySelector(".stSidebar").textContent;
+    const idle = () => until == "picture" || app.dataset.testScriptState == "notRunning";
+    const before = shown(), start = performance.now();
     target.click();
-    const done = () => until == "picture" ? picture() && picture() != before : ran && idle();
-    do await frame(); while (!done());
+    while (!(shown() && shown() != before && idle())) {
+        if (performance.now() - start > 180000) throw new Error("The click changed nothing.");
+        await frame();
+    }
     await frame();
     return (performance.now() - start) / 1000;
 }"""
