@@ -5,6 +5,7 @@ import codecs
 import gc
 import io
 import os
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -42,8 +43,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _analyse(given: Namespace) -> None:
-    # Imports make half a million objects that all stay in use. Searching them for garbage as they
-    # come, and again at exit, took a sixth of a short run.
+    # What the imports create stays in use. Searching it for garbage as it comes, and again at
+    # exit, is a good part of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
@@ -84,7 +85,16 @@ def _progress_bar() -> Iterator[Progress]:
     from tqdm import tqdm
 
     layout = "{percentage:3.0f}%|{bar:24}| {elapsed} {desc}"
-    with tqdm(total=1.0, leave=False, miniters=0, bar_format=layout, desc="Reading") as bar:
+    columns, lines = shutil.get_terminal_size()  # tqdm draws nothing where the size reads as 0.
+    with tqdm(
+        desc="Reading",
+        total=1,
+        leave=False,
+        ncols=columns - 1,
+        nrows=lines,
+        miniters=0,
+        bar_format=layout,
+    ) as bar:
 
         def show(share: float, activity: str) -> None:
             bar.set_description_str(activity, refresh=False)

@@ -1,6 +1,7 @@
 """What can be typed after `bnengine`. The engine checks the values, and is not imported here."""
 
 import argparse
+import re
 import shutil
 import textwrap
 from collections.abc import Mapping
@@ -135,11 +136,11 @@ def _repeat(group: Any, flag: str, shape: str | tuple[str, ...], text: str, **mo
 
 
 def _pair(text: str) -> tuple[str, str]:
-    """Split at the last = that is not part of a level such as <=5, since a name may hold one."""
-    name, _, value = text.replace("=<=", "=<\0").replace("=>=", "=>\0").rpartition("=")
-    if not name or not value:
+    """A name may hold =, and a level may begin as <=5 does."""
+    found = re.fullmatch("(.+?)=([<>]=[^=]*|[^=]+)", text)
+    if not found:
         raise argparse.ArgumentTypeError(f'expected NAME=VALUE, but got "{text}"')
-    return name, value.replace("\0", "=")
+    return found[1], found[2]
 
 
 def _number_pair(text: str) -> tuple[str, float]:

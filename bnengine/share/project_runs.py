@@ -89,11 +89,11 @@ def _agreements(run: Run) -> dict[str, bool]:
         "rows": len(flow) > 1 and bool(flow[["step", "left"]].notna().all(axis=None)),
     }
     if support:
-        shares = support.arc_table[["support", "either_direction"]].round(9)
+        shares = support.arc_table[["support", "either_direction"]]
         agreements["supports"] = (
             sorted(support.nodes) == nodes
             and _arcs(support.arc_table) == set(permutations(nodes, 2)) >= set(support.learned)
-            and bool(((shares >= 0) & (shares <= 1)).all(axis=None))
+            and bool(((shares - 0.5).abs() < 0.5 + 1e-9).all(axis=None))
         )
     if effects is not None:
         complete = bool(effects.select_dtypes("str").notna().all(axis=None))

@@ -10,13 +10,11 @@ from bnengine.data.variables import Variables
 from bnengine.search.learn import assess
 from bnengine.study import Run, Study
 
-# Every identifying value of `clinic_table` holds one of these.
-MARKERS = ["ZQ", "7391", "91827"]
 FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
 
 
 def clinic_table(n=300):
-    """age → smoker → visits ← age, and diet alone; with identifiers, clusters and gaps."""
+    """age → smoker → visits ← age, and diet alone. Identifying values hold ZQ, 91827 or .7391."""
     rng = np.random.default_rng(0)
     age = rng.normal(50, 10, n).round(1)
     smoker = rng.random(n) < 1 / (1 + np.exp((50 - age) / 6))

@@ -22,7 +22,11 @@ from bnengine.share.r_script import r_script
 from tests.share import studies
 
 HOSTILE = ['a"); quit(status = 3) #', "b'\\", '"""', "Größe {x}"]
-needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+R = shutil.which("Rscript")
+needs_r = pytest.mark.skipif(
+    not R or subprocess.run([R, "-e", "library(bnlearn)"], capture_output=True).returncode != 0,
+    reason="R with bnlearn is not installed",
+)
 
 
 @pytest.fixture(autouse=True)
