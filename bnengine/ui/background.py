@@ -39,7 +39,10 @@ def compiling() -> bool:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     event.register("numba:compile", _compiler)
-    threading.Thread(target=warm_up, daemon=True).start()
+    # After a moment, since it competes for the interpreter with serving the first page.
+    warming = threading.Timer(2, warm_up)
+    warming.daemon = True
+    warming.start()
     if hosting.hosted():
         limits.FILE_BYTES = hosting.UPLOAD_MEGABYTES * 2**20
         limits.CELLS = limits.FILE_BYTES // 2

@@ -31,7 +31,11 @@ def serve(
         load_scores(scores)
     if scheduler:
         _executor = connect(scheduler)
-    cli.main(["run", str(APP), *server_flags(port, host)], "streamlit", standalone_mode=False)
+    # Not by calling `cli.main`, which would report Ctrl+C as a failure.
+    with cli.main.make_context(
+        "streamlit", ["run", str(APP), *server_flags(port, host)]
+    ) as command:
+        cli.main.invoke(command)
 
 
 def executor() -> Executor | None:
