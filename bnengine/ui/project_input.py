@@ -7,6 +7,7 @@ import streamlit as st
 from bnengine.data.read import read_table
 from bnengine.errors import InputError
 from bnengine.share.project import attach_data, open_project
+from bnengine.share.withheld import is_withheld
 from bnengine.study import Study
 from bnengine.ui import page, visitor
 from bnengine.ui.text import plain
@@ -14,6 +15,7 @@ from bnengine.ui.text import plain
 
 def project_input() -> None:
     """A project that is refused leaves the open analysis as it was; so does one not confirmed."""
+    _resume(visitor.study())
     upload = st.file_uploader(
         "Open a saved project",
         type="bnproject",
@@ -47,6 +49,14 @@ def data_input(study: Study) -> None:
         if upload is not None:
             with page.refusals():
                 _attach(study, upload)
+
+
+def _resume(study: Study) -> None:
+    """A project's own data may also have come through the Data page's main uploader."""
+    own = [run.analysis for run in study.runs if run.fingerprint == study.fingerprint]
+    if study.table is not None and is_withheld([one.variables for one in [study.analysis, *own]]):
+        with page.refusals():
+            attach_data(study, study.table, study.source)
 
 
 def _attach(study: Study, upload: IO[bytes]) -> None:

@@ -4,6 +4,7 @@ import pytest
 
 from bnengine.share.project import open_project, write_project
 from bnengine.study import Study
+from tests.share import studies
 
 
 def downloads(app):
@@ -73,3 +74,12 @@ def test_the_open_analysis_outlasts_a_damaged_or_unconfirmed_project(open_page, 
     assert app.visitor.study is learned
     next(one for one in app.button if one.label.startswith("Replace")).click().run()
     assert app.visitor.study is not learned
+
+
+def test_withheld_filters_come_back_through_the_main_uploader(open_page):
+    saved = studies.full_study()
+    app = open_page("data", open_project(io.BytesIO(write_project(saved))))
+    app.file_uploader[0].set_value(("a.csv", saved.table.to_csv(index=False).encode(), "")).run()
+    study = app.visitor.study
+    assert study.analysis == study.run.analysis == saved.analysis
+    assert study.dataset().n_rows == saved.run.result.n_rows
