@@ -87,3 +87,7 @@ class Result:
     notes: tuple[str, ...] = ()
     search: Search = field(default_factory=Search, repr=False)
     problem: Problem | None = field(default=None, repr=False)
+
+    @property
+    def families(self) -> dict[str, str]:
+        return dict(zip(self.node_table.index, self.node_table["family"], strict=True))
