@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function, inline: str = "never") -> Function:
+def kernel(function: Function, inline: str = "never", allocates: bool = True) -> Function:
     """Compile a function. Sums may be reordered, so that they vectorise; inf and NaN work."""
     compiled = numba.njit(
         function,
@@ -24,6 +24,7 @@ def kernel(function: Function, inline: str = "never") -> Function:
         fastmath={"contract", "reassoc", "nsz"},
         inline=inline,
         no_cfunc_wrapper=True,
+        _nrt=allocates,
     )
     folder = user_cache_path("bnengine") / _fingerprint(Path(inspect.getfile(function)))
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -36,6 +37,11 @@ def kernel(function: Function, inline: str = "never") -> Function:
 def inlined(function: Function) -> Function:
     """A thin kernel around a large one, which numba would otherwise optimise over again."""
     return kernel(function, inline="always")
+
+
+def inner(function: Function) -> Function:
+    """A kernel that makes no arrays, and so can slice them without counting references."""
+    return kernel(function, allocates=False)
 
 
 @cache

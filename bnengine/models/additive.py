@@ -20,11 +20,11 @@ from bnengine.models.design import Design, columns_of, make_design
 from bnengine.models.firth import fit_firth
 from bnengine.models.gaussian import gaussian_loglik, gaussian_posterior
 from bnengine.models.linalg import assign, independent_columns
+from bnengine.models.merging import count_cells
 from bnengine.models.newton import maximise
 from bnengine.models.prior import coefficient_prior
 from bnengine.models.regression import (
     cold_start,
-    count_cells,
     equations_of,
     parameters_of,
     regression_of,
@@ -66,7 +66,7 @@ def _measure(design: Design, children: Ints, parents: Ints) -> tuple[Floats, Int
         if design.kind[child] != GAUSSIAN:
             sizes[s] = parameters_of(design, child, p)
             cells = count_cells(design, child, parents[s])
-            per_row = equations * (1.2 + 0.02 * (equations + 1) * p * (p + 5))
+            per_row = equations * (1.0 + 0.015 * (equations + 1) * p * (p + 5))
             passes = 5 if design.kind[child] == NEGATIVE_BINOMIAL else 3
             nanoseconds += design.weight.size if cells else 0
             nanoseconds += passes * (per_row * ((cells or design.weight.size) + 300))

@@ -15,9 +15,10 @@ from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.models.design import Design, make_design
 from bnengine.models.linalg import assign, dot
+from bnengine.models.merging import merged
 from bnengine.models.numerics import root_of
 from bnengine.models.prior import coefficient_prior
-from bnengine.models.regression import Regression, equations_of, merged
+from bnengine.models.regression import Regression, equations_of
 from bnengine.models.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL, pair
 
 _MAX_CELLS = 1 << 16

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
-from bnengine.compiled import kernel
+from bnengine.compiled import inner, kernel
 
 RANK_TOLERANCE = 1e-7
 """A column is dependent when less than this share of its length is new, as in R's `lm`."""
@@ -92,7 +92,7 @@ def log_determinant(factor: Floats) -> float:
     return total
 
 
-@kernel
+@inner
 def absorb_rows(root: Floats, block: Floats) -> None:
     """Add rows to a QR factor by Householder reflections. Both hold one column to a line."""
     for j in range(len(root)):
@@ -118,6 +118,14 @@ def independent_columns(
     """
     basis = np.empty((len(columns) + 1, root.shape[1]))
     kept = np.empty(len(columns), np.int32)
+    rank, left = _orthogonalise(root, columns, response, basis, kept)
+    return kept[:rank], left
+
+
+@inner
+def _orthogonalise(
+    root: Floats, columns: Ints, response: int | np.int64, basis: Floats, kept: Ints
+) -> tuple[int, float]:
     rank, left = 0, 0.0
     for position in range(len(columns) + (response >= 0)):
         column = columns[position] if position < len(columns) else response
@@ -130,7 +138,9 @@ def independent_columns(
         if left <= RANK_TOLERANCE**2 * whole:
             left = 0.0
         elif position < len(columns):
-            vector *= 1 / np.sqrt(left)
+            scale = 1 / np.sqrt(left)
+            for i in range(len(vector)):
+                vector[i] *= scale
             kept[rank] = column
             rank += 1
-    return kept[:rank], left
+    return rank, left

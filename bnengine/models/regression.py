@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
-from bnengine.compiled import kernel
-from bnengine.models.design import LANES, Design
+from bnengine.compiled import inlined, inner, kernel
+from bnengine.models.design import Design
 from bnengine.models.linalg import add_multiple, aligned, assign, dot
+from bnengine.models.merging import count_cells, merged
 from bnengine.models.rows import CATEGORICAL, NEGATIVE_BINOMIAL, derivatives, dispersion_term, pair
-
-_MAX_CELLS = 4096
 
 
 class Regression(NamedTuple):
@@ -65,80 +64,48 @@ def regression_of(design: Design, child: int, parents: Ints, columns: Ints) -> R
     return Regression(kind, equations, x, weight, columns, response, extent, tally)
 
 
-@kernel
-def count_cells(design: Design, child: int, parents: Ints) -> int:
-    """The number of parent configurations, or 0 where merging rows would not pay."""
-    cells = float(design.mergeable[child])
-    for variable in range(len(design.kind), len(design.n_codes)):
-        cells *= design.n_codes[variable]
-    for parent in parents:
-        cells *= design.n_codes[parent] if parent >= 0 else 1
-    return int(cells) if cells <= min(_MAX_CELLS, design.weight.size / 2) else 0
+@inlined
+def _four(x: Floats, columns: Ints, first: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Loops take four columns at a time, to load less. Past the end, the last one stands in."""
+    last = len(columns) - 1
+    return (
+        x[columns[first]],
+        x[columns[min(first + 1, last)]],
+        x[columns[min(first + 2, last)]],
+        x[columns[min(first + 3, last)]],
+    )
 
 
-@kernel
-def merged(
-    design: Design, child: int, parents: Ints, columns: Ints, cell: Ints, n_cells: int
-) -> tuple[Floats, Floats]:
-    """One row for each configuration seen, with its total weight and its mean response.
-
-    Rows that differ in `cell`, which is overwritten, stay apart; the highest come first.
-    """
-    n_nodes, block = len(design.kind), design.x.shape[2]
-    categorical = design.kind[child] == CATEGORICAL
-    for position in range(len(parents) + len(design.n_codes) - n_nodes):
-        variable = (
-            parents[position] if position < len(parents) else position - len(parents) + n_nodes
-        )
-        if variable >= 0:
-            codes, size = design.codes[variable], np.uint16(design.n_codes[variable])
-            for i in range(len(cell)):
-                cell[i] = cell[i] * size + codes[i]
-
-    n_sums = design.n_codes[child] if categorical else 2
-    sums = np.zeros((n_cells, n_sums))
-    example = np.zeros(n_cells, np.int64)
-    # Backwards, so that a cell's example is its first row and never a padding row.
-    for b in range(len(design.x) - 1, -1, -1):
-        cells, levels = cell[b * block :], design.codes[child][b * block :]
-        weights, counts = design.weight[b], design.x[b, design.response[child]]
-        for i in range(block - 1, -1, -1):
-            row = np.uint64(i)
-            example[cells[row]] = b * block + i
-            if categorical:
-                sums[cells[row], levels[row]] += weights[row]
-            else:
-                sums[cells[row], 0] += weights[row]
-                sums[cells[row], 1] += weights[row] * counts[row]
-
-    totals, seen = np.zeros(n_cells), 0
-    for c in range(n_cells):
-        for line in range(n_sums if categorical else 1):
-            totals[c] += sums[c, line]
-        seen += totals[c] > 0
-    x = np.zeros((1, len(columns) + max(n_sums - 1, 3), (seen + LANES - 1) // LANES * LANES))
-    weight = np.zeros((1, x.shape[2]))
-    for c in range(n_cells):
-        if totals[c] > 0:
-            seen -= 1
-            weight[0, seen] = totals[c]
-            b, i = divmod(example[c], block)
-            for j in range(len(columns)):
-                x[0, j, seen] = design.x[b, columns[j], i]
-            x[0, len(columns) + 1, seen] = 1.0  # The base of a count's mean.
-            for line in range(1, n_sums):
-                x[0, len(columns) + line - 1, seen] = sums[c, line] / totals[c]
-    return x, weight
-
-
-@kernel
+@inner
 def predict(x: Floats, columns: Ints, coefficients: Floats, eta: Floats) -> None:
     """The linear predictors of one block."""
     for a in range(len(eta)):
-        start = a * len(columns)
-        eta[a][:] = coefficients[start]
-        for j in range(1, min(len(columns), len(coefficients) - start)):
-            add_multiple(eta[a], coefficients[start + j], x[columns[j]])
+        own, line = coefficients[a * len(columns) : (a + 1) * len(columns)], eta[a]
+        line[:] = own[0]
+        for j in range(1, len(own), 4):
+            x0, x1, x2, x3 = _four(x, columns, j)
+            b0 = own[j]
+            b1 = own[j + 1] if j + 1 < len(own) else 0.0
+            b2 = own[j + 2] if j + 2 < len(own) else 0.0
+            b3 = own[j + 3] if j + 3 < len(own) else 0.0
+            for i in range(len(line)):
+                line[i] += b0 * x0[i] + b1 * x1[i] + b2 * x2[i] + b3 * x3[i]
+
+
+@inner
+def _add_products(u: Floats, v: Floats, x: Floats, columns: Ints, totals: Floats) -> None:
+    """Add Σ u·v·column to the total of each column."""
+    for j in range(0, len(columns), 4):
+        x0, x1, x2, x3 = _four(x, columns, j)
+        s0 = s1 = s2 = s3 = 0.0
+        for i in range(len(u)):
+            product = u[i] * v[i]
+            s0 += product * x0[i]
+            s1 += product * x1[i]
+            s2 += product * x2[i]
+            s3 += product * x3[i]
+        for k in range(min(4, len(columns) - j)):
+            totals[j + k] += (s0, s1, s2, s3)[k]
 
 
 @kernel
@@ -146,11 +113,18 @@ def evaluate(
     model: Regression, coefficients: Floats, gradient: Floats, information: Floats
 ) -> float:
     """The log-likelihood without its constant; fills the gradient and the lower information."""
-    equations, columns, p = model.equations, model.columns, len(model.columns)
-    lines, width = 2 * equations + pair(equations, 0) + 1, model.x.shape[2]
+    lines, width = 2 * model.equations + pair(model.equations, 0), model.x.shape[2]
     scratch = aligned(lines * width).reshape(lines, width)
+    return _evaluate(model, coefficients, gradient, information, scratch)
+
+
+@inner
+def _evaluate(
+    model: Regression, coefficients: Floats, gradient: Floats, information: Floats, scratch: Floats
+) -> float:
+    equations, columns, p = model.equations, model.columns, len(model.columns)
     eta, residual = scratch[:equations], scratch[equations : 2 * equations]
-    curvature, product = scratch[2 * equations : -1], scratch[-1]
+    curvature = scratch[2 * equations :]
     gradient[:] = 0.0
     information[:] = 0.0
     value = 0.0
@@ -162,15 +136,13 @@ def evaluate(
         y = x[model.response :]
         value += derivatives(model.kind, eta, y, model.weight[block], residual, curvature)
         for a in range(equations):
-            for j in range(min(p, len(coefficients) - a * p)):
-                gradient[a * p + j] += dot(residual[a], x[columns[j]])
-                for b in range(a + 1):
-                    bend, column = curvature[pair(a, b)], x[columns[j]]
-                    for i in range(len(product)):
-                        product[i] = bend[i] * column[i]
-                    whole_line = model.kind == NEGATIVE_BINOMIAL and a > b
-                    for k in range(p if whole_line else j + 1):
-                        information[a * p + j, b * p + k] += dot(product, x[columns[k]])
+            own = columns[: len(coefficients) - a * p]
+            _add_products(residual[a], x[columns[0]], x, own, gradient[a * p :])
+            for b in range(a + 1):
+                for j in range(len(own)):
+                    others = columns if len(own) < p and a > b else columns[: j + 1]
+                    totals = information[a * p + j][b * p :]
+                    _add_products(curvature[pair(a, b)], x[columns[j]], x, others, totals)
     if model.kind == NEGATIVE_BINOMIAL:
         term, slope, bending = dispersion_term(model.tally, coefficients[p])
         gradient[p] += slope

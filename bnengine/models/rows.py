@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from bnengine.arrays import Floats
-from bnengine.compiled import kernel
+from bnengine.compiled import inner, kernel
 
 GAUSSIAN, CATEGORICAL, POISSON, NEGATIVE_BINOMIAL = range(4)
 KIND = {
@@ -87,7 +87,7 @@ def pair(a: int, b: int) -> int:
     return max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
 
 
-@kernel
+@inner
 def derivatives(
     kind: int, eta: Floats, y: Floats, weight: Floats, residual: Floats, curvature: Floats
 ) -> float:
@@ -104,7 +104,7 @@ def derivatives(
     return _multinomial(eta, y, weight, residual, curvature)
 
 
-@kernel
+@inner
 def _binomial(eta: Floats, y: Floats, weight: Floats, residual: Floats, curvature: Floats) -> float:
     # Working from the less likely outcome keeps every digit of probabilities near 0 and 1.
     for i in range(len(weight)):
@@ -120,7 +120,7 @@ def _binomial(eta: Floats, y: Floats, weight: Floats, residual: Floats, curvatur
     return total
 
 
-@kernel
+@inner
 def _poisson(
     eta: Floats, y: Floats, base: Floats, weight: Floats, residual: Floats, curvature: Floats
 ) -> float:
@@ -155,7 +155,7 @@ def probabilities(eta: Floats, shares: Floats, log_total: Floats) -> None:
             shares[a, i] *= total[i]
 
 
-@kernel
+@inner
 def _multinomial(
     eta: Floats, y: Floats, weight: Floats, residual: Floats, curvature: Floats
 ) -> float:
@@ -176,7 +176,7 @@ def _multinomial(
     return total
 
 
-@kernel
+@inner
 def _negative_binomial(
     eta: Floats, y: Floats, base: Floats, weight: Floats, residual: Floats, curvature: Floats
 ) -> float:
