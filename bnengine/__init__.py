@@ -11,13 +11,17 @@ if TYPE_CHECKING:
     from bnengine.data.recode import Recode as Recode
     from bnengine.data.review import review as review
     from bnengine.errors import InputError as InputError
+    from bnengine.graph.causal import adjustment_sets as adjustment_sets
+    from bnengine.graph.compare import compare as compare
     from bnengine.graph.constraints import Constraints as Constraints
     from bnengine.graph.network import Network as Network
     from bnengine.inference.bootstrap import bootstrap as bootstrap
+    from bnengine.inference.consensus import consensus as consensus
     from bnengine.inference.effects import Step as Step
     from bnengine.inference.effects import effects_table as effects_table
     from bnengine.inference.fit import fit_network as fit_network
     from bnengine.inference.posterior import arc_probabilities as arc_probabilities
+    from bnengine.inference.total_effect import total_effect as total_effect
     from bnengine.scores.custom import CustomScore as CustomScore
     from bnengine.scores.node_table import local_score as local_score
     from bnengine.scores.node_table import score_network as score_network
@@ -44,9 +48,12 @@ _HOMES = {
     "Recode": "data.recode",
     "Step": "inference.effects",
     "StructurePrior": "scores.priors",
+    "adjustment_sets": "graph.causal",
     "arc_probabilities": "inference.posterior",
     "assess": "search.learn",
     "bootstrap": "inference.bootstrap",
+    "compare": "graph.compare",
+    "consensus": "inference.consensus",
     "effects_table": "inference.effects",
     "fit_network": "inference.fit",
     "get_score": "scores.registry",
@@ -60,6 +67,7 @@ _HOMES = {
     "save": "share.outputs",
     "score_network": "scores.node_table",
     "table_one": "data.describe",
+    "total_effect": "inference.total_effect",
     "write_network": "share.exchange",
 }
 __all__ = list(_HOMES)
