@@ -175,10 +175,12 @@ def _by_statsmodels(fit: NodeFit, data: Dataset, node: str, basis: Basis, kept: 
 
     coefficients, covariance = np.zeros_like(fit.model.coefficients), np.zeros_like(fit.covariance)
     found = fit_ordinary(data, node, basis, fit.model.coefficients[:, kept], fit.model.dispersion)
+    if found is None:
+        return fit
     free = np.tile(kept, len(coefficients))
     coefficients[:, kept], covariance[np.ix_(free, free)] = found.coefficients, found.covariance
     model = replace(fit.model, coefficients=coefficients, dispersion=found.dispersion)
-    return replace(fit, model=model, covariance=covariance, converged=found.converged)
+    return replace(fit, model=model, covariance=covariance, converged=True)
 
 
 def _allowing_for_weights(fit: NodeFit, data: Dataset, node: str, design: Floats) -> NodeFit:

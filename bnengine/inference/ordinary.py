@@ -1,6 +1,7 @@
 """Ordinary maximum-likelihood fits by statsmodels, with the standard errors of R's lm and glm."""
 
 import warnings
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,19 +19,20 @@ class OrdinaryFit(NamedTuple):
     coefficients: Floats
     covariance: Floats
     dispersion: float
-    converged: bool
 
 
 def fit_ordinary(
     data: Dataset, node: str, basis: Basis, start: Floats, dispersion: float
-) -> OrdinaryFit:
+) -> OrdinaryFit | None:
     """Fit from the `start` that the engine's solver found, which spares most iterations.
 
-    A negative binomial's θ is held at `dispersion`, its maximum-likelihood value.
+    A negative binomial's θ is held at `dispersion`, its maximum-likelihood value. None where
+    statsmodels loses the fit, as its exponentials overflow at a row with an extreme predictor.
     """
     column, weights = data.columns[node], data.row_weights
     initial = np.linalg.solve(basis.to_units, start.T).ravel(order="F")
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    converged = False
+    with warnings.catch_warnings(), np.errstate(all="ignore"), suppress(ValueError):
         warnings.simplefilter("ignore")
         if column.family == "gaussian":
             fit = WLS(column.values, basis.design, weights, hasconst=True).fit()
@@ -48,6 +50,8 @@ def fit_ordinary(
             model = GLM(column.values, basis.design, family, offset, var_weights=weights)
             fit = model.fit(initial, rtol=1e-10)
             covariance, converged = fit.cov_params(), fit.converged
+    if not (converged and np.isfinite(covariance).all()):
+        return None
     to_units = np.kron(np.eye(len(start)), basis.to_units)
     coefficients = (to_units @ fit.params.ravel(order="F")).reshape(start.shape)
-    return OrdinaryFit(coefficients, to_units @ covariance @ to_units.T, dispersion, converged)
+    return OrdinaryFit(coefficients, to_units @ covariance @ to_units.T, dispersion)

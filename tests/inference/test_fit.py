@@ -237,3 +237,21 @@ def test_fits_are_remembered_and_shared_between_networks():
 def test_refusals(network, estimator, message):
     with pytest.raises(bn.InputError, match=message):
         bn.fit_network(bn.Dataset(TRUTH.simulate(50)), network, estimator)
+
+
+@pytest.mark.parametrize("family", ["multinomial", "negative_binomial", "poisson", "binomial"])
+def test_a_far_row_that_fits_perfectly_changes_nothing(family):
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=200)
+    if family in ("multinomial", "binomial"):
+        y = np.digitize(z + rng.normal(size=200), [0, 1][: 1 + (family == "multinomial")])
+        extreme = y.max()
+    else:
+        y, extreme = rng.negative_binomial(2, 2 / (2 + np.exp(1 - z))), 0
+    usual = regress(family=family, y=y, z=z)
+    found = regress(family=family, y=np.append(y, extreme), z=np.append(z, 5000))
+    assert found["estimate"].tolist() == pytest.approx(usual["estimate"].tolist(), rel=1e-3)
+    # A negative binomial's errors are then from the observed, and not the expected, information.
+    within = 0.05 if family == "negative_binomial" else 1e-3
+    assert found["std_error"].tolist() == pytest.approx(usual["std_error"].tolist(), rel=within)
+    assert set(found["note"]) == {""}
