@@ -5,15 +5,11 @@ import codecs
 import gc
 import io
 import os
-import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from bnengine.cli.arguments import parse
 from bnengine.errors import InputError
-from bnengine.work import Progress, silent
 
 _STAND_INS = {"→": "->", "←": "<-", "−": "-", "∞": "inf", "…": "...", "θ": "theta", "½": "1/2"}
 
@@ -49,11 +45,12 @@ def _analyse(given: Namespace) -> None:
     atexit.register(gc.freeze)
 
     from bnengine.cli import commands
+    from bnengine.cli.progress import progress_bar
     from bnengine.share import outputs, summary
 
     inputs = ("file", "project", "data", "scores", "start", "network")
     outputs.check_paths(given.out, [path for name in inputs if (path := vars(given).get(name))])
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         study, remarks = (commands.learn if given.command == "learn" else commands.run)(
             given, progress
         )
@@ -75,32 +72,6 @@ def _show(text: str) -> None:
         print(text, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield silent
-        return
-    from tqdm import tqdm
-
-    layout = "{percentage:3.0f}%|{bar:24}| {elapsed} {desc}"
-    columns, lines = shutil.get_terminal_size()  # tqdm draws nothing where the size reads as 0.
-    with tqdm(
-        desc="Reading",
-        total=1,
-        leave=False,
-        ncols=columns - 1,
-        nrows=lines,
-        miniters=0,
-        bar_format=layout,
-    ) as bar:
-
-        def show(share: float, activity: str) -> None:
-            bar.set_description_str(activity, refresh=False)
-            bar.update(min(max(share, 0), 0.999) - bar.n)
-
-        yield show
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:

@@ -2,24 +2,21 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bnengine.analysis import Analysis
+from bnengine.cli.settings import constraints_of, prior_of, score_of, variables_of
 from bnengine.data.read import read_table
-from bnengine.data.reading import Reading, StrayTextError
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.reading import StrayTextError
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
-from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.inference.support import ArcSupport
-from bnengine.scores.priors import StructurePrior
 from bnengine.scores.registry import load_scores
 from bnengine.search.learn import assess
 from bnengine.search.result import Result, Search
@@ -33,24 +30,23 @@ _POSTERIOR = "exact", "sampled"
 def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     """The study, and remarks for the user."""
     _prepare(given, stability=given.bootstrap is not None or given.arc_probabilities)
-    variables, constraints = _variables(given), _constraints(given)
-    prior = StructurePrior(given.prior, tuple(map(_arc_prior, given.arc_prior)))
+    variables, constraints, prior = variables_of(given), constraints_of(given), prior_of(given)
+    score, score_options = score_of(given)
     study = Study(title=given.title or "", notes=given.notes or "")
     table, variables = _read(given.file, variables)
     study.load(table, given.file.name, Analysis(variables))
     nodes = study.dataset().nodes
     # In the app a rule on a column that is no node lies dormant. Typed here, it is a slip.
-    if idle := constraints.names().union(*(arc[:2] for arc in prior.arcs)) - set(nodes):
+    if idle := (constraints.names() | prior.names()) - set(nodes):
         raise InputError(
             f"A constraint or prior names {listing(sorted(idle))}, but the nodes are "
             f"{listing(nodes, 30)}. Correct the name, or make the column a node with --family."
         )
     start, network = (_network(path, nodes) for path in (given.start, given.network))
-    formula = {} if given.formula is None else {"formula": given.formula}
     study.edit(
         constraints=constraints,
-        score="formula" if formula else given.score,
-        score_options=_once("--option", given.option) | formula,
+        score=score,
+        score_options=score_options,
         prior=prior,
         search=Search(given.search, given.seed, start, given.restarts, given.time_limit),
     )
@@ -156,12 +152,9 @@ def _support(
 
         return arc_probabilities(result, seed, progress=progress)
     from bnengine.inference.bootstrap import bootstrap
+    from bnengine.inference.executors import connect
 
-    executor = None
-    if given.scheduler:
-        from bnengine.ui.launch import connect
-
-        executor = connect(given.scheduler)
+    executor = connect(given.scheduler) if given.scheduler else None
     return bootstrap(result, replicates, kind, seed, executor, progress)
 
 
@@ -187,44 +180,6 @@ def _read(path: Path, variables: Variables) -> tuple[pd.DataFrame, Variables]:
     return _read(path, replace(variables, reading=reading))
 
 
-def _variables(given: Namespace) -> Variables:
-    references = _once("--reference", given.reference)
-    merges = _gathered((name, (old, new)) for name, old, new in given.merge)
-    codes, cuts, kept = map(_gathered, (given.missing_code, given.cut, given.keep))
-    lowest, highest = _once("--at-least", given.at_least), _once("--at-most", given.at_most)
-    return Variables(
-        families=_once("--family", given.family),
-        exclude=tuple(given.exclude),
-        adjust=tuple(given.adjust),
-        group=given.group,
-        person_time=_once("--person-time", given.person_time),
-        weights=given.weights,
-        frequencies=given.frequencies,
-        recodes={
-            name: Recode(
-                missing=codes.get(name, ()),
-                merge=_once("--merge", merges.get(name, ())),
-                log=name in given.log,
-                cuts=cuts.get(name, ()),
-                reference=references.get(name),
-            )
-            for name in [*codes, *merges, *given.log, *cuts, *references]
-        },
-        filters=tuple(
-            Filter(name, kept.get(name, ()), lowest.get(name), highest.get(name))
-            for name in kept | lowest | highest
-        ),
-        reading=Reading(**{one.name: vars(given)[one.name] for one in fields(Reading)}),
-    )
-
-
-def _constraints(given: Namespace) -> Constraints:
-    limits = _once("--limit", given.limit) or given.max_parents
-    return Constraints(
-        given.forbid, given.require, given.tier, given.no_parents, limits, given.max_parents
-    )
-
-
 def _network(path: Path | None, nodes: tuple[str, ...]) -> Network | None:
     if path is None:
         return None
@@ -235,25 +190,3 @@ def _network(path: Path | None, nodes: tuple[str, ...]) -> Network | None:
             return read_network(file.read(MOST_CHARACTERS + 1), path.name, nodes)
     except OSError as error:
         raise InputError(f'"{path}" cannot be opened: {error.strerror}.') from None
-
-
-def _arc_prior(words: list[str]) -> tuple[str, str, float]:
-    parent, child, probability = words
-    try:
-        return parent, child, float(probability)
-    except ValueError:
-        raise InputError(f'--arc-prior ends in a probability, but got "{probability}".') from None
-
-
-def _gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, tuple[Any, ...]]:
-    values: dict[str, tuple[Any, ...]] = {}
-    for name, value in pairs:
-        values[name] = (*values.get(name, ()), value)
-    return values
-
-
-def _once(option: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    values = _gathered(pairs)
-    if torn := [name for name, given in values.items() if len(set(given)) > 1]:
-        raise InputError(f"{option} gives {listing(torn)} more than one value. Keep one.")
-    return {name: given[0] for name, given in values.items()}

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from bnengine.arrays import Bools, Ints
-from bnengine.errors import InputError, listing
-from bnengine.graph.network import Arc, arrows, as_arcs, topological_order
+from bnengine.errors import InputError, listing, require_type, whole_number
+from bnengine.graph.network import Arc, arrows, as_arcs, as_tuple, topological_order
 
 DEFAULT_MAX_PARENTS = 4
 
@@ -48,13 +47,13 @@ class Constraints:
         default_limit: int = DEFAULT_MAX_PARENTS,
     ) -> None:
         if isinstance(max_parents, Mapping):
-            max_parents = {node: _limit(limit) for node, limit in max_parents.items()}
+            max_parents = {node: _limit(max_parents[node]) for node in _names(max_parents)}
         else:
             max_parents = default_limit = _limit(max_parents)
         vars(self).update(
             blacklist=as_arcs(blacklist),
             whitelist=as_arcs(whitelist),
-            tiers=tuple(map(_names, tiers)),
+            tiers=tuple(map(_names, as_tuple(tiers, "the tiers"))),
             no_parents=_names(no_parents),
             max_parents=max_parents,
             default_limit=_limit(default_limit),
@@ -142,10 +141,11 @@ class Constraints:
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+    listed = (names,) if isinstance(names, str) else as_tuple(names, "names")
+    for name in listed:
+        require_type(name, str, "each name as text")
+    return tuple(dict.fromkeys(listed))
 
 
 def _limit(value: object) -> int:
-    if not isinstance(value, Integral) or int(value) < 0:
-        raise InputError(f"A parent limit is a whole number from 0, but got {value!r}.")
-    return int(value)
+    return whole_number("A parent limit", value)

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import Self
+from typing import Self, TypeVar
 
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, listing, require_type
 
 Arc = tuple[str, str]
 """(parent, child)"""
 
+_Item = TypeVar("_Item")
 _NAME = r"(?:\\.|[^\\\[\]|:])+"
 _LOCAL_MODEL = re.compile(rf"\s*\[({_NAME})(?:\|({_NAME}(?::{_NAME})*))?\]\s*", re.DOTALL)
 
@@ -21,10 +22,18 @@ def arrows(path: Iterable[str]) -> str:
     return " → ".join(f'"{name}"' for name in path)
 
 
+def as_tuple(items: Iterable[_Item] | None, what: str) -> tuple[_Item, ...]:
+    """None stands for no items."""
+    if items is None:
+        return ()
+    require_type(items, Iterable, f"{what} as a list")
+    return tuple(items)
+
+
 def as_arcs(pairs: Iterable[Iterable[str]]) -> tuple[Arc, ...]:
     """Check that each item is a (parent, child) pair; sort them and drop repeats."""
     arcs = set()
-    for pair in pairs:
+    for pair in as_tuple(pairs, "arcs"):
         match tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else pair:
             case (str(parent), str(child)):
                 arcs.add((parent, child))
@@ -57,7 +66,7 @@ class Network:
     arcs: tuple[Arc, ...]
 
     def __init__(self, nodes: Iterable[str], arcs: Iterable[Iterable[str]] = ()) -> None:
-        object.__setattr__(self, "nodes", tuple(nodes))
+        object.__setattr__(self, "nodes", as_tuple(nodes, "the nodes"))
         object.__setattr__(self, "arcs", as_arcs(arcs))
         if not all(isinstance(name, str) and name for name in self.nodes):
             raise InputError("Every node needs a name, given as text.")
@@ -68,8 +77,9 @@ class Network:
         self.order()
 
     def __eq__(self, other: object) -> bool:
-        same_nodes = isinstance(other, Network) and set(self.nodes) == set(other.nodes)
-        return same_nodes and isinstance(other, Network) and self.arcs == other.arcs
+        if not isinstance(other, Network):
+            return NotImplemented
+        return set(self.nodes) == set(other.nodes) and self.arcs == other.arcs
 
     def __hash__(self) -> int:
         return hash(self.arcs)
@@ -100,6 +110,7 @@ class Network:
 
     @classmethod
     def from_modelstring(cls, text: str) -> Self:
+        require_type(text, str, "the model string as text")
         nodes: list[str] = []
         arcs: list[Arc] = []
         position = 0

@@ -1,15 +1,15 @@
 """Prior beliefs about the structure, which add to any score."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.errors import InputError, listing, require_choice
-from bnengine.graph.network import arrows
+from bnengine.graph.network import arrows, as_tuple
 
 PRIORS = {
     "uniform": "Every network is equally likely.",
@@ -26,7 +26,8 @@ class StructurePrior:
 
     def __post_init__(self) -> None:
         require_choice("structure prior", self.kind, PRIORS)
-        object.__setattr__(self, "arcs", tuple(map(tuple, self.arcs)))
+        entries = as_tuple(self.arcs, "the arcs' priors")
+        vars(self)["arcs"] = tuple(as_tuple(entry, "an arc's prior") for entry in entries)
         seen: set[tuple[str, str]] = set()
         for entry in self.arcs:
             if len(entry) != 3 or not isinstance(entry[2], Real) or not 0 < entry[2] < 1:
@@ -42,8 +43,15 @@ class StructurePrior:
     def flat(self) -> bool:
         return self.kind == "uniform" and not self.arcs
 
+    def names(self) -> set[str]:
+        return {name for arc in self.arcs for name in arc[:2]}
+
+    def among(self, nodes: Collection[str]) -> "StructurePrior":
+        """This prior without the arcs that mention other nodes."""
+        return replace(self, arcs=tuple(arc for arc in self.arcs if set(arc[:2]) <= set(nodes)))
+
     def check(self, nodes: Sequence[str]) -> None:
-        if unknown := {name for arc in self.arcs for name in arc[:2]} - set(nodes):
+        if unknown := self.names() - set(nodes):
             raise InputError(f"The prior names {listing(sorted(unknown))}, not among the nodes.")
 
     def log_prior(self, nodes: Sequence[str], children: Ints, parents: Ints) -> Floats:

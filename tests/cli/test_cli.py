@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pandas as pd
 import pytest
 
 import bnengine as bn
 from bnengine.cli import main
+from bnengine.cli.progress import progress_bar
 from bnengine.data.recode import Filter, Recode
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Search
@@ -237,6 +239,16 @@ def test_a_terminal_gets_a_progress_bar(bnengine, monkeypatch):
     monkeypatch.setattr(sys, "stderr", terminal)
     assert bnengine("learn a.csv --json")["optimal"]
     assert "%|" in terminal.getvalue()
+
+
+def test_a_terminal_is_told_when_it_waits_for_the_compiler(monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    with progress_bar():
+        assert "Compiling" not in terminal.getvalue()
+        numba.njit(lambda: 1)()
+    assert "Compiling" in terminal.getvalue()
 
 
 def test_help_lists_the_scores_and_suffixes(capsys):

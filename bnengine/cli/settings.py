@@ -1,0 +1,86 @@
+"""The parts of an analysis, from the options that were typed."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from bnengine.data.reading import Reading
+from bnengine.data.recode import Filter, Recode
+from bnengine.data.variables import Variables
+from bnengine.errors import InputError, listing
+from bnengine.graph.constraints import Constraints
+from bnengine.scores.base import Option
+from bnengine.scores.priors import StructurePrior
+
+
+def variables_of(given: Namespace) -> Variables:
+    references = _once("--reference", given.reference)
+    merges = _gathered((name, (old, new)) for name, old, new in given.merge)
+    codes, cuts, kept = map(_gathered, (given.missing_code, given.cut, given.keep))
+    lowest, highest = _once("--at-least", given.at_least), _once("--at-most", given.at_most)
+    return Variables(
+        families=_once("--family", given.family),
+        exclude=tuple(given.exclude),
+        adjust=tuple(given.adjust),
+        group=given.group,
+        person_time=_once("--person-time", given.person_time),
+        weights=given.weights,
+        frequencies=given.frequencies,
+        recodes={
+            name: Recode(
+                missing=codes.get(name, ()),
+                merge=_once("--merge", merges.get(name, ())),
+                log=name in given.log,
+                cuts=cuts.get(name, ()),
+                reference=references.get(name),
+            )
+            for name in [*codes, *merges, *given.log, *cuts, *references]
+        },
+        filters=tuple(
+            Filter(name, kept.get(name, ()), lowest.get(name), highest.get(name))
+            for name in kept | lowest | highest
+        ),
+        reading=Reading(**{one.name: vars(given)[one.name] for one in fields(Reading)}),
+    )
+
+
+def constraints_of(given: Namespace) -> Constraints:
+    limits = _once("--limit", given.limit) or given.max_parents
+    return Constraints(
+        given.forbid, given.require, given.tier, given.no_parents, limits, given.max_parents
+    )
+
+
+def prior_of(given: Namespace) -> StructurePrior:
+    return StructurePrior(given.prior, tuple(map(_arc_prior, given.arc_prior)))
+
+
+def score_of(given: Namespace) -> tuple[str, dict[str, Option]]:
+    """Its name and its options."""
+    options = _once("--option", given.option)
+    if given.formula is None:
+        return given.score, options
+    return "formula", options | {"formula": given.formula}
+
+
+def _arc_prior(words: list[str]) -> tuple[str, str, float]:
+    parent, child, probability = words
+    try:
+        return parent, child, float(probability)
+    except ValueError:
+        raise InputError(f'--arc-prior ends in a probability, but got "{probability}".') from None
+
+
+def _gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, tuple[Any, ...]]:
+    values: dict[str, tuple[Any, ...]] = {}
+    for name, value in pairs:
+        values[name] = (*values.get(name, ()), value)
+    return values
+
+
+def _once(option: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    values = _gathered(pairs)
+    if torn := [name for name, given in values.items() if len(set(given)) > 1]:
+        raise InputError(f"{option} gives {listing(torn)} more than one value. Keep one.")
+    return {name: given[0] for name, given in values.items()}
