@@ -1,7 +1,7 @@
 """The frozen description of an analysis: the app edits it, the project file stores it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from bnengine.data.dataset import Dataset
 from bnengine.data.variables import Variables
@@ -26,11 +26,9 @@ class Analysis:
     def problem(self, data: Dataset) -> Problem:
         """Rules on a column that is no longer a node lie dormant until it is one again."""
         dormant = set(data.table_columns) - set(data.nodes)
-        arcs = tuple(arc for arc in self.prior.arcs if dormant.isdisjoint(arc[:2]))
-        constraints = self.constraints.among(self.constraints.names() - dormant)
         return Problem(
             data,
-            constraints,
+            self.constraints.among(self.constraints.names() - dormant),
             get_score(self.score, **self.score_options),
-            replace(self.prior, arcs=arcs),
+            self.prior.among(self.prior.names() - dormant),
         )

@@ -2,24 +2,25 @@
 
 import copy
 import threading
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import closing, suppress
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError, listing, require_choice
+from bnengine.errors import InputError, listing, require_choice, whole_number
+from bnengine.families import FAMILIES
 from bnengine.graph.network import Arc, Network
 from bnengine.inference import resampling
-from bnengine.inference.simulation import seeded
+from bnengine.inference.executors import on_executor
 from bnengine.inference.support import ArcSupport, arc_table, problem_of
 from bnengine.inference.ties import tied_arcs
+from bnengine.scores.builtin.additive import Bayes
 from bnengine.scores.cache import ScoreCache
 from bnengine.search.learn import best_network, plan
 from bnengine.search.result import Problem, Result, Search
@@ -34,15 +35,18 @@ KINDS = {
 }
 MOST_REPLICATES = 100_000
 _BYTES_IN_FLIGHT = 250_000_000
+_RUNAWAY = 100
+"""A simulated count has run away at this many times the largest that was observed."""
 
 Draw = Callable[[np.random.Generator], Dataset]
 
 
 class Replicate(NamedTuple):
-    """What one search found: each arc's vote, the nodes it had to do without, or its refusal."""
+    """What one search found: each arc's vote or its refusal, and the nodes that went wrong."""
 
     votes: dict[Arc, float]
-    constant: tuple[str, ...] = ()
+    constant: tuple[str, ...]
+    runaway: tuple[str, ...]
     refusal: str = ""
 
 
@@ -59,9 +63,10 @@ class _Task:
         rng = np.random.default_rng([self.seed, number])
         data = self.draw(rng)
         constant = tuple(node for node in self.problem.data.nodes if node not in data.nodes)
+        runaway = _runaways(self.problem.data, data)
         votes = dict.fromkeys(self.problem.constraints.whitelist, 1.0)
         if len(data.nodes) < 2:
-            return Replicate(votes, constant)
+            return Replicate(votes, constant, runaway)
         problem = _with_data(self.problem, data)
         start = self.search.start
         if start is not None:
@@ -70,11 +75,11 @@ class _Task:
         try:
             network = best_network(problem, search, progress)
         except InputError as refusal:
-            return Replicate({}, constant, str(refusal))
+            return Replicate({}, constant, runaway, str(refusal))
         votes |= dict.fromkeys(network.arcs, 1.0)
         for arc in tied_arcs(problem, network):
             votes[arc] = votes[arc[::-1]] = 0.5
-        return Replicate(votes, constant)
+        return Replicate(votes, constant, runaway)
 
 
 def bootstrap(
@@ -91,17 +96,13 @@ def bootstrap(
     or on `executor`, such as a Dask client's `get_executor()`; a seed gives the same supports.
     """
     problem = problem_of(result)
-    if not isinstance(replicates, Integral) or not 1 <= replicates <= MOST_REPLICATES:
-        raise InputError(
-            f"The number of replicates is a whole number from 1 to {MOST_REPLICATES:,}, "
-            f"not {replicates!r}."
-        )
+    whole_number("The number of replicates", replicates, 1, MOST_REPLICATES)
+    seed = whole_number("The seed", seed)
     if not isinstance(executor, Executor | None):
         raise InputError("Give a concurrent.futures executor, or a Dask client's get_executor().")
-    seeded(seed)
     bootstrap_seconds(result, replicates, kind)
     progress(0, "Preparing the replicates")
-    task = _Task(problem, result.search, _sampler(result, kind, progress), int(seed))
+    task = _Task(problem, result.search, _sampler(result, kind, progress), seed)
 
     found: list[Replicate] = []
     lock = threading.Lock()
@@ -111,7 +112,9 @@ def bootstrap(
             progress(len(found) / replicates, f"{len(found):,} of {replicates:,} replicates")
 
     if executor is not None:
-        running = _on_executor(executor, task, replicates, report)
+        # Each task carries its own data, so that any worker can take over from one that is lost.
+        fitting = _BYTES_IN_FLIGHT // (8 * problem.data.n_stored * len(problem.data.columns))
+        running = on_executor(executor, task, replicates, min(max(fitting, 4), 256), report)
     elif ScoreCache(problem.data, problem.score).store.model.threadsafe:
         running = in_parallel(partial(task, progress=report), range(replicates))
     else:
@@ -120,7 +123,7 @@ def bootstrap(
         for replicate in running:
             found.append(replicate)
             report()
-    return _tally(result, found, kind, int(seed))
+    return _tally(result, found, kind, seed)
 
 
 def bootstrap_seconds(result: Result, replicates: int, kind: str) -> float:
@@ -143,7 +146,7 @@ def _sampler(result: Result, kind: str, progress: Progress) -> Draw:
     if kind == "parametric":
         from bnengine.inference.fit import fit_network  # Slow to import, and only needed here.
 
-        estimator = "bayes" if problem.score.name == "bayes" else "auto"
+        estimator = "bayes" if isinstance(problem.score, Bayes) else "auto"
         fitted = fit_network(
             data, result.network, estimator, progress=lambda _, activity: progress(0, activity)
         )
@@ -159,36 +162,25 @@ def _with_data(problem: Problem, data: Dataset) -> Problem:
     """The same question of a replicate, which may have lost columns that turned constant."""
     if data.nodes == problem.data.nodes:
         return replace(problem, data=data)
-    beliefs = tuple(arc for arc in problem.prior.arcs if set(arc[:2]) <= set(data.nodes))
-    prior = replace(problem.prior, arcs=beliefs)
-    return Problem(data, problem.constraints.among(data.nodes), problem.score, prior)
+    constraints, prior = problem.constraints.among(data.nodes), problem.prior.among(data.nodes)
+    return Problem(data, constraints, problem.score, prior)
 
 
-def _on_executor(
-    executor: Executor, task: _Task, replicates: int, report: Callable[[], None]
-) -> Iterator[Replicate]:
-    """Each task carries its own data, so that any worker can take over from one that is lost."""
-    data = task.problem.data
-    ahead = np.clip(_BYTES_IN_FLIGHT // (8 * data.n_stored * len(data.columns)), 4, 256)
-    queued: deque[Future[Replicate]] = deque()
-    try:
-        for number in range(replicates):
-            queued.append(executor.submit(task, number))
-            while queued and (len(queued) >= ahead or number == replicates - 1):
-                with suppress(TimeoutError):
-                    queued[0].exception(timeout=0.1)
-                if queued[0].done():
-                    yield queued.popleft().result()
-                report()
-    finally:
-        for future in queued:
-            future.cancel()
+def _runaways(original: Dataset, replicate: Dataset) -> tuple[str, ...]:
+    return tuple(
+        node
+        for node, family in replicate.families.items()
+        if FAMILIES[family].count
+        and replicate.columns[node].values.max() > _RUNAWAY * original.columns[node].values.max()
+    )
 
 
 def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcSupport:
     refusals = [replicate.refusal for replicate in found if replicate.refusal]
+    runaway = _runaway_notes(found)
     if 2 * len(refusals) > len(found):
-        raise InputError(f"Most replicates could not be learned. The first: {refusals[0]}")
+        cause = runaway[0] if runaway else f"The first: {refusals[0]}"
+        raise InputError(f"Most replicates could not be learned. {cause}")
     nodes = problem_of(result).data.nodes
     number = {name: position for position, name in enumerate(sorted(nodes))}
     votes = np.zeros((len(nodes), len(nodes)))
@@ -196,7 +188,7 @@ def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcS
         for (parent, child), vote in replicate.votes.items():
             votes[number[child], number[parent]] += vote
 
-    notes = [
+    notes = runaway + [
         f"{listing([node])} was constant in {times:,} of {len(found):,} replicates, which were "
         "learned without it."
         for node, times in Counter(node for one in found for node in one.constant).most_common()
@@ -211,3 +203,15 @@ def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcS
     counted = len(found) - len(refusals)
     table = arc_table(sorted(nodes), votes / counted)
     return ArcSupport(kind, nodes, table, counted, seed, tuple(notes), result.network.arcs)
+
+
+def _runaway_notes(found: list[Replicate]) -> list[str]:
+    nodes = Counter(node for one in found for node in one.runaway)
+    if not nodes:
+        return []
+    return [
+        f"In {sum(bool(one.runaway) for one in found):,} of {len(found):,} replicates, simulated "
+        f"counts of {listing(node for node, _ in nodes.most_common())} ran to over {_RUNAWAY} "
+        "times the largest in the data, as they can when a count is the parent of a count. Those "
+        "replicates are unlike the study, so resample the rows instead."
+    ]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, listing, require_type
 from bnengine.inference import coefficients
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.inference.fit import FittedNetwork, fit_network, without_clusters
@@ -51,10 +51,13 @@ def effects_table(
     was log-transformed. `outcome` and `comparison` spell out the levels and the step. With a
     cluster, the `unadjusted_` columns come from the same models without their random intercepts.
     """
+    require_type(fitted, FittedNetwork, "the result of `fit_network`")
     data, table = fitted.data, fitted.coefficients
     numeric = sd_steps(fitted)
     if unknown := sorted(set(steps or ()) - set(data.nodes)):
         raise InputError(f"A step is given for {listing(unknown)}, not among the nodes.")
+    for step in (steps or {}).values():
+        require_type(step, Step, 'each step as in Step(10, "years")')
     logged = {name for name, recode in data.recodes.items() if recode.log}
     usual = {parent: Step(math.log(2) if parent in logged else 1.0) for parent in numeric}
     chosen = {parent: (steps or {}).get(parent, usual[parent]) for parent in numeric}
@@ -104,6 +107,7 @@ def with_support(effects: pd.DataFrame, support: ArcSupport | None) -> pd.DataFr
     effects = effects.drop(columns=["support", "either_direction"], errors="ignore")
     if support is None:
         return effects
+    require_type(support, ArcSupport, "the result of `bootstrap` or `arc_probabilities`")
     table = support.arc_table
     arcs = list(zip(table["parent"], table["child"], strict=True))
     own = dict(zip(arcs, table["support"], strict=True))

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError, listing, require_choice
+from bnengine.errors import InputError, require_choice
 from bnengine.graph.network import Network
 from bnengine.inference.coefficients import coefficient_table
 from bnengine.inference.node_fit import NodeFit, fit_node
 from bnengine.inference.simulation import Generator, NodeModel, PersonTime, Setting, draw_nodes
+from bnengine.scores.node_table import as_dataset, match_nodes
 from bnengine.work import Progress, part, silent
 
 ESTIMATORS = {
@@ -96,19 +97,16 @@ class FittedNetwork:
 
 
 def fit_network(
-    data: Dataset, network: Network, estimator: str = "auto", *, progress: Progress = silent
+    data: Dataset | pd.DataFrame,
+    network: Network,
+    estimator: str = "auto",
+    *,
+    progress: Progress = silent,
 ) -> FittedNetwork:
     """Regress each node on its parents. The data remember each fit, so asking again is quick."""
     require_choice("estimator", estimator, ESTIMATORS)
-    if unknown := [node for node in network.nodes if node not in data.nodes]:
-        raise InputError(
-            f"The network has {listing(unknown)}, but the nodes of the data are "
-            f"{listing(data.nodes)}. Correct the name or remove the node."
-        )
-    if absent := [node for node in data.nodes if node not in network.nodes]:
-        raise InputError(
-            f"The network lacks {listing(absent)}. Add each as a node, or exclude it from the data."
-        )
+    data = as_dataset(data)
+    match_nodes(data, network)
     fits, tables, order = {}, {}, network.order()
     for done, node in enumerate(order):
         parents = network.parents(node)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from bnengine.arrays import Floats, Ints
 from bnengine.data.column import Column
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, listing, require_type, whole_number
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Network
 
@@ -97,6 +97,7 @@ def intervene(
     setting: Setting, models: Mapping[str, NodeModel], do: Mapping[str, object]
 ) -> Setting:
     """The setting with these variables fixed for every row, whatever their parents are."""
+    require_type(do, Mapping, 'an intervention as in {"vaccinated": "yes"}')
     if unknown := [name for name in do if name not in models]:
         raise InputError(f"Cannot set {listing(unknown)}: the variables are {listing(models)}.")
     columns = dict(setting.columns)
@@ -145,9 +146,7 @@ class Generator:
         self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
     ) -> pd.DataFrame:
         """`n` new rows. `do` sets variables by intervention, which only their descendants feel."""
-        most = MAX_CELLS // max(len(self.models), 1)
-        if not isinstance(n, Integral) or not 1 <= n <= most:
-            raise InputError(f"The number of rows is a whole number from 1 to {most:,}, not {n!r}.")
+        whole_number("The number of rows", n, 1, MAX_CELLS // max(len(self.models), 1))
         rng = seeded(seed)
         times = {time.column: time.draw(rng, n) for time in self.person_time.values()}
         offsets = {node: np.log(times[time.column]) for node, time in self.person_time.items()}
@@ -164,9 +163,7 @@ class Generator:
 
 
 def seeded(seed: int) -> np.random.Generator:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"A seed is a whole number from 0, but got {seed!r}.")
-    return np.random.default_rng(seed)
+    return np.random.default_rng(whole_number("The seed", seed))
 
 
 def _as_read(column: Column) -> Any:

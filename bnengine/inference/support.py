@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Floats
-from bnengine.errors import InputError
+from bnengine.errors import InputError, require_type
 from bnengine.graph.network import Arc
 from bnengine.search.result import Problem, Result
 
@@ -56,8 +56,7 @@ def arc_table(nodes: Sequence[str], shares: Floats) -> pd.DataFrame:
 
 
 def problem_of(result: Result) -> Problem:
-    if not isinstance(result, Result):
-        raise InputError(f"Give the result of `learn`, not a {type(result).__name__}.")
+    require_type(result, Result, "the result of `learn`")
     if result.problem is None:
         raise InputError("This result was saved without its rows. Attach the data first.")
     return result.problem

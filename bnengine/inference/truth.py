@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.data.column import Column
-from bnengine.errors import InputError, require_choice
+from bnengine.errors import InputError, require_choice, whole_number
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Arc, Network
 from bnengine.inference.simulation import Generator, NodeModel, Setting, draw_nodes, seeded
@@ -79,8 +78,7 @@ def random_truth(
     >>> len(random_truth(nodes=10, density=0.2).network.arcs)
     9
     """
-    if not isinstance(nodes, Integral) or not 2 <= nodes <= MAX_NODES:
-        raise InputError(f"A random network has 2 to {MAX_NODES:,} nodes, not {nodes!r}.")
+    whole_number("The number of nodes", nodes, 2, MAX_NODES)
     if not 0 <= density <= 1:
         raise InputError(f"The density is a share from 0 to 1, not {density!r}.")
     if not families:

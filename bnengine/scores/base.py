@@ -42,6 +42,8 @@ class Score(ABC):
 
     posterior = False
     """Whether it is a log marginal likelihood, or approximates one."""
+    penalised = True
+    """Whether a needless parent lowers it. If not, no parent set can be ruled out."""
 
     @abstractmethod
     def recipe(self, data: Dataset) -> Recipe:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError
+from bnengine.errors import InputError, require_type
 from bnengine.graph.constraints import Constraints, Space
 from bnengine.graph.network import arrows
 from bnengine.models.base import UNSCORABLE, Fits, describe_flags, pack
@@ -35,7 +34,7 @@ class Work(NamedTuple):
     sets: int
     seconds: float
     bytes: float
-    core_seconds: float = 0.0
+    core_seconds: float
 
 
 class Evaluation(NamedTuple):
@@ -60,6 +59,7 @@ class ScoreCache:
         prior: StructurePrior = UNIFORM,
         on_evaluation: Callable[[Evaluation], object] | None = None,
     ) -> None:
+        require_type(prior, StructurePrior, 'the prior as in StructurePrior("koivisto")')
         if refusal := score.refusal(data):
             raise InputError(refusal)
         self.data, self.scorer, self.prior = data, score, prior
@@ -67,11 +67,14 @@ class ScoreCache:
         self._penalty = score.penalty(data)
         self._on_evaluation = on_evaluation
         self._reported: set[int] = set()
+        self._store: FitStore | None = None
         prior.check(self.nodes)
 
-    @cached_property
+    @property
     def store(self) -> FitStore:
-        return FitStore.of(self.data, self.scorer.recipe(self.data))
+        # Python 3.11's cached_property has one lock for all instances: replicates would queue.
+        self._store = self._store or FitStore.of(self.data, self.scorer.recipe(self.data))
+        return self._store
 
     def names(self, parents: Ints) -> tuple[str, ...]:
         return tuple(self.nodes[parent] for parent in parents.tolist() if parent >= 0)

@@ -38,6 +38,7 @@ class Criterion(Score):
             name="-".join(filter(None, [self.criterion, self.suffix.lstrip("-")])),
             summary=f"{CRITERIA[self.criterion]} {self.detail}".strip(),
             posterior=self.criterion == "bic",
+            penalised=self.criterion != "loglik",
         )
 
     @classmethod

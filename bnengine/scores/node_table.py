@@ -7,8 +7,8 @@ import pandas as pd
 
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError, listing
-from bnengine.graph.network import Network, arrows
+from bnengine.errors import InputError, listing, require_type
+from bnengine.graph.network import Network, arrows, as_tuple
 from bnengine.models.base import UNSCORABLE, describe_flags, pack
 from bnengine.scores.base import Score
 from bnengine.scores.cache import ScoreCache
@@ -21,7 +21,10 @@ from bnengine.work import silent
 
 
 def score_network(
-    data: Dataset, network: Network, score: str | Score = "bic", prior: StructurePrior = UNIFORM
+    data: Dataset | pd.DataFrame,
+    network: Network,
+    score: str | Score = "bic",
+    prior: StructurePrior = UNIFORM,
 ) -> pd.DataFrame:
     """One row for each node: family, parents, loglik, df, aic, bic, mdl and score.
 
@@ -35,7 +38,7 @@ def local_score(
 ) -> float:
     """One node's score, or minus infinity if it has none. Custom scores can pass their `data`."""
     cache = ScoreCache(as_dataset(data), get_score(score))
-    parents = [parents] if isinstance(parents, str) else list(parents)
+    parents = [parents] if isinstance(parents, str) else [*as_tuple(parents, "the parents")]
     if unknown := [name for name in [node, *parents] if name not in cache.nodes]:
         raise InputError(f"The data have no node {listing(unknown)}.")
     if len({node, *parents}) <= len(parents):
@@ -53,7 +56,7 @@ def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
 
 def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
     data = cache.data
-    _match_nodes(cache, network)
+    match_nodes(data, network)
     number = {name: position for position, name in enumerate(cache.nodes)}
     children = np.array([number[node] for node in data.nodes], np.int32)
     names = [network.parents(node) for node in data.nodes]
@@ -100,11 +103,11 @@ def _likelihoods(cache: ScoreCache, children: Ints, parents: Ints) -> tuple[Floa
     return np.where(fits.flags & UNSCORABLE, np.nan, fits.value), fits.df
 
 
-def _match_nodes(cache: ScoreCache, network: Network) -> None:
-    if not isinstance(network, Network):
-        raise InputError("Give the network as Network(nodes, arcs) or Network.from_modelstring().")
-    extra = [node for node in network.nodes if node not in cache.nodes]
-    missing = [node for node in cache.nodes if node not in network.nodes]
+def match_nodes(data: Dataset, network: Network) -> None:
+    require_type(network, Network, "a Network, such as a result's .network")
+    nodes = data.nodes
+    extra = [node for node in network.nodes if node not in nodes]
+    missing = [node for node in nodes if node not in network.nodes]
     problems = [f"the data have no node {listing(extra)}"] if extra else []
     problems += [f"the network lacks {listing(missing)}"] if missing else []
     if problems:

@@ -1,5 +1,5 @@
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -189,3 +189,25 @@ def test_bad_arguments_are_refused(result, wrong):
 def test_a_result_without_rows_asks_for_them(result):
     with pytest.raises(bn.InputError, match="Attach the data"):
         bn.bootstrap(replace(result, problem=None))
+
+
+def test_counts_that_run_away_in_simulation_are_named():
+    rng = np.random.default_rng(0)
+    visits = np.minimum(rng.geometric(0.25, 500) - 1, 8)
+    frame = pd.DataFrame({"visits": visits, "drugs": rng.poisson(np.exp(0.5 * visits - 1))})
+    data = bn.Dataset(frame, {"visits": "negative_binomial", "drugs": "poisson"})
+    result = bn.learn(data, bn.Constraints(whitelist=[("visits", "drugs")]))
+    (note,) = bn.bootstrap(result, 20, "parametric").notes
+    assert 'of 20 replicates, simulated counts of "drugs" ran to over 100 times' in note
+    assert not bn.bootstrap(result, 20, "rows").notes
+
+
+def test_a_cluster_that_stops_is_a_refusal(result):
+    class Stopped(Executor):
+        def submit(self, *_):
+            future = Future()
+            future.cancel()
+            return future
+
+    with pytest.raises(bn.InputError, match="The cluster stopped"):
+        bn.bootstrap(result, 3, executor=Stopped())
