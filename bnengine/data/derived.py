@@ -61,9 +61,11 @@ def _dependent(designs: Mapping[str, Floats]) -> Iterator[Derived]:
     varies = np.ptp(terms, axis=0) > 1e-100
     if varies.sum() < 2:
         return
-    owners, correlations = owners[varies], np.asarray(np.corrcoef(terms[:, varies].T))
+    owners, centred = owners[varies], (terms - terms.mean(axis=0)).T[varies]
+    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    # einsum, because the threads that BLAS would wake spin on and hold up the other checks.
     # Gaussian elimination in order: each row ends as the term's regression on those before it.
-    residual, recipe = correlations.copy(), np.eye(len(owners))
+    residual, recipe = np.einsum("ir,jr->ij", unit, unit), np.eye(len(owners))
     for term, owner in enumerate(owners):
         if residual[term, term] > _UNEXPLAINED:
             slopes = residual[term + 1 :, term] / residual[term, term]

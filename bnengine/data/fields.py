@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -37,6 +38,11 @@ class Body:
     _mended: dict[int, list[str]] = field(default_factory=dict)
     _ragged: Any = None
 
+    @cached_property
+    def _quoted(self) -> bool:
+        """Only then can a cell span lines, and allowing for that slows Arrow by half."""
+        return self.content.find(b'"', self.part.start, self.part.stop) >= 0
+
     def columns(self) -> tuple[list[pa.ChunkedArray], Ints]:
         """The columns as text, and each row's line."""
         table = None
@@ -44,7 +50,7 @@ class Body:
             with suppress(pa.ArrowInvalid):
                 table = pyarrow.csv.read_csv(*self._arguments(carefully=False))
         columns = (self._read_carefully() if table is None else table).columns
-        if b'"' in self.content and any(map(_spans_lines, columns)):
+        if self._quoted and any(map(_spans_lines, columns)):
             return columns, self._starts(None)
         return columns, np.arange(len(columns[0])) + self.lines_above + 1
 
@@ -65,7 +71,7 @@ class Body:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=b'"' in self.content,
+                newlines_in_values=self._quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=self._on_odd_row if carefully else None,
             ),
@@ -118,7 +124,7 @@ class Body:
 
     def _starts(self, rows: int | None) -> Ints:
         """The lines on which the first rows start, refusing a quotation mark that runs on."""
-        if rows and b'"' not in self.content:
+        if rows and not self._quoted:
             return np.arange(rows) + self.lines_above + 1
         reader = csv.reader(lines(self.content[self.part]), delimiter=self.separator, strict=True)
         starts = [self.lines_above + 1]
