@@ -16,7 +16,9 @@ LOGO = ICON.replace("0 0 32 32", "0 0 140 32").replace(
 # Streamlit's margins leave a laptop too little room for a network.
 STYLE = """<style>
 @media (min-width: 768px) {
-  .stMainBlockContainer, [data-testid=stBottomBlockContainer] { padding-inline: 3rem; }
+  .stMainBlockContainer, [data-testid=stBottomBlockContainer] {
+    padding-inline: clamp(1.25rem, 8vw - 4rem, 3rem);
+  }
 }
 .stMainBlockContainer { padding-top: 2.5rem; }
 .stAppHeader { background: none; pointer-events: none; }

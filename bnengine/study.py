@@ -65,6 +65,11 @@ class Study:
     def empty(self) -> bool:
         return self.table is None and not self.runs
 
+    @property
+    def awaits_rows(self) -> bool:
+        """Whether this is a project that was saved without them."""
+        return self.table is None and bool(self.fingerprint)
+
     def load(self, table: pd.DataFrame, source: str, analysis: Analysis) -> None:
         """Take other data. Earlier runs are kept, and are out of date unless the data match."""
         identity = fingerprint(table)

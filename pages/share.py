@@ -1,7 +1,6 @@
 """What do I send to a co-author or a journal?"""
 
 import re
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -13,12 +12,8 @@ from bnengine.share.methods import as_text, methods
 from bnengine.share.outputs import OUTPUTS
 from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import page, visitor
-from bnengine.ui.bound import bound
-from bnengine.ui.project_input import data_input
-from bnengine.ui.remembered import remembered
+from bnengine.ui.bound import bound, remembered
 from bnengine.ui.text import plain
-
-TEXT_ARRIVES = 0.7
 
 # Work in progress can be saved before anything is learned.
 needs_run = visitor.study().run is not None
@@ -34,15 +29,9 @@ def download(
 ) -> None:
     """The file is made on the click, from the run that was on show when the page was drawn."""
 
-    def make() -> bytes:
-        if suffix in (".html", ".bnproject", ".xlsx"):
-            # Leaving the title or notes to click here sends them at the same moment as the click.
-            time.sleep(TEXT_ARRIVES)
-        return OUTPUTS[suffix].render(replace(study, run=run), **choices)
-
     st.download_button(
         label,
-        make,
+        lambda: OUTPUTS[suffix].render(replace(study, run=run), **choices),
         file_name=f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
         key=f"download {suffix}",
         on_click="ignore",
@@ -52,31 +41,46 @@ def download(
     )
 
 
+@st.dialog("Title and notes", width="medium", dismissible=False)
+def describe() -> None:
+    """A dialog, because on the page a download would race the text typed just before it."""
+    for widget, label, field, hint in (
+        (st.text_input, "Title", "title", wording.title(replace(study, title=""))),
+        (st.text_area, "Notes", "notes", "The question, the population, what to look at"),
+    ):
+        store, text = partial(setattr, study, field), vars(study)[field]
+        bound(widget, label, key=f"share {field}", value=text, store=store, placeholder=hint)
+    if st.button("Done", type="primary"):
+        st.session_state["describing"] = False
+        st.rerun()
+
+
 def show_report() -> None:
     st.subheader("Report", anchor=False)
     st.caption(
         "One file that opens in any browser, offline, and prints: the network as you arranged it, "
         "the tables and the methods. It holds no individual rows."
     )
-    for widget, label, field, hint in (
-        (st.text_input, "Title", "title", wording.title(replace(study, title=""))),
-        (st.text_area, "Notes", "notes", "The question, the population, what to look at"),
-    ):
-        store = partial(setattr, study, field)
-        bound(
-            widget,
-            label,
-            key=f"share {field}",
-            value=vars(study)[field],
-            store=store,
-            placeholder=hint,
-        )
+    st.markdown(f"**{plain(wording.title(study))}**")
+    if study.notes:
+        st.text(study.notes)
+    if st.button("Edit title and notes", icon=":material/edit:", type="tertiary"):
+        st.session_state["describing"] = True
+    if st.session_state.get("describing"):  # It stays open when a job ends and redraws the page.
+        describe()
+    st.space("stretch")
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the report", ".html", primary=True, off=run is None)
         if run is None:
-            st.page_link(page.path("learn"), label="Learn a network first")
+            st.page_link(
+                page.path("learn"), label="Learn a network first", icon=page.STEPS["learn"]
+            )
         elif run.support is None and run.result.problem:
-            st.page_link(page.path("stability"), label="Measure stability first, to include it")
+            st.page_link(
+                page.path("stability"),
+                label="Measure stability first, to include it",
+                icon=page.STEPS["stability"],
+            )
 
 
 def show_project() -> None:
@@ -95,7 +99,9 @@ def show_project() -> None:
     download("Save the project", ".bnproject", rows=rows)
 
 
-data_input(study)
+if study.awaits_rows:
+    label = "This project was saved without its rows. Upload them to carry on with the analysis."
+    st.page_link(page.path("data"), label=label, icon=page.STEPS["data"])
 left, right = st.columns([3, 2], border=True)
 with left:
     show_report()

@@ -13,7 +13,7 @@ from bnengine.share.drawing import draw_result
 from bnengine.share.support_drawing import draw_consensus
 from bnengine.study import Run
 from bnengine.ui import canvas, jobs, launch, page
-from bnengine.ui.remembered import remembered
+from bnengine.ui.bound import remembered
 from bnengine.ui.support_views import heat_map, support_table
 from bnengine.ui.text import count, duration, plain
 from bnengine.work import Progress
@@ -145,11 +145,10 @@ if network_tab.open and len(agreed.network.arcs) > max(MOST_ARCS_DRAWN, 2 * len(
     network_tab.info("These are too many arcs to read. Raise the threshold, or see the heat map.")
 elif network_tab.open:
     with network_tab:
-        families = dict(zip(result.node_table.index, result.node_table["family"], strict=True))
         # Nodes stay put as the slider moves, unless routing arcs round them would take too long.
-        small = len(families) <= MOST_NODES_HELD
+        small = len(result.network.nodes) <= MOST_NODES_HELD
         places = draw_result(result, study.layout).positions if small else study.layout
-        drawing = draw_consensus(support, agreed, families, places, by_direction)
+        drawing = draw_consensus(support, agreed, result.families, places, by_direction)
         canvas.show(drawing, "consensus", layout=study.layout, clicks=False)
 if table_tab.open:
     with table_tab:

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from bnengine.ui import page
-from bnengine.ui.remembered import remembered
+from bnengine.ui.bound import remembered
 from bnengine.ui.teach import experiments, lab, lessons
 
 PARTS = {

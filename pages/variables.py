@@ -20,7 +20,7 @@ try:
     counted = f", which stand for {data.n_rows:,}" if data.frequencies is not None else ""
     used = f"{data.n_stored:,} of {count(read, 'row')}"
     line = f"**{count(len(data.nodes), 'node')}** and **{used}** will be used{counted}."
-    if found := variables_edits.reviewed(study, data):
+    if found := study.findings():
         st.warning(f"{line} The review below has {count(len(found), 'point')} to look at.")
     else:
         st.success(line)
@@ -33,7 +33,12 @@ except InputError as refusal:
 
 with suppress(InputError):  # The same refusal stands above.
     variables_edits.table(study, data)
-st.caption("Double-click a role, family or reference to change it. ⚠ marks a guess worth a look.")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.caption(
+        "Double-click a role, family or reference to change it, or a text to read it all. "
+        "⚠ marks a guess worth a look."
+    )
+    variables_edits.shortlist(study)
 variables_recodes.made(study)
 variables_recodes.person_time(study)
 
@@ -68,6 +73,6 @@ elif summary.open:
     summary.download_button("Download as CSV", to_csv(table), "table-1.csv", on_click="ignore")
 else:
     with review:
-        variables_edits.findings(study, data)
+        variables_edits.findings(study)
 
 page.next_step("constraints")

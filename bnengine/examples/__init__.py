@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -79,6 +80,7 @@ _NHEFS = Example(
     ),
 )
 
+_USE_OF_CARE = ["doctor_visits", "other_visits", "admissions"]
 _RAND = Example(
     "Health insurance (RAND)",
     "5,638 people in the first year of a trial that assigned families to free care or to cost "
@@ -101,16 +103,17 @@ _RAND = Example(
     Analysis(
         Variables(
             adjust=("site",),
-            person_time=dict.fromkeys(
-                ["doctor_visits", "other_visits", "admissions"], "person_years"
-            ),
+            person_time=dict.fromkeys(_USE_OF_CARE, "person_years"),
         ),
         Constraints(
             tiers=[
                 ["plan", "sex", "age"],
                 ["income", "chronic_disease", "mental_health", "self_rated_health"],
-                ["doctor_visits", "other_visits", "admissions"],
+                _USE_OF_CARE,
             ],
+            # Counted over the same year, so none comes first. And as a parent on the log scale,
+            # one large count would predict an absurd number for another.
+            blacklist=permutations(_USE_OF_CARE, 2),
             no_parents=["plan", "sex", "age"],
         ),
     ),

@@ -139,12 +139,8 @@ def draw_result(
         captions["Direction undecided"] = ArcStyle(dashed=True)
     if any(style.marked and arcs[arc].marked for arc, style in own.items()):
         captions["Required"] = ArcStyle(marked=True)
-    families = result_families(result)
-    return draw(result.network, families, arcs, layout, captions | dict(legend or {}), node_styles)
-
-
-def result_families(result: Result) -> dict[str, str]:
-    return dict(zip(result.node_table.index, result.node_table["family"], strict=True))
+    captions |= legend or {}
+    return draw(result.network, result.families, arcs, layout, captions, node_styles)
 
 
 def result_styles(result: Result) -> dict[Arc, ArcStyle]:

@@ -18,7 +18,7 @@ from bnengine.inference.effects import (
 from bnengine.share.shapes import LINE_HEIGHT, SMALL_FONT_SIZE, SMALL_LINE_HEIGHT, text_width
 from bnengine.share.sheet import Sheet
 
-_INK, _MUTED, _RULE, _WHITE = "#111111", "#666c75", "#c9cdd3", "#ffffff"
+_INK, _MUTED, _RULE, _WHITE = "#111111", "#505050", "#bbbbbb", "#ffffff"
 _MARGIN, _GAP, _PLOT = 14, 26, 300
 _LABEL_LENGTH = 46
 

@@ -51,7 +51,7 @@ def _data(study: Study, run: Run) -> Iterator[str]:
     variables = shareable(study, run.analysis, run.fingerprint).variables
     yield _call("frame = bn.read_table", _Code("path"), **variables.reading.choices())
     # Spelled out, so that the script does not depend on what a later version would suggest.
-    families = {str(node): family for node, family in run.result.node_table["family"].items()}
+    families = run.result.families
     if problem := run.result.problem:
         families |= {name: problem.data.columns[name].family for name in problem.data.adjust}
     arguments = variables.arguments() | {

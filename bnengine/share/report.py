@@ -88,7 +88,7 @@ def _stability(run: Run, drawing: Drawing) -> dict[str, object]:
     assert run.support is not None
     threshold = tables.consensus_threshold(run)
     agreed = Consensus(run.result.network, ()) if threshold else consensus(run.support, 0.5)
-    families = dict(zip(run.result.node_table.index, run.result.node_table["family"], strict=True))
+    families = run.result.families
     picture = draw_consensus(run.support, agreed, families, drawing.positions)
     return {
         "table": tables.readable_support(run),

@@ -20,7 +20,7 @@ def as_json(study: Study) -> str:
     result = run.result
     facts = {
         "nodes": result.network.nodes,
-        "families": result.node_table["family"].to_dict(),
+        "families": result.families,
         "arcs": result.network.arcs,
         "score": float(result.score),
         "optimal": bool(result.optimal),

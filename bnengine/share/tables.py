@@ -71,9 +71,7 @@ def variables(study: Study) -> pd.DataFrame:
         return [name, label, role, title, "; ".join(filter(None, [*details, recode]))]
 
     rows = []
-    for node, family in zip(
-        run.result.node_table.index, run.result.node_table["family"], strict=True
-    ):
+    for node, family in run.result.families.items():
         first, *others = (data and data.columns[node].levels) or ("",)
         levels = ", ".join([f"{first} (reference)", *others]) if others else ""
         rows.append(

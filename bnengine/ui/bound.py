@@ -6,12 +6,14 @@ newer settings with older ones.
 
 import inspect
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from bnengine.errors import InputError
+from bnengine.ui import visitor
 from bnengine.ui.text import plain
 
 
@@ -31,6 +33,29 @@ def bound(
     options |= _as_default(widget, value, options.get("options", ()))
     widget(label, key=key, on_change=lambda: attempt(key, store, st.session_state[key]), **options)
     explain(key)
+
+
+def remembered(
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    default: Any,
+    memory: dict[str, Any] | None = None,
+    **options: Any,
+) -> Any:
+    """Draw one of a page's own settings, and return it. It outlasts a page switch and a refresh.
+
+    A choice that is no longer on offer is dropped. `memory` is the visitor's unless given.
+    """
+    memory = visitor.scratch() if memory is None else memory
+    value = memory.get(key, default)
+    if key in memory and "options" in options:
+        if isinstance(value, list):
+            value = [item for item in value if item in options["options"]]
+        elif value not in options["options"]:
+            value = default
+    bound(widget, label, key=key, value=value, store=partial(memory.__setitem__, key), **options)
+    return value
 
 
 def _as_default(widget: Callable[..., Any], value: Any, choices: Iterable[Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from bnengine.data.fingerprint import fingerprint
 from bnengine.data.read import read_cells
 from bnengine.data.reading import SEPARATORS, Cells, Reading, StrayTextError
 from bnengine.errors import InputError, listing
+from bnengine.share.project import attach_data
 from bnengine.study import Study
 from bnengine.ui import jobs, visitor
 from bnengine.ui.bound import bound
@@ -25,7 +26,10 @@ ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "mac-roman", "gb18
 
 @dataclass
 class Upload:
-    """Kept so that it can be read again. `found` and `sheets` are from the latest attempt."""
+    """Kept so that it can be read again. `found` and `sheets` are from the latest attempt.
+
+    `foreign` says that a project awaits other rows than these, and `anyway` to take them still.
+    """
 
     name: str
     content: bytes
@@ -34,13 +38,21 @@ class Upload:
     sheets: list[str] = field(default_factory=list)
     refusal: InputError | None = None
     table: pd.DataFrame | None = None
+    foreign: bool = False
+    anyway: bool = False
 
 
 def uploader(study: Study) -> None:
     def take() -> None:
         if (file := st.session_state["data file"]) is not None:
-            _read(study, Upload(file.name, file.getvalue()))
+            reading = study.analysis.variables.reading if study.awaits_rows else Reading()
+            _read(study, Upload(file.name, file.getvalue(), reading))
 
+    if study.awaits_rows:
+        st.info(
+            "**This project was saved without its rows.** Its results can be viewed and shared. "
+            f"To carry on with the analysis, upload {plain(study.source or 'its data')} here."
+        )
     st.file_uploader(
         "Upload a table with a row for each person or animal, and a column for each variable",
         key="data file",
@@ -68,6 +80,9 @@ def refusal(study: Study, upload: Upload) -> None:
                 _read(study, upload, missing=reading.missing + error.texts)
             if st.button(plain(f'Keep "{error.column}" as text')):
                 _read(study, upload, as_text=(*reading.as_text, error.column))
+        tip = "The saved results are then out of date."
+        if upload.foreign and not upload.anyway and st.button("Use these data anyway", help=tip):
+            _read(study, replace(upload, anyway=True))
         if st.button("Dismiss", type="tertiary"):
             del visitor.scratch()["upload"]
             st.rerun()
@@ -128,7 +143,7 @@ def cell_choices(study: Study, upload: Upload) -> None:
 
 def _read(study: Study, upload: Upload, **changes: Any) -> None:
     reading = Reading(**changes) if "sheet" in changes else replace(upload.reading, **changes)
-    attempt = replace(upload, reading=reading, refusal=None)
+    attempt = replace(upload, reading=reading, refusal=None, foreign=False)
     scratch = visitor.scratch()
 
     def work(progress: Progress) -> None:
@@ -138,22 +153,28 @@ def _read(study: Study, upload: Upload, **changes: Any) -> None:
         cells = Cells()
         try:
             table = attempt.table = read_cells(file, reading, cells)
+            progress(0.7, "Looking at the columns")
+            attempt.foreign = study.awaits_rows and fingerprint(table) != study.fingerprint
+            _take(study, table, attempt)
         except InputError as error:
             attempt.refusal = copy.copy(error)  # Without the traceback, which holds the cells.
         attempt.found, attempt.sheets = cells.found, cells.sheets
-        progress(0.7, "Looking at the columns")
-        if not attempt.refusal:
-            analysis = study.analysis if _continues(study, table) else Analysis()
-            variables = replace(analysis.variables, reading=reading)
-            study.load(table, upload.name, replace(analysis, variables=variables))
-            look_ahead(study)
         scratch["upload"] = attempt
 
     jobs.start("Reading the file", work)
 
 
-def _continues(study: Study, table: pd.DataFrame) -> bool:
-    """Whether the analysis still applies: to a corrected file, or to a project's own data."""
-    if study.table is None:
-        return study.fingerprint == fingerprint(table) if study.fingerprint else False
-    return set(study.table.columns) <= set(table.columns)
+def _take(study: Study, table: pd.DataFrame, upload: Upload) -> None:
+    """The analysis carries over to a corrected file, and comes back with an earlier run's file."""
+    if study.awaits_rows:
+        advice = "Upload the file that it was made from, or choose Start over for a new study."
+        attach_data(study, table, upload.name, None if upload.anyway else advice)
+    else:
+        corrected = study.table is not None and set(study.table.columns) <= set(table.columns)
+        study.load(table, upload.name, study.analysis if corrected else Analysis())
+        if own := [run for run in study.runs if run.fingerprint == study.fingerprint]:
+            if not corrected:
+                study.analysis, study.run = own[-1].analysis, own[-1]
+            attach_data(study, table, upload.name)  # Such runs may have come in a project.
+    study.edit(variables=replace(study.analysis.variables, reading=upload.reading))
+    look_ahead(study)

@@ -82,7 +82,10 @@ def table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
 
 
 def forest(effects: pd.DataFrame) -> None:
-    st.image(forest_plot(effects).decode(), width=820, alt="Forest plot of the table of effects")
+    # The plot is black on white. So blended, it takes on the page's background in either theme.
+    st.html("<style>.st-key-forest { filter: invert(1); mix-blend-mode: difference; }</style>")
+    plot = forest_plot(effects).decode()
+    st.container(key="forest").image(plot, width=820, alt="Forest plot of the table of effects")
     notes(effects)
     with st.container(horizontal=True):
         for format, mime in _FIGURE_TYPES.items():

@@ -13,7 +13,7 @@ from bnengine.inference.total_effect import TotalEffect
 from bnengine.search.result import Result
 from bnengine.study import Run
 from bnengine.ui import jobs, visitor
-from bnengine.ui.bound import bound
+from bnengine.ui.bound import remembered
 from bnengine.work import Progress, part
 
 
@@ -58,23 +58,8 @@ class Workspace:
             self.run.effects = effects_table(self.fit.fitted, self.run.support, steps)
 
     def ask(self, widget: Any, label: str, name: str, default: Any, **options: Any) -> Any:
-        """A widget whose answer outlasts a switch of tab or page."""
-        answer = self.answers.get(name, default)
-        if name in self.answers and "options" in options:
-            offered = options["options"]
-            if isinstance(answer, list):
-                answer = [item for item in answer if item in offered]
-            elif answer not in offered:
-                answer = default
-        bound(
-            widget,
-            label,
-            key=f"effects {name}",
-            value=answer,
-            store=lambda new: self.answers.update({name: new}),
-            **options,
-        )
-        return answer
+        """A widget whose answer is remembered for this run alone."""
+        return remembered(widget, label, f"effects {name}", default, self.answers, **options)
 
 
 def workspace(run: Run) -> Workspace:

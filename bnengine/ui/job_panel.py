@@ -1,5 +1,7 @@
 """Progress, Cancel and failures, pinned to the foot of every page."""
 
+import time
+
 import streamlit as st
 
 from bnengine.ui import background, page, visitor
@@ -14,11 +16,11 @@ _RERUN = "export default ({ setTriggerValue }) => { setTriggerValue('ready', tru
 def show() -> None:
     jobs = [job for job in visitor.current().jobs if not job.cancelled]
     unfinished = [job for job in jobs if not job.ended.is_set()]
-    was_ticking = st.session_state.get("ticking", False)
     if "awaited" in st.session_state and st.session_state["awaited"][0] not in unfinished:
-        _conclude(was_ticking)
-        if "awaited" in st.session_state:
-            unfinished = []  # No ticks until the page has been switched.
+        _conclude()
+    if "destination" in st.session_state:
+        _switch_page()
+        unfinished = []  # No ticks until the page has been switched.
     st.session_state["ticking"] = bool(unfinished)
     for job in jobs:
         if job.error:
@@ -30,21 +32,24 @@ def show() -> None:
             _follow(unfinished)
 
 
-def _conclude(was_ticking: bool) -> None:
+def _conclude() -> None:
     """This tab's job has ended: go on to its result, unless the user has gone elsewhere."""
-    job, origin, then = awaited = st.session_state.pop("awaited")
+    job, origin, then = st.session_state.pop("awaited")
     if job.cancelled or job.error:
         return
     if origin != st.session_state["page"]:
         st.toast(f"{plain(job.title)}: done.", icon=":material/check:")
     elif then and page.path(then) != page.path(origin):
-        if not was_ticking:
-            st.switch_page(page.path(then))
-        # A tick sent from the old page would blank the new one. So the browser, which stops
-        # ticking on seeing this run, is made to ask for the next, in which the page is switched.
-        st.session_state["awaited"] = awaited
-        with st.bottom:
-            st.components.v2.component("rerun", js=_RERUN)(on_ready_change=lambda: None)
+        st.session_state["destination"] = then
+
+
+def _switch_page() -> None:
+    if not st.session_state.get("ticking"):
+        st.switch_page(page.path(st.session_state.pop("destination")))
+    # A tick sent from the old page would blank the new one. So the browser, which stops ticking
+    # on seeing this run, is made to ask for the next, in which the page is switched.
+    with st.bottom:
+        st.components.v2.component("rerun", js=_RERUN)(on_ready_change=lambda: None)
 
 
 @st.fragment(run_every=TICK)
@@ -53,13 +58,21 @@ def _follow(jobs: list[Job]) -> None:
         st.rerun()
     for job in jobs:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.progress(job.share, f"**{plain(job.title)}** · {_activity(job)}")
+            # Apart from the bar, whose code the browser fetches only when it is first needed.
+            words = st.container(gap="xxsmall")
+            words.markdown(f"**{plain(job.title)}** · {_activity(job)}{_elapsed(job)}")
+            words.progress(job.share)
             st.button("Cancel", key=f"cancel {id(job)}", on_click=job.cancel)
+
+
+def _elapsed(job: Job) -> str:
+    minutes, seconds = divmod(int(time.monotonic() - (job.started or job.submitted)), 60)
+    return f" · :gray[{minutes} min {seconds} s]" if minutes else f" · :gray[{seconds} s]"
 
 
 def _activity(job: Job) -> str:
     if job.started is None:
         return f"Waiting for its turn: number {queue.ahead_of(job) + 1} in the queue"
     if background.compiling():
-        return "Compiling the numerical code for this computer. That happens only once."
+        return "Compiling numerical code for this computer: up to a minute, the first time only"
     return plain(job.activity or "Starting")

@@ -7,7 +7,7 @@ from bnengine.errors import InputError
 from bnengine.graph.compare import Comparison, compare
 from bnengine.graph.network import Network
 from bnengine.scores.node_table import score_network
-from bnengine.share.drawing import draw_comparison, result_families
+from bnengine.share.drawing import draw_comparison
 from bnengine.study import Run, Study
 from bnengine.ui import canvas, visitor
 from bnengine.ui.network_input import network_input
@@ -48,7 +48,7 @@ def show(study: Study, shown: Run) -> None:
     except InputError as refusal:
         score.caption(plain(f"No score difference. {refusal}"))
 
-    families = result_families((other_run or run).result) | result_families(run.result)
+    families = (other_run or run).result.families | run.result.families
     drawing = draw_comparison(network, reference, families, study.layout)
     canvas.show(drawing, "comparison", clicks=False)
     st.caption(

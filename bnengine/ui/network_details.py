@@ -7,6 +7,8 @@ from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.graph.equivalence import markov_blanket
 from bnengine.graph.network import Arc, Network
+from bnengine.inference.effects import INTERVAL, effects_table, paper_table
+from bnengine.inference.fit import fit_network
 from bnengine.scores.cache import ScoreCache
 from bnengine.scores.inspection import runners_up
 from bnengine.search.result import Problem, Result
@@ -92,6 +94,9 @@ def _node(run: Run, node: str) -> None:
     st.code(f"{node} ~ {' + '.join(terms) or 1}", language=None, wrap_lines=True)
     family = FAMILIES[row["family"]].title
     st.markdown(f"{family}, {count(row['df'], 'parameter')}, score {row['score']:,.2f}")
+    if result.network.parents(node):
+        with page.refusals():
+            _effects(run, node)
 
     blanket = markov_blanket(result.network, node)
     st.markdown(
@@ -110,6 +115,27 @@ def _node(run: Run, node: str) -> None:
         st.caption(BUSY)
     else:
         _runners_up(result.problem, result.network, node)
+
+
+def _effects(run: Run, node: str) -> None:
+    """As on the Effects page; if that has not been opened, only this node's model is fitted."""
+    effects, problem, network = run.effects, run.result.problem, run.result.network
+    if effects is None:
+        if problem is None or visitor.current().busy:
+            return  # The runners-up say why.
+        own = Network(network.nodes, [(parent, node) for parent in network.parents(node)])
+        with st.spinner("Fitting"):
+            effects = effects_table(fit_network(problem.data, own))
+    table = paper_table(effects[effects["node"] == node])
+    for (outcome, measure), rows in table.groupby(["Outcome", "Measure"], sort=False):
+        lines = [f":gray[{str(measure).capitalize()} ({INTERVAL}) for] {plain(outcome)}"]
+        for row in rows.to_dict("records"):
+            effect = row[f"Effect ({INTERVAL})"].replace(" ", "\N{NO-BREAK SPACE}")
+            note = f" :gray[{row['Note']}]" if row.get("Note") else ""
+            lines.append(
+                f"- **{plain(row['Parent'])}**, {plain(row['Comparison'])}: {effect}{note}"
+            )
+        st.markdown("\n".join(lines))
 
 
 def _runners_up(problem: Problem, network: Network, node: str) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.graph.equivalence import equivalent_networks, undecided_arcs
-from bnengine.share.drawing import BLUE, ArcStyle, draw, result_families
+from bnengine.share.drawing import BLUE, ArcStyle, draw
 from bnengine.share.score_table import FORMS, score_table
 from bnengine.share.spreadsheet import to_csv
 from bnengine.study import Run, Study
@@ -42,10 +42,13 @@ def arcs(run: Run) -> None:
         "child": st.column_config.TextColumn("To"),
         "on_removal": change("If removed"),
         "on_reversal": change("If reversed"),
-        "undecided": st.column_config.CheckboxColumn("Direction undecided"),
-        "required": st.column_config.CheckboxColumn("Required"),
+        "undecided": st.column_config.TextColumn("Direction undecided"),
+        "required": st.column_config.TextColumn("Required"),
     }
-    st.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="–")
+    shown = table[list(columns)]
+    for name in "undecided", "required":  # Tick boxes would invite a click.
+        shown[name] = table[name].map({True: "yes", False: "no"})
+    st.dataframe(shown, hide_index=True, column_config=columns, placeholder="–")
     _download(table, "arcs.csv")
 
 
@@ -66,8 +69,8 @@ def equivalence_class(study: Study, run: Run) -> None:
     )
     line = ArcStyle(colour=BLUE, width=2.6, dashed=True, arrow=False)
     legend = {"The same in all of them": ArcStyle(), "Points either way": line}
-    families = result_families(run.result)
-    drawing = draw(network, families, dict.fromkeys(undecided, line), study.layout, legend)
+    styles = dict.fromkeys(undecided, line)
+    drawing = draw(network, run.result.families, styles, study.layout, legend)
     canvas.show(drawing, "equivalence class", clicks=False)
     with st.expander("The other networks"):
         turned = [", ".join(f"{b} → {a}" for a, b in member) for member in members[1:]]

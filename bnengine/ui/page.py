@@ -38,6 +38,8 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
         st.title(title, anchor=False, width="content")
         st.markdown(f":gray[{question}]")
     if study.table is None and (needs == "data" or (needs == "run" and study.run is None)):
+        if study.awaits_rows:
+            too_early("This project was saved without its rows. Upload them to go on.", "data")
         too_early("No data are loaded yet. Upload a file or pick an example.", "data")
     if needs == "run":
         if study.run is None:
@@ -74,6 +76,12 @@ def _out_of_date(study: Study, run: Run) -> None:
         if "data" not in changes and st.button("Undo the changes", type="tertiary"):
             study.analysis = run.analysis
             st.rerun()
+
+
+def go(page: str) -> NoReturn:
+    """Use this for `st.switch_page`, which is unsafe under a progress bar; see `job_panel`."""
+    st.session_state["destination"] = page
+    st.rerun()
 
 
 def next_step(page: str) -> None:

@@ -37,11 +37,12 @@ def standing(study: Study) -> str:
         count(len(rules.tiers), "tier"): rules.tiers,
         f"{len(rules.blacklist)} forbidden": rules.blacklist,
         f"{len(rules.whitelist)} required": rules.whitelist,
-        f"{len(rules.no_parents)} uncaused": rules.no_parents,
+        f"{len(rules.no_parents)} with no cause": rules.no_parents,
     }
     lines = [
         f"**{plain(study.source or 'Data')}**",
         "Rows not attached" if study.table is None else count(len(study.table), "row"),
+        *([f"Cluster: {plain(group)}"] if (group := study.analysis.variables.group) else []),
         ", ".join(kind for kind, given in kinds.items() if given) or "No constraints",
         f"Score: {plain(study.analysis.score)}",
     ]

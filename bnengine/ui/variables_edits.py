@@ -10,7 +10,7 @@ import streamlit as st
 from bnengine.data.dataset import Dataset
 from bnengine.data.describe import overview
 from bnengine.data.editing import ROLES, Editor
-from bnengine.data.review import Finding, review
+from bnengine.data.review import Finding
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.study import Study
@@ -19,7 +19,8 @@ from bnengine.ui.text import plain
 
 _BY_TITLE = {family.title: name for name, family in FAMILIES.items()}
 _FINDINGS_SHOWN = 5
-_ROW_PIXELS = 33
+_ROW_PIXELS, _ROWS_SHOWN = 33, 20
+_SCROLLING_PIXELS = round(15.6 * _ROW_PIXELS)  # A row cut in half shows that there are more.
 
 
 def editor(study: Study) -> Editor:
@@ -36,7 +37,7 @@ def look_ahead(study: Study) -> None:
     """Do the slow part of the page's first visit."""
     with suppress(InputError):
         overview(editor(study), None)
-        reviewed(study, study.dataset())
+        study.findings()
 
 
 def edit(study: Study, change: Callable[[Editor], Editor]) -> None:
@@ -51,7 +52,7 @@ def table(study: Study, data: Dataset | None) -> None:
     rows = overview(editor(study), data)
 
     def store(row: int, field: str, value: Any) -> None:
-        name = rows["column"][row]
+        name = names[row]
         changes: dict[str, Callable[[Editor], Editor]] = {
             "include": lambda it: it.with_role(name, "node" if value else "ignore"),
             "role": lambda it: it.with_role(name, value or "ignore"),
@@ -60,7 +61,9 @@ def table(study: Study, data: Dataset | None) -> None:
         }
         edit(study, changes[field])
 
-    rows["reason"] = rows["reason"].mask(rows["doubtful"], "⚠ " + rows["reason"])
+    names = list(rows["column"])
+    # On the name, which stays in view where a narrow screen hides the reason.
+    rows["column"] = rows["column"].mask(rows["doubtful"], "⚠ " + rows["column"])
     hidden = ["doubtful", *(["label"] if not rows["label"].any() else [])]
     name_width = min(30 + 7 * max(map(len, rows["column"])), 260)
     column, key = st.column_config, f"variables {study.fingerprint}"
@@ -69,9 +72,10 @@ def table(study: Study, data: Dataset | None) -> None:
     bound_table(
         rows.drop(columns=hidden),
         key=key,
+        column_order=[*(name for name in rows if name != "reason"), "reason"],
         store=store,
         hide_index=True,
-        height=_ROW_PIXELS * (min(len(rows), 15) + 1) + 4,
+        height=_ROW_PIXELS * (len(rows) + 1) + 4 if len(rows) <= _ROWS_SHOWN else _SCROLLING_PIXELS,
         row_height=_ROW_PIXELS,
         placeholder="",
         disabled=["column", "event", "missing", "distribution", "reason", "label"],
@@ -93,9 +97,33 @@ def table(study: Study, data: Dataset | None) -> None:
             "missing": column.NumberColumn("Missing", format="localized", width=65),
             "distribution": column.BarChartColumn("Distribution", y_min=0, width=95),
             "reason": column.TextColumn("Why", help="The reason for the suggestion."),
-            "label": column.TextColumn("Label"),
+            "label": column.TextColumn("Label", width=240),
         },
     )
+
+
+def shortlist(study: Study) -> None:
+    """A survey's file has far more columns than one network needs."""
+
+    def keep_only(now: Editor) -> Editor:
+        for name in now.profiles.names:
+            if name in chosen or now.role(name) == "node":
+                now = now.with_role(name, "node" if name in chosen else "ignore")
+        return now
+
+    labels = study.profiles().table.attrs.get("labels", {})
+    with st.popover("Use only a few columns", icon=":material/checklist:"):
+        chosen = st.multiselect(
+            "The nodes of the network",
+            study.profiles().names,
+            key="shortlist",
+            format_func=lambda name: f"{name} · {labels[name]:.60}" if name in labels else name,
+            placeholder="Type a name or a label",
+            width=560,
+        )
+        arguments = "shortlist", edit, study, keep_only
+        st.button("Use only these", disabled=not chosen, on_click=attempt, args=arguments)
+        explain("shortlist")
 
 
 _ROLE_HELP = (
@@ -109,15 +137,8 @@ _FAMILY_HELP = (
 )
 
 
-def reviewed(study: Study, data: Dataset) -> list[Finding]:
-    found: list[Finding] | None = data.memo.get("review")
-    if found is None:
-        found = data.memo["review"] = review(data, study.profiles())
-    return found
-
-
-def findings(study: Study, data: Dataset) -> None:
-    found = reviewed(study, data)
+def findings(study: Study) -> None:
+    found = study.findings()
     explain("remedy")
     if not found:
         st.success("The review found nothing to worry about.")

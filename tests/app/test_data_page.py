@@ -1,6 +1,9 @@
+import io
+
 import pytest
 
 from bnengine.examples import EXAMPLES
+from bnengine.share.project import open_project, write_project
 
 
 def upload(app, text, name="clinic.csv"):
@@ -53,6 +56,33 @@ def test_a_corrected_file_keeps_the_analysis_and_another_study_does_not(open_pag
     assert (len(study.table), study.analysis) == (299, analysis)
     upload(app, table[["age", "diet"]].to_csv(index=False), "other.csv")
     assert study.analysis.variables.families == {}
+
+
+def test_an_earlier_file_brings_its_analysis_back(open_page, learned, table):
+    run, app = learned.run, open_page("data", learned)
+    upload(app, "a,b\n1,2\n3,5\n4,4\n", "other.csv")
+    assert not learned.is_current(run)
+    upload(app, table.to_csv(index=False))
+    assert learned.is_current(run)
+
+
+def test_a_project_reads_its_file_with_the_choices_that_were_made(open_page, table):
+    app, text = open_page("data"), table.to_csv(index=False) + "<18,no,1,fish\n"
+    study = upload(app, text)
+    click(app, "as missing")
+    study.learn()
+    app = open_page("data", open_project(io.BytesIO(write_project(study))))
+    opened = upload(app, text)
+    assert not app.error
+    assert opened.is_current(opened.run)
+
+
+def test_a_project_takes_other_rows_only_when_told_to(open_page, learned, table):
+    app = open_page("data", open_project(io.BytesIO(write_project(learned))))
+    opened = upload(app, table[1:].to_csv(index=False))
+    assert opened.table is None
+    click(app, "anyway")
+    assert (len(opened.table), opened.changes(opened.run)) == (299, ["data"])
 
 
 def test_one_click_learns_an_example(open_page):

@@ -28,13 +28,16 @@ def test_work_in_progress_can_be_saved_but_not_reported(open_page, study):
 def test_title_and_notes_are_kept_and_rows_need_a_tick(open_page, learned):
     app = open_page("share", learned)
     assert not app.checkbox(key="share rows").value
+    next(one for one in app.button if one.label == "Edit title and notes").click().run()
     app.text_input(key="share title").set_value("My *study*").run()
     app.text_area(key="share notes").set_value("Draft").run()
+    next(one for one in app.button if one.label == "Done").click().run()
+    assert not app.text_area
     app.checkbox(key="share rows").check().run()
     assert "identifiers" in app.main.warning[0].value
     again = open_page("share", like=app)
     assert (learned.title, learned.notes) == ("My *study*", "Draft")
-    assert again.text_input(key="share title").value == "My *study*"
+    assert "Draft" in [text.value for text in again.text]
     assert not again.checkbox(key="share rows").value
 
 
@@ -56,14 +59,15 @@ def test_a_fresh_app_opens_a_project_and_resumes_with_the_data(open_page, learne
     assert app.main.title[0].value == "Network"
     app, opened = open_page("share", like=app), app.visitor.study
     assert downloads(app)["R, with abn"].disabled
+    app = open_page("data", like=app)
     other = table[1:].to_csv(index=False).encode()
-    app.file_uploader(key="project data").set_value(("b.csv", other, "")).run()
+    app.file_uploader(key="data file").set_value(("b.csv", other, "")).run()
     assert "does not hold the data" in app.error[0].value
     assert opened.table is None
     own = table.to_csv(index=False).encode()
-    app.file_uploader(key="project data").set_value(("b.csv", own, "")).run()
+    app.file_uploader(key="data file").set_value(("b.csv", own, "")).run()
     assert opened.is_current(opened.run)
-    assert not downloads(app)["R, with abn"].disabled
+    assert not downloads(open_page("share", like=app))["R, with abn"].disabled
 
 
 def test_the_open_analysis_outlasts_a_damaged_or_unconfirmed_project(open_page, learned):

@@ -85,7 +85,7 @@ def settle(page):
         if (shown) throw new Error(shown.textContent);
         const app = document.querySelector("[data-testid=stApp]");
         const busy = app?.dataset.testScriptState != "notRunning" || !document.querySelector("h1")
-            || document.querySelector("[data-testid=stBottom] [role=progressbar]");
+            || document.querySelector("[data-testid=stBottom] [class*=st-key-cancel]");
         window.calmFrames = busy ? 0 : (window.calmFrames ?? 0) + 1;
         return window.calmFrames > 15 && !(window.calmFrames = 0);
     }""")
@@ -101,6 +101,7 @@ def go(page, step):
 def choose(page, key, option):
     """Pick an option in the selectbox or multiselect with this key, hyphens standing for spaces."""
     page.locator(f".st-key-{key} input").click()
+    page.keyboard.type(option)  # A long list draws only the options in view.
     page.get_by_role("option", name=option, exact=True).click()
     page.keyboard.press("Escape")
     settle(page)

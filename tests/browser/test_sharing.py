@@ -92,7 +92,9 @@ def test_notes_typed_just_before_the_click_are_in_the_file(page, tmp_path):
     bn.save(studies.plain_study(), tmp_path / "a.bnproject")
     open_project(page, tmp_path / "a.bnproject")
     driver.go(page, "Share")
+    page.get_by_role("button", name="Edit title and notes").click()
     page.get_by_role("textbox", name="Notes").fill("A last thought")
+    page.get_by_role("button", name="Done").click()
     with page.expect_download() as saving:
         page.get_by_role("button", name="Save the project").click()
     assert bn.open_project(saving.value.path()).notes == "A last thought"

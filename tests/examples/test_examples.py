@@ -3,6 +3,7 @@ import pytest
 from bnengine.data.review import review
 from bnengine.examples import EXAMPLES
 from bnengine.examples.herd import simulate_herd
+from bnengine.inference.fit import fit_network
 from bnengine.search.learn import solve
 
 
@@ -24,6 +25,14 @@ def test_the_herd_study_gives_back_its_network():
     herd = EXAMPLES["herd"]
     result = solve(herd.analysis.problem(prepared("herd")), herd.analysis.search)
     assert result.network == herd.truth
+
+
+def test_simulated_use_of_care_stays_near_the_real():
+    rand, data = EXAMPLES["rand"], prepared("rand")
+    result = solve(rand.analysis.problem(data), rand.analysis.search)
+    simulated = fit_network(data, result.network).simulate(50_000)
+    for node in "doctor_visits", "other_visits", "admissions":
+        assert simulated[node].mean() == pytest.approx(data.table[node].mean(), rel=0.15)
 
 
 def test_the_herd_depends_on_its_seed_alone():

@@ -10,7 +10,7 @@ from bnengine.inference.recovery import SCORES, SIZES, compare_estimators, compa
 from bnengine.share.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE
 from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import jobs, page, visitor
-from bnengine.ui.remembered import remembered
+from bnengine.ui.bound import remembered
 from bnengine.ui.teach.lab import RANDOM, choose_truth
 from bnengine.work import Progress
 

@@ -14,7 +14,7 @@ from bnengine.inference.simulation import Generator
 from bnengine.inference.truth import PRESETS, preset_truth, random_truth
 from bnengine.share.drawing import draw
 from bnengine.ui import canvas, jobs, page, visitor
-from bnengine.ui.remembered import remembered
+from bnengine.ui.bound import remembered
 from bnengine.ui.teach.pictures import overlay, ring
 from bnengine.ui.text import count
 from bnengine.work import Progress
@@ -137,4 +137,4 @@ def show() -> None:
     ):
         analysis = Analysis(Variables(families=families), rules, score)
         study.load(truth.simulate(rows, seed), f"{choice.name} (simulated)", analysis)
-        st.switch_page(page.path("data"))
+        page.go("data")

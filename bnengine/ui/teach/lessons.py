@@ -10,7 +10,7 @@ from bnengine.inference.lessons import LESSONS
 from bnengine.inference.lessons.lesson import Chart, Panel
 from bnengine.share.drawing import BLUE, ORANGE, ArcStyle, draw
 from bnengine.ui import canvas, visitor
-from bnengine.ui.remembered import remembered
+from bnengine.ui.bound import remembered
 from bnengine.ui.teach.pictures import overlay, ring
 
 
