@@ -40,6 +40,7 @@ def tiers() -> None:
             value=list(members),
             store=partial(rules.set_tier, study, nodes, position),
             options=nodes,
+            wrap=True,
             placeholder="Add a later tier" if position else "Choose variables",
         )
     bound(
@@ -49,6 +50,7 @@ def tiers() -> None:
         value=list(known.no_parents),
         store=partial(rules.set_uncaused, study, nodes),
         options=nodes,
+        wrap=True,
         placeholder="Choose variables",
         help="They get no parents at all, as suits sex or a randomised treatment.",
     )

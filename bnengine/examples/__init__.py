@@ -76,6 +76,7 @@ _NHEFS = Example(
                 ["died"],
             ],
             no_parents=["sex", "age", "race"],
+            max_parents=6,
         ),
     ),
 )
@@ -115,6 +116,7 @@ _RAND = Example(
             # one large count would predict an absurd number for another.
             blacklist=permutations(_USE_OF_CARE, 2),
             no_parents=["plan", "sex", "age"],
+            max_parents=7,
         ),
     ),
 )
@@ -148,6 +150,7 @@ _HERD = Example(
                 ["daily_gain"],
             ],
             no_parents=["breed", "sex"],
+            max_parents=5,
         ),
     ),
     TRUTH,
