@@ -52,12 +52,16 @@ def _proof(name: str, case: Case, search: str, target: str) -> Row:
 def _million_rows() -> Row:
     simulated(15, 1000).learn(3)
     times = []
-    for size in (100_000, 1_000_000):
+    for size in (100_000, 500_000, 1_000_000):
         case = simulated(15, size)
         start = time.perf_counter()
         case.learn(3, search="exact")
         times.append(time.perf_counter() - start)
-    measured = f"{duration(times[1])}, {times[1] / times[0]:.1f} times that for a tenth of the rows"
+    tenth, half, whole = times
+    measured = (
+        f"{duration(whole)}: {whole / half:.1f} times that for half the rows, and "
+        f"{whole / tenth:.1f} times that for a tenth"
+    )
     if sys.platform != "win32":
         import resource
 
