@@ -20,7 +20,7 @@ from bnengine.work import Progress
 _PROVED = 10 * TIE
 _WHOLE = 1e-6
 _STALLED = 0.2
-_TRIED_ARCS = 6
+_TRIED_ARCS = 2
 
 
 def prove(choices: Choices, order: Ints, effort: float, progress: Progress) -> tuple[Ints, float]:

@@ -11,8 +11,8 @@ from bnengine.search.choices import Choices
 from bnengine.search.common import OutOfTimeError, ancestors
 from bnengine.search.cuts import Cut
 
-_IDLE_SOLVES = 5
-_TRIAL_ITERATIONS = 100
+_IDLE_SOLVES = 2
+_TRIAL_ITERATIONS = 40
 _SECONDS_PER_ENTRY = 1.2e-9
 _LONGEST_CALL = 0.2
 
