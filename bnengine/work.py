@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -30,7 +30,9 @@ def part(progress: Progress, start: float, stop: float) -> Progress:
     return lambda share, activity: progress(start + share * (stop - start), activity)
 
 
-def in_parallel(task: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+def in_parallel(
+    task: Callable[[Item], Answer], items: Iterable[Item]
+) -> Generator[Answer, None, None]:
     """Map over all cores, in order. Few tasks are queued ahead, so leaving the loop cancels."""
     if threading.current_thread().name.startswith(_POOL_NAME):
         yield from map(task, items)  # Waiting for the pool from inside it could deadlock.

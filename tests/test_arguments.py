@@ -20,6 +20,7 @@ SLIPS = {
     "priors as a list": lambda it: bn.StructurePrior(arcs=3),
     "parents as a list": lambda it: bn.local_score(it.data, "y", 3),
     "a Network": lambda it: bn.fit_network(it.data, it.result),
+    "result's .problem": lambda it: bn.assess(it.data, it.result.network),
     "fit_network": lambda it: bn.effects_table(it.result),
     "bootstrap": lambda it: bn.effects_table(it.fitted, support=3),
     "each step": lambda it: bn.effects_table(it.fitted, steps={"x": 10}),

@@ -81,13 +81,14 @@ def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
         overdispersed = dispersion > 1.5 and float(chdtrc(df, statistic)) < 0.01
     if family.categorical and terms > 1:
         events = np.bincount(data.columns[node].codes, data.frequencies).min() / (terms - 1)
-    advice = ", so try the negative binomial family" if model.family == "poisson" else ""
+    poisson = model.family == "poisson"
+    advice = "try the negative binomial family" if poisson else "look for outlying residuals"
     clusters = " Is it nearly constant within clusters?" if data.group else ""
     remarks = {
         f"The solver did not converge.{clusters}": not fit.converged,
         "Separation: the parents predict some rows perfectly.": fit.separated.any(),
         "Some parents are collinear.": fit.collinear.any(),
-        f"Overdispersed: intervals are too narrow and false arcs likely{advice}.": overdispersed,
+        f"Overdispersed: intervals are too narrow and false arcs likely; {advice}.": overdispersed,
         "Fewer than 10 events for each term: estimates are unsteady.": events < 10,
     }
     return {

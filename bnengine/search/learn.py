@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError
+from bnengine.errors import require_type
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.scores.base import Score
 from bnengine.scores.cache import Evaluation, ScoreCache
-from bnengine.scores.node_table import as_dataset, node_table
+from bnengine.scores.node_table import as_dataset, match_nodes
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.scores.registry import get_score
 from bnengine.search import orderings
@@ -54,9 +54,9 @@ def learn(
         progress: told the share done and what is happening. Raise in it to cancel.
         on_evaluation: told of each parent set, the first time that it is scored.
     """
-    if not isinstance(constraints, Constraints | None):
-        raise InputError("Give the constraints as Constraints(blacklist=..., whitelist=...).")
-    problem = Problem(as_dataset(data), constraints or Constraints(), get_score(score), prior)
+    constraints = Constraints() if constraints is None else constraints
+    require_type(constraints, Constraints, "the constraints as Constraints(blacklist=...)")
+    problem = Problem(as_dataset(data), constraints, get_score(score), prior)
     return solve(
         problem, Search(search, seed, start, restarts, time_limit), progress, on_evaluation
     )
@@ -84,8 +84,9 @@ def best_network(problem: Problem, search: Search, progress: Progress = silent) 
 
 def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH) -> Result:
     """The Result for a network that was given or edited. It need not keep the constraints."""
+    require_type(problem, Problem, "a result's .problem")
+    match_nodes(problem.data, network)
     cache = ScoreCache(problem.data, problem.score, problem.prior)
-    node_table(cache, network)  # Refuses one whose nodes are not the data's.
     found = Found(as_matrix(network, cache.nodes))
     return summarise(problem, search, cache, cache.space(problem.constraints), found)
 

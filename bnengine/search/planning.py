@@ -91,7 +91,7 @@ def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> P
     typical = cache.estimate(space._replace(limits=two_more))
     sets = size + space.allowed.sum() * (1 + visits * runs)
     if method == "wide":
-        last_round = wide.narrowed(space, np.zeros((size, size)), wide.CANDIDATES + 4)
+        last_round = wide.narrowed(cache, space, np.zeros((size, size)), wide.CANDIDATES + 4)
         sets += 2 * cache.estimate(last_round).sets
         steps += 50 * size
     sets = min(sets, cache.estimate(space).sets)
@@ -110,8 +110,8 @@ def _obstacle(cache: ScoreCache, work: Work) -> str | None:
         return f"{scale}, which would need more than {MOST_BYTES / 1e9:g} GB of memory."
     if work.core_seconds > _MOST_CORE_SECONDS:
         return f"{scale}, which would take more than a day of processor time."
-    unpenalised = cache.scorer.name.startswith("loglik")
-    if unpenalised and len(cache.nodes) > dynamic.MOST_NODES and work.sets > _MOST_UNPRUNED_SETS:
+    large = len(cache.nodes) > dynamic.MOST_NODES and work.sets > _MOST_UNPRUNED_SETS
+    if large and not cache.scorer.penalised:
         return f"{scale}, and with no penalty none of them can be ruled out."
     return None
 

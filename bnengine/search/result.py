@@ -1,12 +1,12 @@
 """What a search is asked, and what it answers."""
 
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError, require_choice
+from bnengine.errors import InputError, require_choice, require_type, whole_number
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.scores.base import Score
@@ -33,16 +33,13 @@ class Search:
 
     def __post_init__(self) -> None:
         require_choice("search", self.method, SEARCHES)
-        for what, value in {"seed": self.seed, "number of restarts": self.restarts}.items():
-            if not isinstance(value, Integral) or value < 0:
-                raise InputError(f"The {what} is a whole number from 0, but got {value!r}.")
+        whole_number("The seed", self.seed)
+        whole_number("The number of restarts", self.restarts)
         limit = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
             raise InputError(f"The time limit is a number of seconds above 0, but got {limit!r}.")
-        if not isinstance(self.start, Network | None):
-            raise InputError(
-                "Give the start as Network(nodes, arcs) or Network.from_modelstring()."
-            )
+        if self.start is not None:
+            require_type(self.start, Network, "the start as a Network")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.graph.constraints import Space
 from bnengine.models.base import pack
-from bnengine.scores.cache import TIE
+from bnengine.scores.cache import TIE, ScoreCache
 from bnengine.search import orderings
 from bnengine.search.choices import Choices
 from bnengine.search.common import changed_sets, parent_sets, parents_first
@@ -20,8 +20,10 @@ from bnengine.work import Progress, part
 
 CANDIDATES = 10
 """For each node. Every fruitless round allows the next a few more."""
-MOST_PARENTS = 4
+_MOST_PARENTS = 4
 """Beyond those required. Larger sets come from the climbs."""
+_MANY_LEVELS = 10
+"""A node with more gets half as many: each parent is slow to fit, and seldom earns its penalty."""
 _MOST_ROUNDS = 12
 _FRUITLESS_ROUNDS = 3
 
@@ -38,7 +40,7 @@ def search_widely(walk: Walk, rng: np.random.Generator, progress: Progress) -> N
         record = walk.best_score
         further = _gains_of_adding(walk, walk.arcs, part(step, 0, 0))
         merit = _merit(walk.arcs, alone, further, rng)
-        nearby = narrowed(space, merit, CANDIDATES + 2 * fruitless)
+        nearby = narrowed(cache, space, merit, CANDIDATES + 2 * fruitless)
         pool |= _by_set(*cache.enumerate(nearby, part(step, 0, 0.6)))
         pool |= _by_set(*parent_sets(walk.arcs), walk.scores)
         children, parents = np.array([key[0] for key in pool], np.int32), [key[1:] for key in pool]
@@ -52,12 +54,14 @@ def search_widely(walk: Walk, rng: np.random.Generator, progress: Progress) -> N
             return
 
 
-def narrowed(space: Space, merit: Floats, candidates: int) -> Space:
+def narrowed(cache: ScoreCache, space: Space, merit: Floats, candidates: int) -> Space:
     """The space in which each node has only its candidates of most merit, and few of them."""
     merit = np.where(space.allowed & ~space.required, merit, -np.inf)
     ranks = np.argsort(np.argsort(-merit, axis=1, kind="stable"), axis=1)
     allowed = space.required | space.allowed & (ranks < candidates)
-    most = np.minimum(space.required.sum(axis=1) + MOST_PARENTS, allowed.sum(axis=1))
+    levels = np.array([len(cache.data.columns[node].levels) for node in cache.nodes])
+    room = np.where(levels > _MANY_LEVELS, _MOST_PARENTS // 2, _MOST_PARENTS)
+    most = np.minimum(space.required.sum(axis=1) + room, allowed.sum(axis=1))
     return Space(allowed, space.required, np.minimum(space.limits, most))
 
 
