@@ -4,11 +4,11 @@ import os
 import socket
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import cast
 
 from streamlit.web import cli
 
 from bnengine.errors import InputError
+from bnengine.inference.executors import connect
 from bnengine.scores.registry import load_scores
 from bnengine.ui import hosting
 
@@ -56,17 +56,6 @@ def server_flags(port: int | None, host: str | None) -> list[str]:
     if exposed or named:
         flags.append(f"--server.maxUploadSize={hosting.UPLOAD_MEGABYTES}")
     return flags
-
-
-def connect(scheduler: str) -> Executor:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("A cluster needs Dask: pip install distributed") from None
-    try:
-        return cast(Executor, Client(scheduler, timeout=5).get_executor(pure=False))  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise InputError(f'No Dask scheduler answers at "{scheduler}": {error}') from None
 
 
 def _check_address(host: str, port: int) -> None:
