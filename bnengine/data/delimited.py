@@ -15,11 +15,9 @@ from bnengine.data.header import HEAD_ROWS, count_footnotes, filled, find_header
 from bnengine.data.reading import SEPARATORS, Cells, Reading
 from bnengine.errors import InputError
 
-# Other single-byte code pages cannot be told from Windows-1252 by the few words of a table.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "gb18030", "cp932", "cp949", "big5"),
-)
+# Other code pages cannot be told from Windows-1252 by the few words of a table: "µg/l" passes for
+# Big5, and "año" for Cyrillic.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_delimited(content: bytes, reading: Reading, cells: Cells) -> None:

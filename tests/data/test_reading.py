@@ -238,3 +238,10 @@ def test_anything_is_read_or_refused_for_a_named_cause(content):
         assert len(read(content)) > 0
     except bn.InputError as refusal:
         assert refusal.__cause__ is None
+
+
+@pytest.mark.parametrize("names", [["µg/l", "°C"], ["año", "niño"], ["Öl", "Ärzte"], ["âge", "m²"]])
+def test_a_few_windows_1252_letters_are_not_taken_for_another_script(names, tmp_path):
+    file = tmp_path / "lab.csv"
+    file.write_text(";".join(names) + "\n" + "1,5;2\n" * 30, encoding="cp1252")
+    assert list(bn.read_table(file)) == names
