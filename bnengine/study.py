@@ -58,6 +58,7 @@ class Study:
     layout: dict[str, tuple[float, float]] = field(default_factory=dict)
     title: str = ""
     notes: str = ""
+    _put_aside: dict[str, Analysis] = field(default_factory=dict, repr=False)
     _profiles: Profiles | None = field(default=None, repr=False)
     _prepared: tuple[str, Variables, Dataset] | None = field(default=None, repr=False)
 
@@ -76,9 +77,16 @@ class Study:
         with _changing:
             if identity != self.fingerprint:
                 self.layout = {}
+                self._put_aside[self.fingerprint] = self.analysis
             self._profiles = self._prepared = None
             self.table, self.source, self.fingerprint = table, source, identity
             self.analysis = analysis
+
+    def resume(self) -> None:
+        """Go back to the settings and the last run that this table had before it was replaced."""
+        self.analysis = self._put_aside.get(self.fingerprint, self.analysis)
+        own = (run for run in reversed(self.runs) if run.fingerprint == self.fingerprint)
+        self.run = next(own, self.run)
 
     def edit(self, **settings: Any) -> None:
         """Change some fields of the analysis."""

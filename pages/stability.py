@@ -18,7 +18,7 @@ from bnengine.ui.support_views import heat_map, support_table
 from bnengine.ui.text import count, duration, plain
 from bnengine.work import Progress
 
-MOST_ARCS_DRAWN, MOST_NODES_HELD = 150, 30
+MOST_ARCS_DRAWN, MOST_NODES_HELD, MOST_NAMED = 150, 30, 5
 METHODS = {
     "rows": "Bootstrap",
     "bayesian": "Bayesian bootstrap",
@@ -127,8 +127,9 @@ with controls:
     size = count(len(agreed.network.arcs), "arc")
     st.markdown(f"The consensus has **{size}**. {difference if changes.edits else ''}")
     if agreed.dropped:
-        left_out = plain(", ".join(map(arrows, agreed.dropped)))
-        st.warning(f"Dropped as the weakest arc of a cycle: {left_out}.")
+        left_out = plain(", ".join(map(arrows, agreed.dropped[:MOST_NAMED])))
+        more = ", and more, as the table shows" * (len(agreed.dropped) > MOST_NAMED)
+        st.warning(f"Dropped as the weakest arc of a cycle: {left_out}{more}.")
     if not changes.edits:
         st.success("It is the current network, which Effects and Share use.")
     elif st.button("Adopt the consensus", type="primary", help="Effects and Share then use it."):

@@ -35,8 +35,8 @@ with suppress(InputError):  # The same refusal stands above.
     variables_edits.table(study, data)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.caption(
-        "Double-click a role, family or reference to change it, or a text to read it all. "
-        "⚠ marks a guess worth a look."
+        "Double-click a role, family or reference to change it. "
+        "⚠ marks a guess worth a look; the last column says why."
     )
     variables_edits.shortlist(study)
 variables_recodes.made(study)

@@ -14,6 +14,7 @@ from bnengine.data.read import read_cells
 from bnengine.data.reading import SEPARATORS, Cells, Reading, StrayTextError
 from bnengine.errors import InputError, listing
 from bnengine.share.project import attach_data
+from bnengine.share.withheld import is_withheld
 from bnengine.study import Study
 from bnengine.ui import jobs, visitor
 from bnengine.ui.bound import bound
@@ -147,7 +148,7 @@ def _read(study: Study, upload: Upload, **changes: Any) -> None:
     scratch = visitor.scratch()
 
     def work(progress: Progress) -> None:
-        progress(0, "Reading the file")
+        progress(0, upload.name)
         file = io.BytesIO(upload.content)
         file.name = upload.name
         cells = Cells()
@@ -165,16 +166,17 @@ def _read(study: Study, upload: Upload, **changes: Any) -> None:
 
 
 def _take(study: Study, table: pd.DataFrame, upload: Upload) -> None:
-    """The analysis carries over to a corrected file, and comes back with an earlier run's file."""
+    """The analysis carries over to a corrected file, and comes back with an earlier file."""
     if study.awaits_rows:
         advice = "Upload the file that it was made from, or choose Start over for a new study."
         attach_data(study, table, upload.name, None if upload.anyway else advice)
     else:
         corrected = study.table is not None and set(study.table.columns) <= set(table.columns)
         study.load(table, upload.name, study.analysis if corrected else Analysis())
-        if own := [run for run in study.runs if run.fingerprint == study.fingerprint]:
-            if not corrected:
-                study.analysis, study.run = own[-1].analysis, own[-1]
-            attach_data(study, table, upload.name)  # Such runs may have come in a project.
+        if not corrected:
+            study.resume()
+        own = [run.analysis for run in study.runs if run.fingerprint == study.fingerprint]
+        if is_withheld([analysis.variables for analysis in (study.analysis, *own)]):
+            attach_data(study, table, upload.name)  # A project's rows, after other data.
     study.edit(variables=replace(study.analysis.variables, reading=upload.reading))
     look_ahead(study)

@@ -11,7 +11,7 @@ from bnengine.errors import listing
 from bnengine.families import FAMILIES
 from bnengine.graph.causal import MAX_SETS, adjustment_sets, decisive_arcs
 from bnengine.graph.network import arrows
-from bnengine.inference.effects import INTERVAL, format_interval
+from bnengine.inference.effects import INTERVAL, format_interval, rounded
 from bnengine.inference.total_effect import TotalEffect, total_effect, usual_contrast
 from bnengine.search.result import Result
 from bnengine.share.effect_styles import draw_paths
@@ -115,8 +115,10 @@ def _show_total(total: TotalEffect) -> None:
             "risk": f'risk that "{total.outcome}" is "{level}"',
             "rate": f'rate of "{total.outcome}"',
         }
+        arms = own[0]["at_baseline"], own[0]["at_value"]
         before, after = (
-            format(own[0][arm], ".1%" if level else ",.4g") for arm in ("at_baseline", "at_value")
+            f"{arm:.1%}" if level else rounded(arm, min(arms), max(arms), ratio=True)[0]
+            for arm in arms
         )
         subject = what.get(kind, f'mean of "{total.outcome}"')
         st.markdown(plain(f"The {subject} goes from {before} to {after}."))

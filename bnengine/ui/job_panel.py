@@ -74,5 +74,5 @@ def _activity(job: Job) -> str:
     if job.started is None:
         return f"Waiting for its turn: number {queue.ahead_of(job) + 1} in the queue"
     if background.compiling():
-        return "Compiling numerical code for this computer: up to a minute, the first time only"
+        return "Compiling numerical code for this computer: a minute or two, the first time only"
     return plain(job.activity or "Starting")

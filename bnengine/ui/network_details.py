@@ -66,6 +66,11 @@ def _run(run: Run) -> None:
     st.markdown(_standing(result))
     sizes = len(result.network.nodes), len(result.network.arcs), result.n_rows
     st.markdown(", ".join(map(count, sizes, ("node", "arc", "row"))))
+    if result.method and result.network.arcs and not run.analysis.constraints.names():
+        st.caption(
+            "Without constraints, the data alone chose the directions, and an arc may point "
+            "against time. Say what came first under **Constraints**."
+        )
     st.caption(
         "Click a node to see its model, or an arc to forbid, require or reverse it. "
         "Drag the nodes to arrange them."

@@ -45,7 +45,8 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
     titles = ("Parent", "Child") if by_direction else (None, None)
     cell = max(9, min(44, 620 // len(nodes)))
     place = {"type": "nominal", "scale": {"domain": nodes}}
-    axis = {"labelLimit": 180, "labelOverlap": False, "labelFontSize": min(12, cell)}
+    axis = {"labelLimit": 180, "labelOverlap": False, "labelFontSize": min(12, cell - 1)}
+    slant = {"labelAngle": -45 if len(nodes) <= _MOST_LABELLED else -90}
     squares = {
         "mark": {"type": "rect", "color": BLUE},
         "encoding": {
@@ -69,7 +70,7 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
         "height": {"step": cell},
         "encoding": {
             "y": place | {"field": "parent", "title": titles[0], "axis": axis},
-            "x": place | {"field": "child", "title": titles[1], "axis": axis | {"labelAngle": -45}},
+            "x": place | {"field": "child", "title": titles[1], "axis": axis | slant},
             "tooltip": [
                 {"field": "parent", "title": "From"},
                 {"field": "child", "title": "To"},

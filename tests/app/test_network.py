@@ -63,6 +63,14 @@ def test_the_score_table_has_each_node_and_totals(open_page, tiered):
     assert "parent limit" not in words(app)
 
 
+def test_a_node_shows_the_effects_that_the_effects_page_gives(open_page, tiered):
+    app = open_page("network", tiered)
+    app.selectbox(key="picked").set_value("smoker").run()
+    shown = " ".join(text.value for text in app.main.markdown).replace("\N{NO-BREAK SPACE}", " ")
+    table = open_page("effects", like=app).dataframe[0].value.set_index(["Outcome", "Parent"])
+    assert table["Effect (95% interval)"]["smoker (yes vs no)", "age"] in shown
+
+
 def test_a_node_shows_its_model_blanket_and_runners_up(open_page, tiered):
     app = open_page("network", tiered)
     pick(app, "smoker")

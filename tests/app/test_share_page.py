@@ -2,6 +2,7 @@ import io
 
 import pytest
 
+from bnengine.analysis import Analysis
 from bnengine.share.project import open_project, write_project
 from bnengine.study import Study
 from tests.share import studies
@@ -80,9 +81,12 @@ def test_the_open_analysis_outlasts_a_damaged_or_unconfirmed_project(open_page, 
     assert app.visitor.study is not learned
 
 
-def test_withheld_filters_come_back_through_the_main_uploader(open_page):
+@pytest.mark.parametrize("detour", [False, True])
+def test_withheld_filters_come_back_with_the_rows(open_page, detour):
     saved = studies.full_study()
     app = open_page("data", open_project(io.BytesIO(write_project(saved))))
+    if detour:
+        app.visitor.study.load(studies.plain_study().table.add_prefix("other "), "b", Analysis())
     app.file_uploader[0].set_value(("a.csv", saved.table.to_csv(index=False).encode(), "")).run()
     study = app.visitor.study
     assert study.analysis == study.run.analysis == saved.analysis

@@ -96,3 +96,10 @@ def test_choices_made_for_other_data_can_be_taken_back(open_page, study):
     study.edit(variables=Variables(exclude=("weight",)))
     next(one for one in app.run().button if "suggestions" in one.label).click().run()
     assert not app.error
+
+
+def test_a_few_columns_can_be_picked_from_a_list(open_page, study):
+    app = open_page("variables", study)
+    app.multiselect(key="shortlist").set_value(["age", "diet"]).run()
+    next(button for button in app.button if button.label == "Use only these").click().run()
+    assert set(study.dataset().nodes) == {"age", "diet"}

@@ -1,4 +1,4 @@
-"""The published adg study (Kratzer et al. 2023), from the file to its effects, by clicks alone."""
+"""The published adg study (Kratzer et al. 2023), from the file to its report, by clicks alone."""
 
 import pandas as pd
 import pytest
@@ -59,3 +59,7 @@ def test_the_adg_study_by_clicks(page):
     expect(page.get_by_test_id("stSidebar")).to_contain_text("8 nodes, 9 arcs")
     go(page, "Effects")
     expect(page.get_by_test_id("stSidebar")).to_contain_text("consensus at 50%")
+    go(page, "Share")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    assert "consensus at 50%" in download.value.path().read_text("utf-8")

@@ -131,7 +131,7 @@ def show() -> None:
         canvas.show(drawing, "lab", clicks=False)
 
     study = visitor.study()
-    in_use = "They take the place of your open data and its settings; runs are kept."
+    in_use = "They replace your open data. Runs are kept, and the settings return with your file."
     if controls.button(
         "Analyse these data", type="primary", help=in_use if study.table is not None else None
     ):
