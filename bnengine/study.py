@@ -75,7 +75,7 @@ class Study:
         """Take other data. Earlier runs are kept, and are out of date unless the data match."""
         identity = fingerprint(table)
         with _changing:
-            if identity != self.fingerprint:
+            if self.fingerprint and identity != self.fingerprint:
                 self.layout = {}
                 self._put_aside[self.fingerprint] = self.analysis
             self._profiles = self._prepared = None
