@@ -47,3 +47,10 @@ def in_parallel(
             yield queued.popleft().result()
     finally:
         wait([future for future in queued if not future.cancel()])
+
+
+def by_column(
+    task: Callable[[Item], Answer], columns: Iterable[Item], n_rows: int
+) -> Iterator[Answer]:
+    """In parallel only if the columns are long: a small table should not queue behind a job."""
+    return in_parallel(task, columns) if n_rows > 50_000 else map(task, columns)

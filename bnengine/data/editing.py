@@ -67,6 +67,12 @@ class Editor:
         new = self._with(replace(chosen, **holder))
         return new._leaving_out(previous) if previous else new
 
+    def with_role_confirmed(self, column: str) -> "Editor":
+        """Make a suggested role the user's own choice."""
+        if self.role(column) == "node":
+            return self._with(self.variables.with_family(column, self.family(column)))
+        return self._with(replace(self.variables, exclude=(*self.variables.exclude, column)))
+
     def with_person_time(self, column: str, nodes: list[str]) -> "Editor":
         """Make `column` the person-time of these nodes and no others."""
         if not nodes:

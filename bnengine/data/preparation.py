@@ -16,10 +16,9 @@ from bnengine.data.row_flow import Hurdle, Step, follow_rows, missing_values
 from bnengine.data.suggest import Suggestion, count_family
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
-from bnengine.work import Answer, Item, in_parallel
+from bnengine.work import Answer, Item, by_column
 
 _UNCHANGED = Recode()
-_WORTH_THREADS = 250_000
 
 
 @dataclass
@@ -119,7 +118,7 @@ class Preparation:
         }
 
     def each(self, task: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-        return in_parallel(task, items) if len(self.rows) > _WORTH_THREADS else map(task, items)
+        return by_column(task, items, len(self.rows))
 
     def _row_counts(self) -> Floats | None:
         """How often each row counts towards a suggestion; None if they all count once."""

@@ -134,11 +134,15 @@ def _unused_design(editor: Editor) -> Iterator[Finding]:
             continue
         if role != "person-time" or set(editor.count_nodes()) - {name}:
             message = f'"{name}" looks like the {role}. {consequences[role]}'
-            yield Finding("design", (name,), message, (_give_role(name, role),))
+            yield Finding("design", (name,), message, (_give_role(name, role), _deny_role(name)))
 
 
 def _give_role(name: str, role: str) -> Remedy:
     return Remedy(f"Make it the {role}", lambda editor: editor.with_role(name, role))
+
+
+def _deny_role(name: str) -> Remedy:
+    return Remedy("Keep it as it is", lambda editor: editor.with_role_confirmed(name))
 
 
 def _overdispersion(data: Dataset) -> Iterator[Finding]:

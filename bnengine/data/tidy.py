@@ -16,13 +16,14 @@ from bnengine.data.cleaning import Cleaner, sample, tidy
 from bnengine.data.header import describes_columns, is_total
 from bnengine.data.reading import Cells, Labels, Reading
 from bnengine.errors import InputError, listing
-from bnengine.work import in_parallel
+from bnengine.work import by_column
 
 
 def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
     """Uses up `cells`, so that the text of a large file goes as its numbers come."""
     cells.names = [" ".join(tidy(name).splitlines()) for name in cells.names]
-    cells.columns = list(in_parallel(_trimmed, cells.columns))
+    n_rows = len(cells.columns[0]) if cells.columns else 0
+    cells.columns = list(by_column(_trimmed, cells.columns, n_rows))
     if cells.lines is not None:
         _drop_other_rows(cells)
     if not cells.columns or not len(cells.columns[0]):
@@ -41,7 +42,7 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
         cleaner = Cleaner(cells.names[position], reading, decimal, cells.place)
         return cleaner.clean(column), cleaner.notes
 
-    cleaned = dict(zip(cells.names, in_parallel(clean, range(len(cells.names))), strict=True))
+    cleaned = dict(zip(cells.names, by_column(clean, range(len(cells.names)), n_rows), strict=True))
     frame = pd.DataFrame({name: column for name, (column, _) in cleaned.items()}, copy=False)
     frame.attrs = {
         "choices": reading.choices(),

@@ -154,3 +154,17 @@ def test_table_one_counts_frequencies_as_repeated_rows():
     pd.testing.assert_frame_equal(
         table_one(bn.Dataset(table, frequencies="k")), table_one(repeated)
     )
+
+
+@pytest.mark.parametrize("groups", [4, 20])
+def test_a_wrong_guess_at_a_cluster_can_be_dismissed(groups):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"school": rng.integers(groups, size=400), "x": rng.normal(size=400), "y": rng.random(400)}
+    )
+    data = bn.Dataset(frame)
+    (finding,) = bn.review(data)
+    editor = finding.remedies[1].change(Editor(Profiles(frame), Variables()))
+    settled = editor.variables.dataset(frame)
+    assert bn.review(settled) == []
+    assert settled.families == data.families
