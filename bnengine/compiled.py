@@ -14,6 +14,10 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_NUMERICAL_IMPORT = re.compile(
+    r"^from bnengine\.(models|scores|search|inference)\.(\w+) import", re.M
+)
+
 
 def kernel(function: Function, inline: str = "never", allocates: bool = True) -> Function:
     """Compile a function. Sums may be reordered, so that they vectorise; inf and NaN work."""
@@ -46,8 +50,8 @@ def inner(function: Function) -> Function:
 
 @cache
 def _fingerprint(source: Path) -> str:
-    """Hash a module and the siblings it imports; numba's own check sees only the one file."""
+    """Hash a module and the numerical ones it imports; numba's check sees only the one file."""
     text = source.read_text(encoding="utf-8")
-    siblings = re.findall(rf"^from bnengine\.{source.parent.name}\.(\w+) import", text, re.M)
-    text += "".join(_fingerprint(source.with_stem(name)) for name in siblings)
+    for folder, name in _NUMERICAL_IMPORT.findall(text):
+        text += _fingerprint(Path(__file__).parent / folder / f"{name}.py")
     return hashlib.sha256(text.encode()).hexdigest()[:16]

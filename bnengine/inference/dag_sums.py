@@ -10,6 +10,7 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
+from bnengine.models.base import bit_masks
 from bnengine.work import Progress, silent
 
 _NO_WEIGHT = -(2**55)  # The exponent of zero. Many of them can be added without overflow.
@@ -22,7 +23,7 @@ def exact_probabilities(
     n_nodes: int, children: Ints, parents: Ints, scores: Floats, progress: Progress = silent
 ) -> Floats:
     """P(parent → child), indexed [child, parent], where a DAG weighs exp(sum of its scores)."""
-    masks = np.where(parents >= 0, 1 << parents.clip(0).astype(np.int64), 0).sum(axis=1)
+    masks = bit_masks(parents)
     best = np.full(n_nodes, -np.inf)
     np.maximum.at(best, children, scores)
     sums = np.full((1 << n_nodes, n_nodes), -np.inf)

@@ -15,7 +15,7 @@ from bnengine.inference.separation import diverging
 from bnengine.inference.simulation import NodeModel
 from bnengine.inference.terms import Basis, design_matrix, entangled
 from bnengine.models.base import FAILED, PERFECT, SEPARATED
-from bnengine.models.clustered import estimate_clustered
+from bnengine.models.clustered_estimates import estimate_clustered
 from bnengine.models.estimates import Estimates, estimate
 
 

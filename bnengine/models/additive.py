@@ -3,7 +3,8 @@
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
-from bnengine.compiled import kernel
+from bnengine.compiled import inlined, kernel
+from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.models.base import (
     BOUNDED,
@@ -19,7 +20,7 @@ from bnengine.models.base import (
 from bnengine.models.design import Design, columns_of, make_design
 from bnengine.models.firth import fit_firth
 from bnengine.models.gaussian import gaussian_loglik, gaussian_posterior
-from bnengine.models.linalg import assign, independent_columns
+from bnengine.models.linalg import independent_columns
 from bnengine.models.merging import count_cells
 from bnengine.models.newton import maximise
 from bnengine.models.prior import coefficient_prior
@@ -30,6 +31,11 @@ from bnengine.models.regression import (
     regression_of,
 )
 from bnengine.models.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL
+from bnengine.models.starts import load_start, save_start
+
+_RARE = 5
+_SEPARATED_SLOWNESS = 8
+"""Most parents separate a level of under `_RARE` rows, and such fits take many more passes."""
 
 
 class AdditiveModel(Model):
@@ -40,6 +46,10 @@ class AdditiveModel(Model):
             data.memo[Design] = make_design(data, sorted(data.nodes))
         self.design: Design = data.memo[Design]
         self.estimator = estimator
+        columns = (data.columns[node] for node in sorted(data.nodes))
+        self._slowness = np.array(
+            [_SEPARATED_SLOWNESS if _has_rare_level(one) else 1 for one in columns]
+        )
 
     def fit(self, batch: Batch) -> Fits:
         fits = Fits.zeros(len(batch.children))
@@ -50,10 +60,14 @@ class AdditiveModel(Model):
         return fits
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
-        return _measure(self.design, children, parents)[0]
+        return np.asarray(_measure(self.design, children, parents)[0] * self._slowness[children])
 
     def state_size(self, children: Ints, parents: Ints) -> Ints:
         return _measure(self.design, children, parents)[1]
+
+
+def _has_rare_level(column: Column) -> bool:
+    return bool(column.levels) and np.bincount(column.codes).min() < _RARE
 
 
 @kernel
@@ -93,6 +107,9 @@ def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
             value = gaussian_posterior(design, child, every, squares)[0]
         elif gaussian:
             value = gaussian_loglik(design, child, squares)
+        elif not bayesian and batch.floor[s] + batch.price * df >= 0:
+            flags = BOUNDED  # Not even a perfect prediction, with its value of 0, would pay.
+            batch.states[batch.save[s]] = np.nan
         else:
             # A prior identifies dependent columns too, and they count in the marginal likelihood.
             columns = every if bayesian else kept
@@ -102,7 +119,7 @@ def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
         fits.flags[s] = flags | (COLLINEAR if len(kept) < len(every) else 0)
 
 
-@kernel
+@inlined
 def _fit_one(
     design: Design, batch: Batch, s: int, columns: Ints, width: int, bayesian: bool, target: float
 ) -> tuple[float, int]:
@@ -113,7 +130,11 @@ def _fit_one(
     precision, constant = coefficient_prior(design, columns, regressions, size if bayesian else 0)
     constant += design.constant[child]
     coefficients = np.zeros(size)
-    warm = len(columns) == width and _warm_start(design, batch, s, width, coefficients)
+    whole = len(columns) == width
+    warm = whole and load_start(design, batch, s, columns, size, coefficients)
+    if warm and model.kind == NEGATIVE_BINOMIAL:
+        # At the Poisson limit the likelihood is flat in log θ, and a search could not leave it.
+        coefficients[-1] = max(coefficients[-1], -6.0)
     while True:
         if not warm:
             cold_start(model, coefficients)
@@ -121,28 +142,8 @@ def _fit_one(
         if not (warm and flags & FAILED):
             break
         warm = False
-    state = batch.states[batch.save[s] : batch.save[s] + size]
-    assign(state, coefficients)
-    if len(columns) < width:
-        state[0] = np.nan  # Its layout differs from that of the supersets.
+    save_start(batch.states, batch.save[s], coefficients, whole)
     return value + constant, flags
-
-
-@kernel
-def _warm_start(design: Design, batch: Batch, s: int, p: int, coefficients: Floats) -> bool:
-    """Copy the subset's coefficients, leaving zeros for the added parent."""
-    source, added = batch.start[s], batch.added[s]
-    if source < 0 or np.isnan(batch.states[source]):
-        return False
-    columns = columns_of(design, batch.parents[s])
-    for u in range(len(coefficients)):
-        if not design.first[added] <= columns[u % p] < design.first[added + 1]:
-            coefficients[u] = batch.states[source]
-            source += 1
-    if design.kind[batch.children[s]] == NEGATIVE_BINOMIAL:
-        # At the Poisson limit the likelihood is flat in log θ, and a search could not leave it.
-        coefficients[p] = max(coefficients[p], -6.0)
-    return True
 
 
 @kernel

@@ -47,6 +47,11 @@ def pack(parent_sets: Sequence[Sequence[int]]) -> Ints:
     return np.array(rows, dtype=np.int32).reshape(len(rows), width)
 
 
+def bit_masks(parents: Ints) -> Ints:
+    """Each parent set as one number, among at most 62 nodes."""
+    return np.asarray((np.int64(1) << (parents + 1) >> 1).sum(axis=1))
+
+
 class Batch(NamedTuple):
     """Parent sets to fit, with two hints that a model is free to ignore.
 

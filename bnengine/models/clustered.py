@@ -1,6 +1,5 @@
 """The additive local model with a random intercept for each cluster."""
 
-from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -19,9 +18,7 @@ from bnengine.models.base import (
     Fits,
     Model,
 )
-from bnengine.models.clustered_fit import evidence, factor_of, fit, integrate
-from bnengine.models.clustered_gaussian import gaussian_evidence, gaussian_profile, least_squares
-from bnengine.models.clustered_laplace import laplace
+from bnengine.models.clustered_fit import factor_of, fit, integrate
 from bnengine.models.clustered_problem import (
     Clusters,
     Problem,
@@ -31,10 +28,10 @@ from bnengine.models.clustered_problem import (
     problem_of,
 )
 from bnengine.models.design import Design, columns_of
-from bnengine.models.estimates import Estimates, Layout
-from bnengine.models.linalg import RANK_TOLERANCE, assign, dot, independent_columns
+from bnengine.models.linalg import RANK_TOLERANCE, dot, independent_columns
 from bnengine.models.regression import equations_of
-from bnengine.models.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL
+from bnengine.models.rows import CATEGORICAL, GAUSSIAN
+from bnengine.models.starts import load_start, save_start
 
 
 class ClusteredModel(Model):
@@ -48,7 +45,7 @@ class ClusteredModel(Model):
         intercept = np.zeros(1, np.int32)
         for child, node in enumerate(sorted(data.nodes)):
             gaussian = self.design.kind[child] == GAUSSIAN
-            if gaussian and _perfect(self.design, self.clusters, _as_child(child), intercept):
+            if gaussian and fits_perfectly(self.design, self.clusters, as_child(child), intercept):
                 raise InputError(
                     f'"{node}" never varies within a cluster of "{data.group}", so a random '
                     "intercept would fit it perfectly. Adjust for it, or leave it out."
@@ -67,7 +64,7 @@ class ClusteredModel(Model):
         return _measure(self.design, len(self.clusters.sizes), children, parents)[1]
 
 
-def _as_child(number: int) -> int:
+def as_child(number: int) -> int:
     """The type that it has in a batch, so that no kernel compiles twice."""
     return cast(int, np.int32(number))
 
@@ -99,7 +96,7 @@ def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, f
         if fits.df[s] >= design.n:
             fits.flags[s] |= TOO_FEW_ROWS
             continue
-        if gaussian and _perfect(design, clusters, child, kept):
+        if gaussian and fits_perfectly(design, clusters, child, kept):
             fits.flags[s] |= PERFECT
             continue
         # A prior identifies dependent columns too, and they count in the marginal likelihood.
@@ -107,22 +104,21 @@ def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, f
         problem = problem_of(design, clusters, child, batch.parents[s], columns, bayesian)
         x = np.zeros(k * len(columns) + len(problem.units))
         information = np.zeros((len(x), len(x)))
-        warm = not gaussian and len(columns) == len(every)
-        value = fit(problem, x, warm and _warm_start(design, batch, s, every, x), information)
+        whole = len(columns) == len(every)
+        warm = whole and not gaussian and load_start(design, batch, s, every, k * len(every), x)
+        value = fit(problem, x, warm, information)
         if not gaussian:
-            assign(batch.states[batch.save[s] : batch.save[s] + len(x)], x)
-            if len(columns) < len(every):
-                batch.states[batch.save[s]] = np.nan  # Its layout differs from the supersets'.
+            save_start(batch.states, batch.save[s], x, whole)
         if bayesian:
             value = integrate(problem, x, information)[0]
-        elif _separated(design, problem, columns, x, information):
+        elif is_separated(design, problem, columns, x, information):
             fits.flags[s] |= SEPARATED
         fits.value[s] = value + problem.constant
         fits.flags[s] |= FAILED * np.isnan(value)
 
 
 @kernel
-def _perfect(design: Design, clusters: Clusters, child: int, columns: Ints) -> bool:
+def fits_perfectly(design: Design, clusters: Clusters, child: int, columns: Ints) -> bool:
     """Whether the parents and the cluster leave nothing unexplained."""
     own, root = design.first[child], clusters.within
     if len(clusters.sizes) >= design.n:  # Clusters of one row explain anything, but to no gain.
@@ -131,21 +127,7 @@ def _perfect(design: Design, clusters: Clusters, child: int, columns: Ints) -> b
 
 
 @kernel
-def _warm_start(design: Design, batch: Batch, s: int, columns: Ints, x: Floats) -> bool:
-    """Copy the best subset's parameters, leaving zeros for the added parent."""
-    source, added, p = batch.start[s], batch.added[s], len(columns)
-    if source < 0 or np.isnan(batch.states[source]):
-        return False
-    slopes = p * count_variances(design, batch.children[s])
-    for u in range(len(x)):
-        if u >= slopes or not design.first[added] <= columns[u % p] < design.first[added + 1]:
-            x[u] = batch.states[source]
-            source += 1
-    return True
-
-
-@kernel
-def _separated(
+def is_separated(
     design: Design, problem: Problem, columns: Ints, x: Floats, information: Floats
 ) -> bool:
     """Whether a coefficient has run off to where no row informs it, or the clusters' odds have."""
@@ -162,71 +144,3 @@ def _separated(
     for a in range(k * (problem.model.kind == CATEGORICAL)):
         found |= problem.units[a] * np.expm1(x[k * p + a]) > 100
     return found
-
-
-def estimate_clustered(
-    data: Dataset, node: str, parents: Sequence[str], bayes: bool = False
-) -> Estimates:
-    """By maximum likelihood; or the posterior mode, at the posterior mean of the log variance."""
-    design, clusters = clustered_design(data, [*parents, node])
-    layout = Layout(design, keep_all=bayes)
-    child, columns, kind = _as_child(layout.child), layout.columns, design.kind[-1]
-    problem = problem_of(design, clusters, child, layout.parents, columns, bayes)
-    slopes = len(problem.modes) * len(columns)
-    x = np.zeros(slopes + len(problem.units))
-    information = np.zeros((len(x), len(x)))
-    loglik = fit(problem, x, False, information) + problem.constant
-    flags = layout.flags | FAILED * bool(np.isnan(loglik))
-    if bayes:
-        evidence(problem, x, integrate(problem, x, information)[1], information)
-        unpenalised = problem_of(design, clusters, child, layout.parents, columns, False)
-        evaluate = gaussian_profile if kind == GAUSSIAN else laplace
-        loglik = evaluate(unpenalised, x.copy(), x.copy(), information.copy())
-        loglik += unpenalised.constant
-    else:
-        flags |= SEPARATED * _separated(design, problem, columns, x, information)
-
-    scale, dispersion = 1.0, np.nan
-    variances = problem.units * np.expm1(x[slopes:])
-    if kind == GAUSSIAN:
-        flags |= PERFECT * _perfect(design, clusters, child, columns)
-        if bayes:
-            precision = gaussian_evidence(problem, x, information)[1]
-        else:
-            precision = design.n / max(least_squares(problem, x, 0.0, information)[0], 1e-30)
-            information *= precision
-        scale = design.scale[design.first[child]]
-        dispersion, variances = scale / np.sqrt(precision), variances / precision
-    elif not bayes:
-        laplace(problem, x, x.copy(), information)  # The last point tried may not be the best.
-        if not flags & (SEPARATED | FAILED):
-            information = _observed_information(problem, x, slopes, information)
-    if kind == NEGATIVE_BINOMIAL:
-        dispersion = 1 / variances[1] if variances[1] else np.inf
-    if bayes or kind == GAUSSIAN:
-        information = information[:slopes, :slopes]
-    covariance = np.linalg.pinv(information, rcond=0, hermitian=True)[:slopes, :slopes]
-    values, spread = layout.in_units(scale * x[:slopes], scale**2 * covariance)
-    values[0, 0] += design.centre[design.first[child]] if kind == GAUSSIAN else 0
-    group_sd = scale * np.sqrt(variances[: len(problem.modes)])
-    effects = scale * problem.modes.T[::-1]
-    return Estimates(values, spread, float(dispersion), float(loglik), flags, group_sd, effects)
-
-
-def _observed_information(problem: Problem, x: Floats, slopes: int, rough: Floats) -> Floats:
-    """By differences of the gradient, so that it allows for the variances that are not zero."""
-
-    def gradient_at(point: Floats) -> Floats:
-        gradient = np.zeros(len(x))
-        for _ in range(2):  # The first evaluation settles the modes.
-            laplace(problem, point, gradient, np.zeros_like(rough))
-        return gradient
-
-    free = np.flatnonzero((np.arange(len(x)) < slopes) | (x > 1e-3))
-    steps = np.minimum(1e-2 / np.sqrt(np.diag(rough)[free]), 1e-3)
-    moves = np.eye(len(x))[free] * steps[:, None]
-    changes = np.array([gradient_at(x - move) - gradient_at(x + move) for move in moves])
-    gradient_at(x)
-    observed = changes[:, free] / (2 * steps[:, None])
-    observed = (observed + observed.T) / 2
-    return observed if np.linalg.eigvalsh(observed)[0] > 0 else rough[:slopes, :slopes]

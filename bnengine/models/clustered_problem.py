@@ -14,11 +14,11 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.models.design import Design, make_design
-from bnengine.models.linalg import assign, dot
-from bnengine.models.merging import merged
+from bnengine.models.linalg import dot
+from bnengine.models.merging import merged, possible_cells
 from bnengine.models.numerics import root_of
 from bnengine.models.prior import coefficient_prior
-from bnengine.models.regression import Regression, equations_of
+from bnengine.models.regression import Regression, equations_of, tally_of
 from bnengine.models.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL, pair
 
 _MAX_CELLS = 1 << 16
@@ -83,11 +83,7 @@ def count_variances(design: Design, child: int) -> int:
 @kernel
 def count_cluster_cells(design: Design, n_clusters: int, child: int, parents: Ints) -> int:
     """The number of configurations of cluster and parents, or 0 where merging would not pay."""
-    cells = float(n_clusters * design.mergeable[child] * (design.kind[child] != GAUSSIAN))
-    for variable in range(len(design.kind), len(design.n_codes)):
-        cells *= design.n_codes[variable]
-    for parent in parents:
-        cells *= design.n_codes[parent] if parent >= 0 else 1
+    cells = n_clusters * (design.kind[child] != GAUSSIAN) * possible_cells(design, child, parents)
     return int(cells) if cells <= min(_MAX_CELLS, 2 * design.weight.size) else 0
 
 
@@ -101,9 +97,7 @@ def problem_of(
     constant += design.constant[child]
     if kind == GAUSSIAN and not bayesian:
         constant -= design.n * np.log(design.scale[design.first[child]])
-    tally = np.empty((2, design.tally_first[child + 1] - design.tally_first[child]))
-    for line in range(2):
-        assign(tally[line], design.tally[line][design.tally_first[child] :])
+    tally = tally_of(design, child)
 
     x, weight, response = design.x, design.weight, design.response[child]
     numbers = x[0, -1]

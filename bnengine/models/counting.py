@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.column import Column
+from bnengine.models.linalg import aligned
 
 # Intersecting bit sets costs a little for each cell, and visiting rows the same for any table.
 MOST_CELLS_BY_BITS = 1500
@@ -158,9 +159,7 @@ def _tabulate_bits(factors: Factors, variables: Ints, cells: int) -> tuple[Float
 @kernel
 def _aligned(lines: int, words: int) -> NDArray[np.uint64]:
     """Room for bit sets that start on cache lines, which makes counting a fifth faster."""
-    room = np.empty(lines * words + 7, np.uint64)
-    start = -(np.int64(room.ctypes.data) // 8) % 8
-    return room[start : start + lines * words].reshape(lines, words)
+    return aligned(lines * words).view(np.uint64).reshape(lines, words)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -6,14 +6,14 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.models.design import Design
 from bnengine.models.linalg import add_multiple, cholesky, dot, log_determinant, solve
+from bnengine.models.numerics import normal_loglik
 from bnengine.models.prior import PRECISION_RATE, coefficient_prior
 
 
 @kernel
 def gaussian_loglik(design: Design, child: int, squares: float) -> float:
     """The maximum, in the data's units, given the standardised residual sum of squares."""
-    variance = squares / design.n * design.scale[design.first[child]] ** 2
-    return float(-design.n / 2 * (np.log(2 * np.pi * variance) + 1))
+    return normal_loglik(design.n, squares * design.scale[design.first[child]] ** 2)
 
 
 @kernel
@@ -27,7 +27,7 @@ def gaussian_posterior(
     """
     p, n, root = len(columns), design.n, design.root
     y = root[design.first[child]]
-    prior, value = coefficient_prior(design, columns, 1, p)
+    prior, value = coefficient_prior(design, columns, np.int64(1), p)
     coefficients, factor, residual = np.empty(p), np.empty((p, p)), np.empty(len(y))
     precision = n / (squares + 2 * PRECISION_RATE)
     for _ in range(100):

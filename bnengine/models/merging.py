@@ -11,13 +11,20 @@ _MAX_CELLS = 4096
 
 
 @kernel
-def count_cells(design: Design, child: int, parents: Ints) -> int:
-    """The number of parent configurations, or 0 where merging rows would not pay."""
+def possible_cells(design: Design, child: int, parents: Ints) -> float:
+    """The number of parent configurations, or 0 where rows cannot be merged."""
     cells = float(design.mergeable[child])
     for variable in range(len(design.kind), len(design.n_codes)):
         cells *= design.n_codes[variable]
     for parent in parents:
         cells *= design.n_codes[parent] if parent >= 0 else 1
+    return cells
+
+
+@kernel
+def count_cells(design: Design, child: int, parents: Ints) -> int:
+    """As `possible_cells`, but 0 also where merging would not pay."""
+    cells = possible_cells(design, child, parents)
     return int(cells) if cells <= min(_MAX_CELLS, design.weight.size / 2) else 0
 
 

@@ -43,6 +43,14 @@ def parameters_of(design: Design, child: int, n_columns: int) -> int:
 
 
 @kernel
+def tally_of(design: Design, child: int) -> Floats:
+    tally = np.empty((2, design.tally_first[child + 1] - design.tally_first[child]))
+    for line in range(2):
+        assign(tally[line], design.tally[line][design.tally_first[child] :])
+    return tally
+
+
+@kernel
 def regression_of(design: Design, child: int, parents: Ints, columns: Ints) -> Regression:
     """Where the parents take few values, rows that agree in them are merged."""
     kind, equations = design.kind[child], equations_of(design, child)
@@ -50,9 +58,7 @@ def regression_of(design: Design, child: int, parents: Ints, columns: Ints) -> R
     extent = np.empty(len(columns))
     for j in range(len(columns)):
         extent[j] = design.extent[columns[j]]
-    tally = np.empty((2, design.tally_first[child + 1] - design.tally_first[child]))
-    for line in range(2):
-        assign(tally[line], design.tally[line][design.tally_first[child] :])
+    tally = tally_of(design, child)
 
     n_cells = count_cells(design, child, parents)
     if n_cells:

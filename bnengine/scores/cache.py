@@ -1,19 +1,18 @@
 """Local scores for the searches: one score on one Dataset, with nothing fitted twice."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from bnengine.arrays import Bools, Floats, Ints
-from bnengine.compiled import kernel
+from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_type
 from bnengine.graph.constraints import Constraints, Space
 from bnengine.graph.network import arrows
 from bnengine.models.base import UNSCORABLE, Fits, describe_flags, pack
 from bnengine.scores.base import Score
+from bnengine.scores.parent_sets import count_sets, extended, sample_sets, set_sizes
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.scores.store import FitStore
 from bnengine.work import CORES, Progress, part, silent
@@ -108,7 +107,7 @@ class ScoreCache:
     def finish(self, children: Ints, parents: Ints, fits: Fits) -> Floats:
         """The scores of these fits."""
         valid = fits.flags & UNSCORABLE == 0
-        sizes = _sizes(parents)[valid]
+        sizes = set_sizes(parents)[valid]
         scores = np.full(len(children), -np.inf)
         scores[valid] = self.scorer.finish(self.data, fits.value[valid], fits.df[valid], sizes)
         if not self.prior.flat:
@@ -127,7 +126,7 @@ class ScoreCache:
         children: Ints = np.arange(len(self.nodes), dtype=np.int32)
         parents = pack([np.flatnonzero(row).tolist() for row in space.required])
         last, floor = np.full(len(children), -1), np.full(len(children), -np.inf)
-        counts = _counts(space).sum(axis=0)
+        counts = count_sets(space).sum(axis=0)
         shares = np.append(0, counts.cumsum() / counts.sum())
         levels = []
         with self.store.lock:
@@ -141,29 +140,18 @@ class ScoreCache:
                 # The extra last entry answers for -1: the subsets that lack a required parent.
                 best = np.full(self.store.index.size + 1, -np.inf)
                 best[numbers] = np.maximum(floor, scores)
-                children, parents, last = _extended(children, parents, last, optional, space.limits)
+                children, parents, last = extended(children, parents, last, optional, space.limits)
                 floor = best[self.store.index.subsets(children, parents)].max(axis=1)
         return _joined(levels)
 
     def estimate(self, space: Space) -> Work:
         """From the counts of sets, and the model's cost for a few of each node and size."""
-        counts, k, draws = _counts(space), len(self.nodes), 4
-        order = np.random.default_rng(0).random((draws, k, k)) - 2 * space.required - space.allowed
-        order = order.argsort(axis=2)
-        sizes = space.required.sum(axis=1)[:, None] + np.minimum(np.arange(counts.shape[1]), 12)
-        child, level = np.nonzero(counts * (np.arange(counts.shape[1]) <= 12))
-        width = int(sizes[child, level].max())
-        chosen = np.arange(width) < sizes[child, level, None]
-        samples = np.where(chosen, order[:, child, :width], -1).astype(np.int32)
-        samples = samples.reshape(draws * len(child), width)
-        samples.view(np.uint32).sort(axis=1)
-        children = np.tile(child, draws).astype(np.int32)
-        model, weights = self.store.model, np.tile(counts[child, level], draws) / draws
-        total = float(counts.sum())
-        weights *= total / weights.sum()
+        children, samples, weights = sample_sets(space)
+        model, total = self.store.model, float(count_sets(space).sum())
         fitting, keeping = float((weights * model.cost(children, samples)).sum()), 4e-7 * total
         seconds = fitting / (CORES if model.threadsafe else 1) + keeping
-        sizes = 160 + 16 * width + k / 4 + 12 * model.state_size(children, samples)
+        record = 160 + 16 * samples.shape[1] + len(self.nodes) / 4
+        sizes = record + 12 * model.state_size(children, samples)
         return Work(int(total), seconds, float((weights * sizes).sum()), fitting + keeping)
 
     def _evaluate(
@@ -175,7 +163,7 @@ class ScoreCache:
             floor, price = np.full(len(children), -np.inf), 0.0
         else:
             price = float(self._penalty.per_parameter)
-            floor = floor + self._penalty.per_parent * _sizes(parents) + self._penalty.per_node
+            floor = floor + self._penalty.per_parent * set_sizes(parents) + self._penalty.per_node
             if not self.prior.flat:
                 floor -= self.prior.log_prior(self.nodes, children, parents)
         numbers = self.store.fit(children, parents, floor, price, progress)
@@ -191,16 +179,6 @@ class ScoreCache:
         return numbers, scores
 
 
-def _counts(space: Space) -> Floats:
-    """The number of parent sets, by child and by number of parents beyond the required ones."""
-    required = space.required.sum(axis=1)
-    choices, room = space.allowed.sum(axis=1) - required, space.limits - required
-    counts = np.zeros((len(room), room.max() + 1))
-    for child, size in enumerate(room.tolist()):
-        counts[child, : size + 1] = [math.comb(choices[child], m) for m in range(size + 1)]
-    return counts
-
-
 def _joined(levels: list[Scored]) -> Scored:
     children = np.concatenate([level.children for level in levels])
     parents = np.full((len(children), levels[-1].parents.shape[1]), -1, np.int32)
@@ -209,36 +187,3 @@ def _joined(levels: list[Scored]) -> Scored:
         parents[start : start + len(level.parents), : level.parents.shape[1]] = level.parents
         start += len(level.parents)
     return Scored(children, parents, np.concatenate([level.scores for level in levels]))
-
-
-@kernel
-def _sizes(parents: Ints) -> Ints:
-    sizes = np.zeros(len(parents), np.int64)
-    for s in range(len(parents)):
-        for parent in parents[s]:
-            sizes[s] += parent >= 0
-    return sizes
-
-
-@kernel
-def _extended(
-    children: Ints, parents: Ints, last: Ints, optional: Bools, limits: Ints
-) -> tuple[Ints, Ints, Ints]:
-    """Each set with one more optional parent, later than its `last` so that none comes twice."""
-    sizes, count = _sizes(parents), 0
-    for s, child in enumerate(children):
-        for added in range(last[s] + 1, len(optional) if sizes[s] < limits[child] else 0):
-            count += optional[child, added]
-    new_children, new_last = np.empty(count, np.int32), np.empty(count, np.int64)
-    new_parents, count = np.full((count, parents.shape[1] + 1), -1, np.int32), 0
-    for s, child in enumerate(children):
-        for added in range(last[s] + 1, len(optional) if sizes[s] < limits[child] else 0):
-            if optional[child, added]:
-                new_children[count], new_last[count], place = child, added, 0
-                for position in range(sizes[s]):
-                    parent = parents[s, position]
-                    new_parents[count, position + (parent > added)] = parent
-                    place += parent < added
-                new_parents[count, place] = added
-                count += 1
-    return new_children, new_parents, new_last

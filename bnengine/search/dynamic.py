@@ -9,6 +9,7 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
+from bnengine.models.base import bit_masks
 from bnengine.scores.cache import TIE
 from bnengine.search.choices import Choices
 from bnengine.work import Progress
@@ -25,7 +26,7 @@ def cost(size: int) -> tuple[float, float]:
 
 def best_order(choices: Choices, progress: Progress) -> Ints:
     size = choices.size
-    masks = _masks(choices.parents)
+    masks = bit_masks(choices.parents)
     # Each block reads every set once, so the more sets there are, the larger the blocks.
     low_bits = min(size, max(7, (len(masks) // size).bit_length()))
     best = np.empty(2**size)
@@ -35,10 +36,6 @@ def best_order(choices: Choices, progress: Progress) -> Ints:
         last = min(first + stride, blocks)
         _fill(best, choices.children, masks, choices.scores, size, low_bits, first, last)
     return _trace(best, choices.starts, masks, choices.scores)
-
-
-def _masks(parents: Ints) -> Ints:
-    return np.asarray((np.int64(1) << (parents + 1) >> 1).sum(axis=1))
 
 
 @kernel

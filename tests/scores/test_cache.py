@@ -160,3 +160,15 @@ def test_structure_priors_add_their_log_probabilities():
     assert change["m"] == pytest.approx(math.log(1.6))
     with pytest.raises(bn.InputError, match="forbid or require"):
         bn.StructurePrior(arcs=[("g", "b", 1)])
+
+
+def test_a_set_that_could_not_pay_even_with_a_perfect_fit_is_not_fitted_until_it_could():
+    rng = np.random.default_rng(0)
+    state = rng.integers(6, size=300)
+    frame = pd.DataFrame({"state": state, "price": state * 1.5, "x": rng.normal(size=300)})
+    data = bn.Dataset(frame, {"state": "multinomial", "price": "gaussian"})
+    cache = ScoreCache(data, bn.get_score("bic"))
+    cache.enumerate(cache.space(bn.Constraints()))
+    flags = evaluated_sets(cache).set_index(["node", "parents"])["flags"]
+    assert flags["state", "price, x"].startswith("skipped")
+    assert bn.local_score(data, "state", ["price", "x"], "loglik") == pytest.approx(0, abs=1e-6)
