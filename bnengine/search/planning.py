@@ -90,16 +90,18 @@ def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> P
     two_more = np.minimum(space.limits, space.required.sum(axis=1) + 2)
     typical = cache.estimate(space._replace(limits=two_more))
     sets = size + space.allowed.sum() * (1 + visits * runs)
+    everything = cache.estimate(space).sets
+    seconds = min(sets, everything) / typical.sets * typical.seconds
     if method == "wide":
-        last_round = wide.narrowed(cache, space, np.zeros((size, size)), wide.CANDIDATES + 4)
-        sets += 2 * cache.estimate(last_round).sets
+        nearby = wide.narrowed(cache, space, np.zeros((size, size)), wide.CANDIDATES + 4)
+        last_round = cache.estimate(nearby)
+        sets += 2 * last_round.sets
+        seconds += last_round.seconds  # All rounds fit twice as many, but most of them cheaply.
         steps += 50 * size
-    sets = min(sets, cache.estimate(space).sets)
-    share, bookkeeping = sets / typical.sets, steps * (2e-4 + 2e-8 * size**2)
-    memory = share * typical.bytes + 100 * size**2
-    return Plan(
-        METHODS[method], int(sets), float(share * typical.seconds + bookkeeping), float(memory)
-    )
+    sets = min(sets, everything)
+    seconds += steps * (2e-4 + 2e-8 * size**2)
+    memory = sets / typical.sets * typical.bytes + 100 * size**2
+    return Plan(METHODS[method], int(sets), float(seconds), float(memory))
 
 
 def _obstacle(cache: ScoreCache, work: Work) -> str | None:

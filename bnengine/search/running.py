@@ -13,12 +13,11 @@ from bnengine.search.choices import Choices
 from bnengine.search.common import OutOfTimeError, as_matrix, parent_sets, with_time_limit
 from bnengine.search.planning import METHODS, choose
 from bnengine.search.result import Search
-from bnengine.search.summary import Found, as_network
+from bnengine.search.summary import OUT_OF_TIME, Found, as_network
 from bnengine.search.walk import Walk, nearest_allowed
 from bnengine.work import Progress, part
 
 _LOCAL_SEARCHES = {"tabu": local.tabu, "annealing": local.anneal}
-_OUT_OF_TIME = "The time limit was reached, so this is the best network found until then."
 
 
 def run(
@@ -41,7 +40,7 @@ def run(
     try:
         choices = Choices.of(size, *cache.enumerate(space, scoring))
     except OutOfTimeError:
-        return found._replace(notes=tuple(dict.fromkeys([*found.notes, _OUT_OF_TIME])))
+        return found._replace(notes=tuple(dict.fromkeys([*found.notes, OUT_OF_TIME])))
     if (choices.parents < 0).all(axis=1).sum() < size:
         _refuse_unscorable(cache, space)
     proving = part(progress, 0.9 if size <= 20 else 0.5, 1)
@@ -72,7 +71,7 @@ def _walk(
         if method == "wide":
             wide.search_widely(walk, rng, part(progress, share, 1))
     except OutOfTimeError:
-        notes.append(_OUT_OF_TIME)
+        notes.append(OUT_OF_TIME)
     walk.return_to_best()
     return Found(walk.best, METHODS[method], None, walk.steps, tuple(notes))
 

@@ -19,6 +19,7 @@ from bnengine.search.common import ancestors, changed_sets, parent_sets, reversi
 from bnengine.search.result import Problem, Result, Search
 from bnengine.search.walk import Step
 
+OUT_OF_TIME = "The time limit was reached, so this is the best network found until then."
 _NO_STEPS = pd.DataFrame(columns=["step", *Step._fields])
 
 
@@ -91,7 +92,8 @@ def _arc_table(
 
 
 def _notes(problem: Problem, network: Network, found: Found, separated: list[str]) -> Iterator[str]:
-    if found.method and not set(network.arcs) - set(problem.constraints.whitelist):
+    finished = found.method and OUT_OF_TIME not in found.notes
+    if finished and not set(network.arcs) - set(problem.constraints.whitelist):
         beyond = " beyond the required ones" if network.arcs else ""
         yield f"No arc{beyond} was supported by the data under this score and these constraints."
     if separated:

@@ -4,6 +4,8 @@ import pytest
 
 import bnengine as bn
 from bnengine.graph.equivalence import undecided_arcs
+from bnengine.scores.cache import ScoreCache
+from bnengine.search import wide
 from bnengine.search.learn import assess, best_network, plan
 from bnengine.search.result import Problem, Search
 from bnengine.search.sweep import sweep
@@ -203,3 +205,18 @@ def test_the_sweep_starts_at_the_lowest_limit_that_the_required_arcs_allow():
     asked = problem(bn.Dataset(collider()), whitelist=[("B", "A"), ("C", "A")])
     table, flat_from = sweep(asked, Search("tabu"))
     assert (list(table["max_parents"]), flat_from) == ([2], 2)
+
+
+def test_a_search_that_ran_out_of_time_does_not_say_that_no_arc_is_supported():
+    frame, families, _ = problems.simulated(6, seed=0)
+    result = bn.learn(bn.Dataset(frame, families), time_limit=1e-9)
+    assert not result.network.arcs
+    assert [note[:14] for note in result.notes] == ["The time limit"]
+
+
+def test_a_wide_search_offers_a_node_of_many_levels_smaller_sets():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(240, 12))).add_prefix("x")
+    data = bn.Dataset(frame.assign(a=np.arange(240) % 12), {"a": "multinomial"})
+    cache = ScoreCache(data, bn.get_score("bic"))
+    nearby = wide.narrowed(cache, cache.space(bn.Constraints()), np.zeros((13, 13)), 10)
+    assert nearby.limits.tolist() == [2] + [4] * 12
