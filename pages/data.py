@@ -1,10 +1,10 @@
 """Did it read my file correctly?"""
 
 import streamlit as st
-from bnengine.ui.project_input import project_input
 
 from bnengine.examples import EXAMPLES, Example
 from bnengine.ui import data_file, jobs, page
+from bnengine.ui.project_input import project_input
 from bnengine.ui.text import count, plain
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 100

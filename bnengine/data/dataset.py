@@ -12,7 +12,7 @@ from bnengine.data.column import Column
 from bnengine.data.preparation import Preparation
 from bnengine.data.profiles import Profiles
 from bnengine.data.recode import Filter, Recode
-from bnengine.data.row_flow import as_table
+from bnengine.data.row_flow import as_table, heavy_loss
 from bnengine.errors import InputError
 
 _NO_TABLE = pd.DataFrame()
@@ -92,6 +92,11 @@ class Dataset:
     @property
     def row_flow(self) -> pd.DataFrame:
         return as_table(self._steps)
+
+    @property
+    def heavy_loss(self) -> str | None:
+        """A sentence for the result, if missing values cost more than a tenth of the rows."""
+        return heavy_loss(self._steps)
 
     @property
     def nodes(self) -> tuple[str, ...]:

@@ -35,7 +35,8 @@ def likely_missing(column: Profile) -> tuple[str, ...]:
 def _outlying_codes(tally: Tally) -> set[float]:
     """The customary codes that lie apart from the other values, or pile up at their end."""
     values, counts = tally
-    codes = set(values[np.isin(values, _LOW) & (values[~np.isin(values, _LOW)] >= 0).all()])
+    negative = values[: np.searchsorted(values, 0)]
+    codes = set(negative) if np.isin(negative, _LOW).all() else set()
     if len(codes) == len(values) or set(values[:4]) in ({-1, 1}, {-1, 0, 1}, {-2, -1, 0, 1}):
         codes = set()  # A scale around zero.
     for first in range(max(len(values) - 3, 2), len(values)):

@@ -14,12 +14,12 @@ from bnengine.data.derived import derived_columns
 from bnengine.data.editing import Editor
 from bnengine.data.profile import Tally, tally
 from bnengine.data.profiles import Profiles
+from bnengine.data.row_flow import HEAVY_LOSS
 from bnengine.data.suggest import overdispersed
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing
 
 EVENTS_PER_PARAMETER = 10
-HEAVY_LOSS = 0.1
 STRONG_SKEW = 2
 
 
@@ -81,12 +81,11 @@ def _missing_codes(data: Dataset, editor: Editor) -> Iterator[Finding]:
 
 
 def _lost_rows(data: Dataset, editor: Editor) -> Iterator[Finding]:
+    if not (message := data.heavy_loss):
+        return
     flow = data.row_flow
     gaps = flow[flow["step"].str.startswith("Missing")]
-    lost = int(gaps["lost"].sum())
-    eligible = lost + data.n_stored
-    if lost <= HEAVY_LOSS * eligible:
-        return
+    eligible = int(gaps["lost"].sum()) + data.n_stored
     remedies = []
     worst = gaps.loc[gaps["failing"] > HEAVY_LOSS * eligible, "column"].tolist()
     if 1 < len(worst) < len(data.nodes):
@@ -99,8 +98,7 @@ def _lost_rows(data: Dataset, editor: Editor) -> Iterator[Finding]:
     yield Finding(
         "lost rows",
         tuple(gaps["column"]),
-        f"Missing values cost {lost:,} of {eligible:,} rows ({lost / eligible:.0%}), most of all "
-        f"in {listing(gaps['column'][:3])}. The complete rows may differ from the others.",
+        message,
         tuple(remedies) or (_leave_out(gaps["column"].tolist()[:1]),),
     )
 

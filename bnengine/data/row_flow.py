@@ -8,6 +8,9 @@ import pandas as pd
 
 from bnengine.arrays import Bools
 from bnengine.data.profile import Profile
+from bnengine.errors import listing
+
+HEAVY_LOSS = 0.1
 
 
 class Step(NamedTuple):
@@ -51,6 +54,19 @@ def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
         failing, won_back = int(np.count_nonzero(fails)), int(np.count_nonzero(fails & once))
         steps.append(Step(step, column, failing, before - after, after, won_back))
     return failures == 0, [*steps, Step("Rows used", None, None, None, left[-1], None)]
+
+
+def heavy_loss(steps: list[Step]) -> str | None:
+    gaps = [step for step in steps if step.step.startswith("Missing")]
+    lost = sum(step.lost or 0 for step in gaps)
+    eligible = lost + steps[-1].left
+    if lost <= HEAVY_LOSS * eligible:
+        return None
+    worst = listing(step.column for step in gaps[:3])
+    return (
+        f"Missing values cost {lost:,} of {eligible:,} rows ({lost / eligible:.0%}), most of all "
+        f"in {worst}. The complete rows may differ from the others."
+    )
 
 
 def as_table(steps: list[Step]) -> pd.DataFrame:

@@ -43,6 +43,7 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
         return cleaner.clean(column), cleaner.notes
 
     cleaned = dict(zip(cells.names, by_column(clean, range(len(cells.names)), n_rows), strict=True))
+    pa.default_memory_pool().release_unused()  # Arrow would keep the memory of the text.
     frame = pd.DataFrame({name: column for name, (column, _) in cleaned.items()}, copy=False)
     frame.attrs = {
         "choices": reading.choices(),

@@ -14,7 +14,7 @@ def connect(scheduler: str) -> Executor:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A cluster needs Dask: pip install "bnengine[dask]".') from None
+        raise InputError("A cluster needs Dask: pip install distributed.") from None
     try:
         return cast(Executor, Client(scheduler, timeout=5).get_executor(pure=False))  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -101,6 +101,8 @@ def _notes(problem: Problem, network: Network, found: Found, separated: list[str
             f"There is separation in the model for {listing(separated)}: the parents predict some "
             "rows perfectly. The score is still valid, but ordinary coefficients would be infinite."
         )
+    if loss := problem.data.heavy_loss:
+        yield loss
     by_reason: dict[str, list[str]] = {}
     for name, reason in problem.data.set_aside.items():
         by_reason.setdefault(reason.rstrip("."), []).append(name)

@@ -58,7 +58,7 @@ def remarks(study: Study) -> list[str]:
     found = [
         *data.table.attrs.get("notes", ()),
         *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
-        *run.result.notes,
+        *(note for note in run.result.notes if note != data.heavy_loss),  # A finding has it too.
         *map(_advice, study.findings()),
         *(run.support.notes if run.support else ()),
     ]
