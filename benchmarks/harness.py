@@ -1,13 +1,15 @@
 """What the benchmarks share: a row of the table, a stopwatch, and the baseline."""
 
 import math
+import threading
 import time
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_limits
 
 from bnengine.data.dataset import Dataset
@@ -30,6 +32,23 @@ def seconds(work: Callable[[], object], patience: float = 3.0) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+@contextmanager
+def memory_watch() -> Iterator[list[int]]:
+    """Samples of this process's memory in bytes. The system's own peak includes the parent's."""
+    process, done = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.005):
+            sizes.append(process.memory_info().rss)
+
+    threading.Thread(target=watch).start()
+    try:
+        yield sizes
+    finally:
+        done.set()
 
 
 def duration(elapsed: float) -> str:

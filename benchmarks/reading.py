@@ -1,6 +1,5 @@
 """Reading, typing and reviewing a large CSV, against `pandas.read_csv` alone."""
 
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -9,11 +8,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import psutil
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.harness import Row, duration, seconds
+from benchmarks.harness import Row, duration, memory_watch, seconds
 from bnengine.data.dataset import Dataset
 from bnengine.data.describe import overview
 from bnengine.data.editing import Editor
@@ -45,16 +43,8 @@ def open_study(path: Path) -> Profiles:
 
 def peak_over_table(path: Path, small: Path) -> float:
     open_study(small)  # So that imports are not counted.
-    process, done = psutil.Process(), threading.Event()
-    sizes = [process.memory_info().rss]
-
-    def watch() -> None:
-        while not done.wait(0.005):
-            sizes.append(process.memory_info().rss)
-
-    threading.Thread(target=watch).start()
-    table = open_study(path).table
-    done.set()
+    with memory_watch() as sizes:
+        table = open_study(path).table
     return float((max(sizes) - sizes[0]) / table.memory_usage(deep=True).sum())
 
 

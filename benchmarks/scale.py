@@ -1,14 +1,13 @@
 """Many variables or many rows, each beside the time that was estimated before the run."""
 
 import multiprocessing
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 import bnengine as bn
 from benchmarks.cases import REFERENCE, Case, reference, simulated
-from benchmarks.harness import Row, duration
+from benchmarks.harness import Row, duration, memory_watch
 from bnengine.search.learn import plan
 from bnengine.search.result import Problem, Result, Search
 
@@ -55,16 +54,12 @@ def _million_rows() -> Row:
     for size in (100_000, 500_000, 1_000_000):
         case = simulated(15, size)
         start = time.perf_counter()
-        case.learn(3, search="exact")
+        with memory_watch() as sizes:
+            case.learn(3, search="exact")
         times.append(time.perf_counter() - start)
     tenth, half, whole = times
     measured = (
         f"{duration(whole)}: {whole / half:.1f} times that for half the rows, and "
-        f"{whole / tenth:.1f} times that for a tenth"
+        f"{whole / tenth:.1f} times that for a tenth; {max(sizes) / 1e9:.2f} GB"
     )
-    if sys.platform != "win32":
-        import resource
-
-        unit = 1 if sys.platform == "darwin" else 1024
-        measured += f"; {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9:.2f} GB"
     return Row("1 million rows, 15 mixed variables, 3 parents", "linear; under 2 GB", measured)
