@@ -41,6 +41,7 @@ class Relaxation:
         self._idle = np.zeros(0, dtype=int)
         self._highs = highs = Highs()  # type: ignore[no-untyped-call]
         highs.setOptionValue("output_flag", False)
+        highs.setOptionValue("solver", "simplex")  # Its basis and iteration limit are relied on.
         highs.setOptionValue("presolve", "off")
         ones = np.ones(len(choices.scores))
         for _ in tops:
