@@ -16,6 +16,11 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
+def count(number: float, noun: str) -> str:
+    """`1 arc`, `1,200 arcs`."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f'There is no {what} "{value}". Choose from {", ".join(choices)}.')

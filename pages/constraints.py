@@ -7,14 +7,14 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
-from bnengine.errors import listing
+from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Arc
 from bnengine.share.constraints_file import ArcListError, read_constraints, write_constraints
 from bnengine.share.exchange import decode
 from bnengine.ui import page, rules
 from bnengine.ui.bound import attempt, bound, bound_table, explain
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 KINDS = {
     "blacklist": ("Forbidden arcs (blacklist)", "Forbid"),

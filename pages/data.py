@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from bnengine.errors import count
 from bnengine.examples import EXAMPLES, Example
 from bnengine.ui import data_file, jobs, page
 from bnengine.ui.project_input import project_input
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 100
 

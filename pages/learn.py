@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from bnengine.errors import InputError
+from bnengine.errors import InputError, count
 from bnengine.search.learn import plan
 from bnengine.ui import jobs, page, run_details, search_settings
 from bnengine.ui.score_choice import choose_score
-from bnengine.ui.text import count, duration, plain
+from bnengine.ui.text import duration, plain
 
 FINDINGS_SHOWN = 3
 

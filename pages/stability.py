@@ -2,6 +2,7 @@ from functools import partial
 
 import streamlit as st
 
+from bnengine.errors import count
 from bnengine.graph.compare import compare
 from bnengine.graph.network import arrows
 from bnengine.inference.bootstrap import KINDS, MOST_REPLICATES, bootstrap, bootstrap_seconds
@@ -15,7 +16,7 @@ from bnengine.study import Run
 from bnengine.ui import canvas, jobs, launch, page
 from bnengine.ui.bound import remembered
 from bnengine.ui.support_views import heat_map, support_table
-from bnengine.ui.text import count, duration, plain
+from bnengine.ui.text import duration, plain
 from bnengine.work import Progress
 
 MOST_ARCS_DRAWN, MOST_NODES_HELD, MOST_NAMED = 150, 30, 5

@@ -6,10 +6,10 @@ import streamlit as st
 
 from bnengine.data.describe import table_one
 from bnengine.data.variables import Variables
-from bnengine.errors import InputError
-from bnengine.share.spreadsheet import to_csv
+from bnengine.errors import InputError, count
 from bnengine.ui import page, variables_edits, variables_recodes
-from bnengine.ui.text import count, plain
+from bnengine.ui.download import download_csv
+from bnengine.ui.text import plain
 
 study = page.begin("Variables", "What is each column, and which rows will I lose?", needs="data")
 
@@ -62,15 +62,15 @@ elif flow.open:
         "won_back": "Won back without it",
     }
     flow.dataframe(data.row_flow, hide_index=True, placeholder="", column_config=headings)
-    flow.download_button(
-        "Download as CSV", to_csv(data.row_flow), "row-flow.csv", on_click="ignore"
-    )
+    with flow:
+        download_csv("Download as CSV", data.row_flow, "row-flow.csv")
 elif summary.open:
     categorical = [name for name, column in data.columns.items() if column.levels]
     by = summary.selectbox("Split by", categorical, index=None, placeholder="Nothing", width=300)
     table = table_one(data, by)
     summary.dataframe(table, hide_index=True)
-    summary.download_button("Download as CSV", to_csv(table), "table-1.csv", on_click="ignore")
+    with summary:
+        download_csv("Download as CSV", table, "table-1.csv")
 else:
     with review:
         variables_edits.findings(study)

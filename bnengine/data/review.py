@@ -17,7 +17,7 @@ from bnengine.data.profiles import Profiles
 from bnengine.data.row_flow import HEAVY_LOSS
 from bnengine.data.suggest import overdispersed
 from bnengine.data.variables import Variables
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, count, listing
 
 EVENTS_PER_PARAMETER = 10
 STRONG_SKEW = 2
@@ -74,8 +74,7 @@ def _missing_codes(data: Dataset, editor: Editor) -> Iterator[Finding]:
             yield Finding(
                 "missing code",
                 (name,),
-                f'In "{name}", {listing(codes)} may stand for missing '
-                f"({rows:,} row{'s' * (rows > 1)}).",
+                f'In "{name}", {listing(codes)} may stand for missing ({count(rows, "row")}).',
                 (_recode("Treat as missing", name, missing=recode.missing + codes),),
             )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bnengine.data.variables import Variables
+from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.share import tables, wording
@@ -13,7 +14,7 @@ from bnengine.share.outputs import shown_run
 from bnengine.share.references import REFERENCES
 from bnengine.share.versions import versions
 from bnengine.share.withheld import shareable
-from bnengine.share.wording import counted, series
+from bnengine.share.wording import series
 from bnengine.study import Run, Study
 
 _SCORES = {
@@ -80,8 +81,8 @@ def _data(run: Run, variables: Variables) -> Iterator[str]:
         f"{count} {title if title in ('Gaussian', 'Poisson') else title.lower()}"
         for title, count in families.items()
     )
-    nodes = counted(len(result.network.nodes), "variable")
-    yield f"We analysed {nodes} ({kinds}) in {counted(result.n_rows, 'observation')}."
+    nodes = count(len(result.network.nodes), "variable")
+    yield f"We analysed {nodes} ({kinds}) in {count(result.n_rows, 'observation')}."
     if variables.filters:
         yield f"Records were eligible if {series(map(wording.condition, variables.filters))}."
     incomplete = result.row_flow["step"].str.startswith("Missing")
@@ -157,20 +158,20 @@ def _score(run: Run, cite: _Citations) -> Iterator[str]:
     if analysis.prior.kind == "koivisto":
         yield f"The structure prior made each number of parents equally likely{cite('koivisto')}."
     if analysis.prior.arcs:
-        yield f"We gave {counted(len(analysis.prior.arcs), 'arc')} a prior probability."
+        yield f"We gave {count(len(analysis.prior.arcs), 'arc')} a prior probability."
 
 
 def _constraints(run: Run) -> Iterator[str]:
     rules = run.analysis.constraints.among(run.result.network.nodes)
     limits = ", ".join(f'{limit} for "{node}"' for node, limit in rules.node_limits.items())
-    most = counted(rules.default_limit, "parent")
+    most = count(rules.default_limit, "parent")
     yield f"A variable could have at most {most}{f' ({limits})' * bool(limits)}."
     tiers = sum(map(bool, rules.tiers))
     beliefs = {
         f"ordered the variables in {tiers} tiers with no arc into an earlier one": tiers > 1,
         f"allowed no parents for {_names(rules.no_parents or ('',))}": rules.no_parents,
-        f"forbade {counted(len(rules.blacklist), 'arc')}": rules.blacklist,
-        f"required {counted(len(rules.whitelist), 'arc')}": rules.whitelist,
+        f"forbade {count(len(rules.blacklist), 'arc')}": rules.blacklist,
+        f"required {count(len(rules.whitelist), 'arc')}": rules.whitelist,
     }
     if held := [words for words, applies in beliefs.items() if applies]:
         yield f"Before the search we {series(held)}."

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.data.dataset import Dataset
-from bnengine.errors import listing
+from bnengine.errors import count, listing
 from bnengine.families import FAMILIES
 from bnengine.graph.causal import MAX_SETS, adjustment_sets, decisive_arcs
 from bnengine.graph.network import arrows
@@ -20,7 +20,7 @@ from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import canvas, jobs
 from bnengine.ui.effects_direct import download
 from bnengine.ui.effects_state import Fit, Workspace
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 from bnengine.work import Progress
 
 MAX_SIMULATED_ROWS = 200_000

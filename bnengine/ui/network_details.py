@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from bnengine.errors import InputError
+from bnengine.errors import InputError, count
 from bnengine.families import FAMILIES
 from bnengine.graph.equivalence import markov_blanket
 from bnengine.graph.network import Arc, Network
@@ -15,7 +15,7 @@ from bnengine.search.result import Problem, Result
 from bnengine.study import Run, Study
 from bnengine.ui import network_edits, page, visitor
 from bnengine.ui.network_tools import BUSY, NEEDS_DATA
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 _RULES = {
     "forbid": "Rule out this direction. The search may then use the opposite one.",

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bnengine.errors import listing
+from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.edits import nodes_at_limit
 from bnengine.search.sweep import Sweep, sweep
 from bnengine.study import Run, Study
 from bnengine.ui import jobs, network_edits, page, visitor
 from bnengine.ui.network_tools import NEEDS_DATA
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 from bnengine.work import Progress
 
 

@@ -6,13 +6,14 @@ from itertools import islice
 import pandas as pd
 import streamlit as st
 
+from bnengine.errors import count
 from bnengine.graph.equivalence import equivalent_networks, undecided_arcs
 from bnengine.share.drawing import BLUE, ArcStyle, draw
 from bnengine.share.score_table import FORMS, score_table
-from bnengine.share.spreadsheet import to_csv
 from bnengine.study import Run, Study
 from bnengine.ui import canvas
-from bnengine.ui.text import count, plain
+from bnengine.ui.download import download_csv
+from bnengine.ui.text import plain
 
 MOST_EQUIVALENTS = 500
 
@@ -78,13 +79,6 @@ def equivalence_class(study: Study, run: Run) -> None:
 
 
 def _download(table: pd.DataFrame, name: str) -> None:
-    st.download_button(
-        "Download as CSV",
-        partial(to_csv, table),
-        name,
-        "text/csv",
-        key=name,
-        icon=":material/download:",
-        type="tertiary",
-        on_click="ignore",
+    download_csv(
+        "Download as CSV", table, name, key=name, icon=":material/download:", type="tertiary"
     )

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from bnengine.errors import count
 from bnengine.share.drawing import Drawing
 from bnengine.share.figures import FORMATS, figure
 from bnengine.share.interactive import to_html
@@ -11,7 +12,7 @@ from bnengine.share.score_table import as_text, score_table
 from bnengine.study import Run, Study
 from bnengine.ui import network_edits, page
 from bnengine.ui.bound import bound
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 NEEDS_DATA = "This needs the data behind the network. Load them on the Data page."
 # A running job holds the fitted models, and the page would stand still until it ended.

@@ -1,17 +1,16 @@
 """Inside a run: the parent sets that were evaluated, and the steps of a heuristic search."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
+from bnengine.errors import count
 from bnengine.scores.cache import ScoreCache
 from bnengine.scores.inspection import evaluated_sets
 from bnengine.search.result import Result
-from bnengine.share.spreadsheet import to_csv
 from bnengine.study import Run
 from bnengine.ui import visitor
-from bnengine.ui.text import count, plain
+from bnengine.ui.download import download_csv
+from bnengine.ui.text import plain
 
 SHOWN_ROWS = 2_000
 _SCORE = st.column_config.NumberColumn(format="%.2f")
@@ -87,13 +86,6 @@ def _table(table: pd.DataFrame, noun: str, file: str) -> None:
         table.head(SHOWN_ROWS), hide_index=True, column_config={"score": _SCORE}, placeholder=""
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            f"Download {count(len(table), noun)}",
-            partial(to_csv, table),
-            file,
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        download_csv(f"Download {count(len(table), noun)}", table, file, icon=":material/download:")
         if len(table) > SHOWN_ROWS:
             st.caption(f"The first {SHOWN_ROWS:,} are shown.")

@@ -7,13 +7,14 @@ from typing import Any
 
 import streamlit as st
 
+from bnengine.errors import count
 from bnengine.scores.priors import PRIORS
 from bnengine.search.result import SEARCHES
 from bnengine.study import Study
 from bnengine.ui import rules
 from bnengine.ui.bound import attempt, bound, explain
 from bnengine.ui.network_input import network_input
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 _TITLES = {"auto": "Automatic", "tabu": "Tabu search", "annealing": "Simulated annealing"}
 

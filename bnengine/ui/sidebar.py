@@ -3,9 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from bnengine.errors import count
 from bnengine.study import Study
 from bnengine.ui import hosting, page, visitor
-from bnengine.ui.text import count, plain
+from bnengine.ui.text import plain
 
 
 def show() -> DeltaGenerator:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from bnengine.inference.support import ArcSupport
 from bnengine.share.drawing import BLUE
-from bnengine.share.spreadsheet import to_csv
+from bnengine.ui.download import download_csv
 
 _MOST_LABELLED = 20
 
@@ -30,13 +30,7 @@ def support_table(table: pd.DataFrame) -> None:
     shares = "either_direction", "support", "reverse"
     in_percent = table.assign(**{name: 100 * table[name] for name in shares})
     st.dataframe(in_percent, hide_index=True, column_config=columns)
-    st.download_button(
-        "Download the table",
-        lambda: to_csv(table),
-        "arc_support.csv",
-        "text/csv",
-        on_click="ignore",
-    )
+    download_csv("Download the table", table, "arc_support.csv")
 
 
 def heat_map(support: ArcSupport, by_direction: bool) -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from bnengine.errors import count
+
 # A word to which neither Markdown nor Streamlit's additions (emoji, icons, arrows) give a meaning.
 _HARMLESS = re.compile(r"""(?:[^\W_]|[^\x00-\x7f]|[.,;'"()?!%/=+-]|(?<=[^\W_])[_&](?=[^\W_]))+:?""")
 _SPECIAL = re.compile(r"www\.|--|&.*;", re.IGNORECASE)
@@ -21,11 +23,6 @@ def _literal(word: str) -> str:
         return word
     fence = "`" * (max(map(len, re.findall("`+", word)), default=0) + 1)
     return f"{fence} {word} {fence}" if "`" in word else f"`{word}`"
-
-
-def count(number: float, noun: str) -> str:
-    """`1 arc`, `1,200 arcs`."""
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
-from bnengine.ui.text import count, duration, plain
+from bnengine.errors import count
+from bnengine.ui.text import duration, plain
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import streamlit as st
 
 from bnengine.inference.recovery import SCORES, SIZES, compare_estimators, compare_scores
 from bnengine.share.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE
-from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import jobs, page, visitor
 from bnengine.ui.bound import remembered
+from bnengine.ui.download import download_csv
 from bnengine.ui.teach.lab import RANDOM, choose_truth
 from bnengine.work import Progress
 
@@ -104,9 +104,7 @@ def _experiment(
     run_with, table = scratch.get(title, (None, None))
     if run_with != settings:
         return None
-    st.download_button(
-        "Download the results", to_csv(table), "experiment.csv", "text/csv", on_click="ignore"
-    )
+    download_csv("Download the results", table, "experiment.csv")
     return pd.DataFrame(table)
 
 

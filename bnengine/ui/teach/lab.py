@@ -7,6 +7,7 @@ import streamlit as st
 
 from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
+from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.graph.compare import compare
 from bnengine.inference import recovery
@@ -16,7 +17,6 @@ from bnengine.share.drawing import draw
 from bnengine.ui import canvas, jobs, page, visitor
 from bnengine.ui.bound import remembered
 from bnengine.ui.teach.pictures import overlay, ring
-from bnengine.ui.text import count
 from bnengine.work import Progress
 
 RANDOM = "A random network"
