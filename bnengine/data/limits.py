@@ -21,7 +21,8 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int, cells: int = CELLS) -> None:
+def check_shape(rows: int, columns: int, cells: int | None = None) -> None:
+    cells = min(cells or CELLS, CELLS)  # Looked up now, since a shared server lowers it.
     sizes = ("rows", rows, ROWS), ("columns", columns, COLUMNS), ("cells", rows * columns, cells)
     for unit, size, limit in sizes:
         if size > limit:

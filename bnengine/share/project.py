@@ -26,7 +26,7 @@ from bnengine.share.withheld import is_withheld, restore, shareable
 from bnengine.study import Study
 
 _DESCRIPTION, _ROWS = "project.json", "rows.parquet"
-_MOST_BYTES = {_DESCRIPTION: 128 * 2**20, _ROWS: limits.FILE_BYTES}
+_MOST_DESCRIPTION_BYTES = 128 * 2**20
 # zipfile has no one error for a damaged archive.
 _ARCHIVE_ERRORS = (
     zipfile.BadZipFile,
@@ -64,7 +64,7 @@ def write_project(study: Study, rows: bool = False) -> bytes:
         rows=about_rows,
     )
     description = msgspec.json.encode(project, enc_hook=_number)
-    if len(description) > _MOST_BYTES[_DESCRIPTION] or len(parquet) > _MOST_BYTES[_ROWS]:
+    if len(description) > _MOST_DESCRIPTION_BYTES or len(parquet) > limits.FILE_BYTES:
         raise InputError(
             "The project would be too large to open. Save it with fewer runs or no rows."
         )
@@ -150,7 +150,7 @@ def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
         archive = zipfile.ZipFile(file) if is_archive else None
         if archive is None or _DESCRIPTION not in archive.namelist():
             raise InputError("This is no bnengine project. Those are saved on the Share page.")
-        description = _member(archive, _DESCRIPTION)
+        description = _member(archive, _DESCRIPTION, _MOST_DESCRIPTION_BYTES)
         header = msgspec.json.decode(description, type=stored.Header)
         if header.format > stored.FORMAT:
             raise InputError(
@@ -158,7 +158,7 @@ def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
                 f"{header.format}), and this is {__version__}. Update bnengine to open it."
             )
         project = msgspec.json.decode(description, type=stored.Project)
-        return project, _member(archive, _ROWS) if project.rows else b""
+        return project, _member(archive, _ROWS, limits.FILE_BYTES) if project.rows else b""
     except InputError:
         raise
     except msgspec.MsgspecError as error:
@@ -167,8 +167,8 @@ def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
         raise _damaged("it is cut short or altered") from None
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    entry, most = archive.getinfo(name), _MOST_BYTES[name]
+def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    entry = archive.getinfo(name)
     if entry.file_size > most:
         raise InputError(f"The project's {name} is over {most // 2**20} MB, which is the limit.")
     # The other methods cannot be unpacked a bounded piece at a time.

@@ -20,7 +20,6 @@ _TYPES: dict[type, Any] = {
     stored.Flags: bool,
     stored.Names: object,
 }
-_MOST_ROW_BYTES = 8 * limits.CELLS
 
 
 def pack(table: pd.DataFrame, kind: str) -> stored.Table:
@@ -77,7 +76,8 @@ def unpack_rows(rows: stored.Rows, content: bytes) -> pd.DataFrame:
     about = pq.read_metadata(pa.BufferReader(content))
     groups = [about.row_group(number) for number in range(about.num_row_groups)]
     limits.check_shape(sum(group.num_rows for group in groups), about.num_columns)
-    if sum(group.total_byte_size for group in groups) > _MOST_ROW_BYTES:
+    most_bytes = 8 * limits.CELLS
+    if sum(group.total_byte_size for group in groups) > most_bytes:
         raise ValueError("its rows are too large")
     if any(pa.types.is_nested(field.type) for field in about.schema.to_arrow_schema()):
         raise ValueError("its rows hold lists")
@@ -87,7 +87,7 @@ def unpack_rows(rows: stored.Rows, content: bytes) -> pd.DataFrame:
         if pa.types.is_dictionary(column.type):
             for chunk in column.chunks:
                 size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
-            if size > _MOST_ROW_BYTES:
+            if size > most_bytes:
                 raise ValueError("its rows are too large")
             column = column.cast(pa.large_string())
         columns[name] = column.to_pandas(

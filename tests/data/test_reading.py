@@ -159,7 +159,9 @@ def test_a_table_of_words_alone():
     assert len(table) == 10
 
 
-@pytest.mark.parametrize(("limit", "unit"), [("ROWS", "rows"), ("COLUMNS", "columns")])
+@pytest.mark.parametrize(
+    ("limit", "unit"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells")]
+)
 def test_shape_limits(limit, unit, monkeypatch, tmp_path):
     table = read(f"a,b,c\n{BODY}")
     table.to_parquet(tmp_path / "a.parquet")
