@@ -71,6 +71,11 @@ class Study:
         """Whether this is a project that was saved without them."""
         return self.table is None and bool(self.fingerprint)
 
+    def shown(self) -> Run:
+        if self.run is None:
+            raise InputError("No network has been learned yet.")
+        return self.run
+
     def load(self, table: pd.DataFrame, source: str, analysis: Analysis) -> None:
         """Take other data. Earlier runs are kept, and are out of date unless the data match."""
         identity = fingerprint(table)
@@ -127,12 +132,18 @@ class Study:
         if run.result.problem or self.table is None:
             return
         profiles, identity, _ = self._now()
-        if run.fingerprint == identity:
-            problem = run.analysis.problem(
-                self._dataset(profiles, identity, run.analysis.variables)
-            )
-            run.result = replace(run.result, problem=problem)
-            self._release_old_rows()
+        if run.fingerprint != identity:
+            return
+        variables, families = run.analysis.variables, run.result.families
+        data = self._dataset(profiles, identity, variables)
+        if data.families != families:  # It was saved by a version that suggested otherwise.
+            pinned = variables.pinned(families, data.nodes)
+            data = self._dataset(profiles, identity, pinned)
+            run.analysis = replace(run.analysis, variables=pinned)
+            if self.analysis.variables == variables:
+                self.edit(variables=replace(pinned, reading=self.analysis.variables.reading))
+        run.result = replace(run.result, problem=run.analysis.problem(data))
+        self._release_old_rows()
 
     def keep(self, run: Run) -> Run:
         """Add a run and show it. Past the limit the oldest goes, sparing those with arc support."""

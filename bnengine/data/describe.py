@@ -10,6 +10,7 @@ from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.data.editing import MODELLED, Editor
 from bnengine.data.profile import tally
+from bnengine.data.row_flow import missing_steps
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
 
@@ -61,8 +62,7 @@ def table_one(data: Dataset, by: str | None = None) -> pd.DataFrame:
             )
         split = data.columns[by]
         groups |= {f"{by}: {level}": split.values == at for at, level in enumerate(split.levels)}
-    flow = data.row_flow
-    gaps = flow[flow["step"].str.startswith("Missing")]
+    gaps = missing_steps(data.row_flow)
     missing = dict(zip(gaps["column"], gaps["failing"], strict=True))
     sizes = [f"{_counts(data)[rows].sum():,.0f}" for rows in groups.values()]
     lines = [["Rows used", "", "n", *sizes, ""]]

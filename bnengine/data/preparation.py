@@ -1,7 +1,7 @@
 """From a table and the user's choices to the columns and rows that the models get."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -80,12 +80,17 @@ class Preparation:
         )
 
     def suggestion(self, name: str) -> Suggestion:
-        if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).tally.values) > 1:
+        column = self.column(name)
+        if self.recodes.get(name, _UNCHANGED).log and len(column.tally.values) > 1:
             return Suggestion("gaussian", "a logarithm")
         counters = self.frequencies, self.weights
         counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
         key = None if self._counts is None else counted_by
-        return self.profiles.suggestion(self.column(name), self._counts, key)
+        suggestion = self.profiles.suggestion(column, self._counts, key)
+        # As a node it would cost most of the rows. Whoever recodes it means to use it all the same.
+        if not suggestion.aside and name not in self.recodes and self.profiles.is_sparse(name):
+            return replace(suggestion, reason="missing in most rows", aside=True, doubtful=True)
+        return suggestion
 
     def encode(self) -> tuple[dict[str, Column], dict[str, str]]:
         """The nodes and adjustment variables, and the columns set aside, with the reasons."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import pandas as pd
 
@@ -53,6 +54,16 @@ class Profiles:
         if kept is None or kept[0] != recode:
             kept = self._recoded[name] = recode, recode.apply(self._columns[name])
         return kept[1]
+
+    def is_sparse(self, name: str) -> bool:
+        """Whether it has values in under half as many rows as the table's median column has."""
+        present = len(self.table) - self.column(name).n_missing
+        return 2 * present < len(self.table) and 2 * present < self._usually_present
+
+    @cached_property
+    def _usually_present(self) -> float:
+        present = self.table.count()
+        return float(present[present > 0].median())
 
     def suggestion(
         self, column: Profile, counts: Floats | None = None, counted_by: object = None

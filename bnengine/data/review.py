@@ -14,7 +14,7 @@ from bnengine.data.derived import derived_columns
 from bnengine.data.editing import Editor
 from bnengine.data.profile import Tally, tally
 from bnengine.data.profiles import Profiles
-from bnengine.data.row_flow import HEAVY_LOSS
+from bnengine.data.row_flow import HEAVY_LOSS, missing_steps
 from bnengine.data.suggest import overdispersed
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count, listing
@@ -82,8 +82,7 @@ def _missing_codes(data: Dataset, editor: Editor) -> Iterator[Finding]:
 def _lost_rows(data: Dataset, editor: Editor) -> Iterator[Finding]:
     if not (message := data.heavy_loss):
         return
-    flow = data.row_flow
-    gaps = flow[flow["step"].str.startswith("Missing")]
+    gaps = missing_steps(data.row_flow)
     eligible = int(gaps["lost"].sum()) + data.n_stored
     remedies = []
     worst = gaps.loc[gaps["failing"] > HEAVY_LOSS * eligible, "column"].tolist()

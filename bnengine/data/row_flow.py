@@ -11,6 +11,7 @@ from bnengine.data.profile import Profile
 from bnengine.errors import listing
 
 HEAVY_LOSS = 0.1
+_MISSING = "Missing"
 
 
 class Step(NamedTuple):
@@ -38,7 +39,7 @@ def missing_values(columns: Iterable[Profile]) -> list[Hurdle]:
     """The most incomplete column first, so that the order of the columns does not matter."""
     incomplete = [column for column in columns if column.n_missing]
     incomplete.sort(key=lambda column: (-column.n_missing, column.name))
-    return [Hurdle(f'Missing "{one.name}"', one.name, one.missing) for one in incomplete]
+    return [Hurdle(f'{_MISSING} "{one.name}"', one.name, one.missing) for one in incomplete]
 
 
 def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
@@ -57,7 +58,7 @@ def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
 
 
 def heavy_loss(steps: list[Step]) -> str | None:
-    gaps = [step for step in steps if step.step.startswith("Missing")]
+    gaps = [step for step in steps if step.step.startswith(_MISSING)]
     lost = sum(step.lost or 0 for step in gaps)
     eligible = lost + steps[-1].left
     if lost <= HEAVY_LOSS * eligible:
@@ -67,6 +68,11 @@ def heavy_loss(steps: list[Step]) -> str | None:
         f"Missing values cost {lost:,} of {eligible:,} rows ({lost / eligible:.0%}), most of all "
         f"in {worst}. The complete rows may differ from the others."
     )
+
+
+def missing_steps(flow: pd.DataFrame) -> pd.DataFrame:
+    """The lines of a row-flow table that are about missing values."""
+    return flow[flow["step"].str.startswith(_MISSING)]
 
 
 def as_table(steps: list[Step]) -> pd.DataFrame:

@@ -20,6 +20,8 @@ _MONTH_OR_DIGITS = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|
 _WITH_UNIT = re.compile(r"-?[\d.,]+ [^\d]{1,8}")
 _FEW_CODES = 12
 _MANY_CLUSTERS = 10
+_FREE_TEXT = "free text"
+_WITH_UNITS = "numbers with a unit in each cell; remove the unit in the file"
 
 
 @dataclass(frozen=True)
@@ -100,10 +102,9 @@ def _for_levels(column: Profile, found: Tally) -> Suggestion:
     noted = words.NOTES.intersection(words.words(column.name)) and column.kind == "text"
     scattered = distinct > max(_FEW_CODES, found.rows / 2) or found.rows == distinct > 5
     if noted or (scattered and wordy):
-        return replace(suggestion, reason="free text", aside=True, doubtful=False)
+        return replace(suggestion, reason=_FREE_TEXT, aside=True, doubtful=False)
     if distinct > _FEW_CODES and all(map(_WITH_UNIT.fullmatch, levels)):
-        reason = "numbers with a unit in each cell; remove the unit in the file"
-        return replace(suggestion, reason=reason, aside=True, doubtful=True)
+        return replace(suggestion, reason=_WITH_UNITS, aside=True, doubtful=True)
     if scattered:
         reason = "an identifier, as most rows have their own value"
         return replace(suggestion, reason=reason, aside=True, doubtful=False)
@@ -172,7 +173,7 @@ def _with_role(suggestion: Suggestion, column: Profile, found: Tally) -> Suggest
             return Suggestion("gaussian", "a sampling weight, by its name", True, True, role)
         if role == "person-time" or found.whole:
             return replace(suggestion, role=role, doubtful=True)
-    if not 2 < distinct <= found.rows / 2 or suggestion.reason.startswith(("free", "numbers with")):
+    if not 2 < distinct <= found.rows / 2 or suggestion.reason in (_FREE_TEXT, _WITH_UNITS):
         return suggestion
     if numeric and not found.whole:
         return suggestion

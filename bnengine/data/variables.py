@@ -1,6 +1,6 @@
 """The part of an analysis that turns a file into a Dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -51,6 +51,13 @@ class Variables:
         """None goes back to the suggestion."""
         others = {name: kept for name, kept in self.families.items() if name != column}
         return replace(self, families=others | ({column: family} if family else {}))
+
+    def pinned(self, families: Mapping[str, str], nodes: Iterable[str]) -> Self:
+        """With these families, and without the other `nodes`, whatever is suggested."""
+        others = (node for node in nodes if node not in families)
+        return replace(
+            self, families={**self.families, **families}, exclude=(*self.exclude, *others)
+        )
 
     def with_recode(self, column: str, **changes: Any) -> Self:
         recodes = {**self.recodes, column: replace(self.recode(column), **changes)}

@@ -173,5 +173,5 @@ def test_a_wrong_guess_at_a_cluster_can_be_dismissed(groups):
 def test_a_result_says_so_when_missing_values_cost_many_rows():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=["x", "y", "z"])
     frame.loc[:59, "y"] = np.nan
-    notes = bn.learn(bn.Dataset(frame)).notes
+    notes = bn.learn(bn.Dataset(frame, {"y": "gaussian"})).notes
     assert any('cost 60 of 100 rows (60%), most of all in "y"' in note for note in notes)

@@ -100,3 +100,28 @@ def test_the_reference_data_need_no_edit(name):
         if family == "poisson" and table[node].var() > 1.5 * table[node].mean():
             expected[node] = "negative_binomial"
     assert bn.Dataset(table).families == expected
+
+
+def cohort(**sparse):
+    table = pd.DataFrame(rng.normal(size=(N, 3)), columns=list("abc"))
+    return table.assign(**{name: pd.Series(rng.normal(size=rows)) for name, rows in sparse.items()})
+
+
+def test_a_column_that_is_missing_in_most_rows_is_a_node_only_if_asked_for():
+    table = cohort(year_of_death=N // 5, income=N // 2)
+    data = bn.Dataset(table)
+    assert (data.set_aside, data.n_rows) == ({"year_of_death": "missing in most rows"}, N // 2)
+    assert '"year_of_death" was set aside: missing in most rows.' in bn.learn(data).notes
+    with pytest.raises(bn.InputError, match="set aside: missing in most rows"):
+        bn.learn(data, bn.Constraints(no_parents=["year_of_death"]))
+    for wanted in (
+        {"families": {"year_of_death": "gaussian"}},
+        {"adjust": ["year_of_death"]},
+        {"recodes": {"year_of_death": bn.Recode(cuts=[0])}},
+    ):
+        assert bn.Dataset(table, **wanted).n_rows == N // 5
+
+
+def test_a_substudy_keeps_its_columns():
+    data = bn.Dataset(cohort(**dict.fromkeys("defg", N // 5)))
+    assert (len(data.nodes), data.n_rows) == (7, N // 5)
