@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from bnengine.search.learn import learn as learn
     from bnengine.share.exchange import read_network as read_network
     from bnengine.share.exchange import write_network as write_network
-    from bnengine.share.outputs import save as save
     from bnengine.share.project import open_project as open_project
+    from bnengine.share.saving import save as save
 
 __version__ = "0.1.0"
 
@@ -64,7 +64,7 @@ _HOMES = {
     "read_network": "share.exchange",
     "read_table": "data.read",
     "review": "data.review",
-    "save": "share.outputs",
+    "save": "share.saving",
     "score_network": "scores.node_table",
     "table_one": "data.describe",
     "total_effect": "inference.total_effect",

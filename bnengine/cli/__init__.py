@@ -46,10 +46,10 @@ def _analyse(given: Namespace) -> None:
 
     from bnengine.cli import commands
     from bnengine.cli.progress import progress_bar
-    from bnengine.share import outputs, summary
+    from bnengine.share import saving, summary
 
     inputs = ("file", "project", "data", "scores", "start", "network")
-    outputs.check_paths(given.out, [path for name in inputs if (path := vars(given).get(name))])
+    saving.check_paths(given.out, [path for name in inputs if (path := vars(given).get(name))])
     with progress_bar() as progress:
         study, remarks = (commands.learn if given.command == "learn" else commands.run)(
             given, progress
@@ -61,7 +61,7 @@ def _analyse(given: Namespace) -> None:
     else:
         _show(summary.as_text(study, remarks))
     for path in given.out:
-        outputs.save(study, path, rows=given.with_rows, greyscale=given.greyscale)
+        saving.save(study, path, rows=given.with_rows, greyscale=given.greyscale)
         if not given.json:
             _show(f"Wrote {path}")
 

@@ -20,7 +20,7 @@ from bnengine.inference.support import ArcSupport
 from bnengine.scores.registry import load_scores
 from bnengine.search.learn import assess
 from bnengine.search.result import Result, Search
-from bnengine.share.outputs import kind_of
+from bnengine.share.saving import kind_of
 from bnengine.study import Run, Study
 from bnengine.work import Progress
 
@@ -83,6 +83,8 @@ def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     if earlier is None:
         study.learn(progress)
         return study, []
+    earlier.analysis = study.analysis
+    study.attach(earlier)  # The repeat then has the nodes and families that the run had.
     repeat = _repeat(study, earlier, given, progress)
     if study.fingerprint != own:
         return study, ["These are other data than the project's own."]

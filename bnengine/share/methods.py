@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from bnengine.data.row_flow import missing_steps
 from bnengine.data.variables import Variables
 from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.share import tables, wording
-from bnengine.share.outputs import shown_run
 from bnengine.share.references import REFERENCES
 from bnengine.share.versions import versions
 from bnengine.share.withheld import shareable
@@ -48,7 +48,7 @@ class _Citations(list[str]):
 
 def methods(study: Study, effects: pd.DataFrame | None) -> tuple[list[str], list[str]]:
     """The paragraphs, and the references that they cite by number."""
-    run, cite = shown_run(study), _Citations()
+    run, cite = study.shown(), _Citations()
     variables = shareable(study, run.analysis, run.fingerprint).variables
     paragraphs = [
         " ".join([*_data(run, variables), *_model(run, variables, cite)]),
@@ -62,10 +62,6 @@ def methods(study: Study, effects: pd.DataFrame | None) -> tuple[list[str], list
         ),
     ]
     return paragraphs, list(cite)
-
-
-def methods_text(study: Study) -> str:
-    return as_text(*methods(study, tables.effects(study)))
 
 
 def as_text(paragraphs: list[str], references: list[str]) -> str:
@@ -85,8 +81,7 @@ def _data(run: Run, variables: Variables) -> Iterator[str]:
     yield f"We analysed {nodes} ({kinds}) in {count(result.n_rows, 'observation')}."
     if variables.filters:
         yield f"Records were eligible if {series(map(wording.condition, variables.filters))}."
-    incomplete = result.row_flow["step"].str.startswith("Missing")
-    if lost := int(result.row_flow["lost"][incomplete].sum()):
+    if lost := int(missing_steps(result.row_flow)["lost"].sum()):
         yield f"Those with a missing value ({lost:,}) were left out (complete-case analysis)."
     if used < read:
         yield f"Of {read:,} records, {used:,} remained."

@@ -1,26 +1,18 @@
 """Every file that can be made of a result, known by its suffix.
 
-The writers are imported when asked for, since between them they load most of the libraries.
+A writer is imported when it is used, since between them they load most of the libraries.
 """
 
-import os
-import secrets
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-import pandas as pd
-
-from bnengine.analysis import Analysis
-from bnengine.data.variables import Variables
-from bnengine.errors import InputError
-from bnengine.inference.support import ArcSupport, problem_of
-from bnengine.search.result import Result
+from bnengine.share import tables
 from bnengine.share.exchange import FORMATS, write_network
-from bnengine.study import Run, Study
+from bnengine.share.summary import as_json
+from bnengine.study import Study
+
+_PICTURES = "svg", "pdf", "png"
 
 
 @dataclass(frozen=True)
@@ -40,149 +32,87 @@ class Output:
         return made.encode() if isinstance(made, str) else made
 
 
-def _writer(module: str, function: str, **fixed: str) -> Callable[..., Any]:
-    def make(study: Study, **choices: bool) -> Any:
-        return getattr(import_module(f"bnengine.share.{module}"), function)(
-            study, **fixed, **choices
-        )
+def _report(study: Study) -> str:
+    from bnengine.share.report import report
 
-    return make
+    return report(study)
+
+
+def _project(study: Study, rows: bool) -> bytes:
+    from bnengine.share.project import write_project
+
+    return write_project(study, rows)
+
+
+def _methods(study: Study) -> str:
+    from bnengine.share.methods import as_text, methods
+
+    return as_text(*methods(study, tables.effects(study)))
+
+
+def _workbook(study: Study) -> bytes:
+    from bnengine.share.workbook import workbook
+
+    return workbook(study)
+
+
+def _python_script(study: Study) -> str:
+    from bnengine.share.python_script import python_script
+
+    return python_script(study)
+
+
+def _r_script(study: Study, package: str | None = None) -> str:
+    from bnengine.share.r_script import r_script
+
+    return r_script(study, package)
+
+
+def _network_figure(format: str) -> Output:
+    def make(study: Study, greyscale: bool) -> bytes:
+        from bnengine.share.drawing import draw_result
+        from bnengine.share.figures import figure
+
+        return figure(draw_result(study.shown().result, study.layout), format, greyscale)
+
+    return Output(f"Network figure, {format.upper()}", make, greyscale=True)
+
+
+def _forest_plot(format: str) -> Output:
+    def make(study: Study) -> bytes:
+        from bnengine.share.forest import forest_plot
+
+        return forest_plot(tables.TABLES["Effects"](study), format)
+
+    return Output(f"Forest plot, {format.upper()}", make, effects=True)
 
 
 def _table(name: str, title: str, **flags: bool) -> Output:
-    return Output(f"Table of {title}", _writer("tables", "table_csv", name=name), **flags)
+    return Output(f"Table of {title}", partial(tables.table_csv, name=name), **flags)
 
 
 def _exchange(name: str) -> Output:
     def make(study: Study) -> str:
-        text = write_network(shown_run(study).result.network, name)
+        text = write_network(study.shown().result.network, name)
         return text if text.endswith("\n") else f"{text}\n"
 
     return Output(FORMATS[name].title, make)
 
 
 OUTPUTS = {
-    ".html": Output("Report", _writer("report", "report"), effects=True),
-    ".bnproject": Output("Project", _writer("project", "write_project"), effects=True, rows=True),
-    ".methods.txt": Output("Methods text", _writer("methods", "methods_text"), effects=True),
-    **{
-        f".{kind}": Output(
-            f"Network figure, {kind.upper()}",
-            _writer("pictures", "network_figure", format=kind),
-            greyscale=True,
-        )
-        for kind in ("svg", "pdf", "png")
-    },
-    **{
-        f".forest.{kind}": Output(
-            f"Forest plot, {kind.upper()}",
-            _writer("pictures", "forest_figure", format=kind),
-            effects=True,
-        )
-        for kind in ("svg", "pdf", "png")
-    },
-    ".xlsx": Output("Excel workbook of all tables", _writer("workbook", "workbook"), effects=True),
+    ".html": Output("Report", _report, effects=True),
+    ".bnproject": Output("Project", _project, effects=True, rows=True),
+    ".methods.txt": Output("Methods text", _methods, effects=True),
+    **{f".{format}": _network_figure(format) for format in _PICTURES},
+    **{f".forest.{format}": _forest_plot(format) for format in _PICTURES},
+    ".xlsx": Output("Excel workbook of all tables", _workbook, effects=True),
     ".csv": _table("Node scores", "node scores"),
     ".effects.csv": _table("Effects", "effects", effects=True),
     ".stability.csv": _table("Stability", "arc support", stability=True),
-    ".json": Output("What --json prints", _writer("summary", "as_json")),
+    ".json": Output("What --json prints", as_json),
     **{format.suffix: _exchange(name) for name, format in FORMATS.items()},
-    ".py": Output("Python script", _writer("python_script", "python_script")),
-    ".R": Output("R script for the package that has this score", _writer("r_script", "r_script")),
-    ".abn.R": Output("R script for abn", _writer("r_script", "r_script", package="abn")),
-    ".bnlearn.R": Output(
-        "R script for bnlearn", _writer("r_script", "r_script", package="bnlearn")
-    ),
+    ".py": Output("Python script", _python_script),
+    ".R": Output("R script for the package that has this score", _r_script),
+    ".abn.R": Output("R script for abn", partial(_r_script, package="abn")),
+    ".bnlearn.R": Output("R script for bnlearn", partial(_r_script, package="bnlearn")),
 }
-
-
-def shown_run(study: Study) -> Run:
-    if study.run is None:
-        raise InputError("No network has been learned yet.")
-    return study.run
-
-
-def kind_of(path: Path) -> Output:
-    """The longest suffix decides; `effects.csv` counts as ending in `.effects.csv`."""
-    name = f".{path.name}".lower()
-    matches = [suffix for suffix in OUTPUTS if name.endswith(suffix.lower())]
-    if not matches or not path.suffix:
-        raise InputError(
-            f'The format of "{path}" is not known from its name. '
-            f"End it in one of {', '.join(OUTPUTS)}."
-        )
-    return OUTPUTS[max(matches, key=len)]
-
-
-def check_paths(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """Refuse now what would fail, or destroy an input, once the work is done."""
-    for path in paths:
-        kind_of(path)
-        with _draft(path) as (target, draft):
-            if target.exists() and any(one.exists() and target.samefile(one) for one in inputs):
-                raise InputError(f'"{path}" is an input, and would be lost. Choose another name.')
-            draft.touch()
-
-
-def save(
-    analysis: Result | Study,
-    path: str | os.PathLike[str],
-    *,
-    support: ArcSupport | None = None,
-    effects: pd.DataFrame | None = None,
-    title: str | None = None,
-    notes: str | None = None,
-    rows: bool = False,
-    greyscale: bool = False,
-) -> None:
-    """Write a report, project, figure, table, network or script, as the suffix of `path` says.
-
-    `support` and `effects` come from `bootstrap` or `arc_probabilities`, and `effects_table`.
-    Only a project can hold the data, and only with `rows`. The file appears whole or not at all.
-    """
-    kind = kind_of(Path(path))
-    study = replace(analysis) if isinstance(analysis, Study) else _study_of(analysis)
-    study.title, study.notes = title or study.title, notes or study.notes
-    if support is not None or effects is not None:
-        old = shown_run(study)
-        if support is not None and set(support.nodes) != set(old.result.network.nodes):
-            raise InputError("The support was measured on other nodes than this result has.")
-        new = replace(old, support=support or old.support)
-        new.effects = old.effects if effects is None else effects
-        study.runs, study.run = [new if run is old else run for run in study.runs], new
-    with _draft(Path(path)) as (target, draft):
-        with draft.open("xb") as file:
-            file.write(kind.render(study, rows, greyscale))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-
-
-def _study_of(result: Result) -> Study:
-    problem = problem_of(result)
-    variables, score = Variables.of(problem.data), problem.score
-    analysis = Analysis(
-        variables, problem.constraints, score.name, score.options, problem.prior, result.search
-    )
-    study = Study()
-    study.load(problem.data.table, problem.data.table.attrs.get("name", ""), analysis)
-    study.keep(Run(study.next_label(), analysis, study.fingerprint, result))
-    return study
-
-
-@contextmanager
-def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
-    """Where `path` leads, and an unused name beside it that is cleared away afterwards."""
-    try:
-        target = path.expanduser().resolve()
-        if target.exists() and not target.is_file():
-            raise InputError(f'"{path}" is a folder or a device. Give the name of a file.')
-        if not target.parent.is_dir():
-            raise InputError(f'"{path}" cannot be written: there is no folder "{path.parent}".')
-        draft = target.with_name(f".bnengine-{secrets.token_hex(8)}")
-        try:
-            yield target, draft
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f'"{path}" cannot be written: {error.strerror}.') from None

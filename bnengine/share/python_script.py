@@ -11,7 +11,6 @@ from bnengine.inference.effects import Step, choices_in
 from bnengine.scores.custom import CustomScore
 from bnengine.scores.registry import all_scores
 from bnengine.share import wording
-from bnengine.share.outputs import shown_run
 from bnengine.share.withheld import STAND_IN, shareable
 from bnengine.study import Run, Study
 
@@ -23,7 +22,7 @@ class _Code(str):
 
 
 def python_script(study: Study) -> str:
-    run = shown_run(study)
+    run = study.shown()
     custom = isinstance(all_scores().get(run.analysis.score), CustomScore | None)
     lines = [
         '"""Repeats an analysis made with bnengine.',

@@ -8,7 +8,6 @@ from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.share import wording
-from bnengine.share.outputs import shown_run
 from bnengine.share.r_data import comment, literal, preparation, read_call, vector
 from bnengine.share.withheld import shareable
 from bnengine.study import Run, Study
@@ -30,7 +29,7 @@ _Setup = tuple[dict[str, Any], dict[str, object]]
 
 
 def r_script(study: Study, package: str | None = None) -> str:
-    run = shown_run(study)
+    run = study.shown()
     if run.result.problem is None:
         raise InputError("The R script needs the data, for their levels. Attach them first.")
     data, score = run.result.problem.data, run.analysis.score

@@ -15,7 +15,6 @@ from bnengine.share.figures import figure
 from bnengine.share.forest import forest_plot
 from bnengine.share.interactive import to_fragment
 from bnengine.share.methods import methods
-from bnengine.share.outputs import shown_run
 from bnengine.share.score_table import as_text, score_table
 from bnengine.share.support_drawing import draw_consensus
 from bnengine.share.versions import versions
@@ -26,7 +25,7 @@ _FOREST_ROWS = 16
 
 
 def report(study: Study) -> str:
-    run = shown_run(study)
+    run = study.shown()
     result = run.result
     try:
         effects, no_effects = tables.effects(study), "They need the data, which were not attached."

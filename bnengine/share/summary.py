@@ -9,14 +9,13 @@ import pandas as pd
 
 from bnengine.data.review import Finding
 from bnengine.share import tables, wording
-from bnengine.share.outputs import shown_run
 from bnengine.share.score_table import as_text as rounded
 from bnengine.share.score_table import score_table
 from bnengine.study import Study
 
 
 def as_json(study: Study) -> str:
-    run = shown_run(study)
+    run = study.shown()
     result = run.result
     facts = {
         "nodes": result.network.nodes,
@@ -32,7 +31,7 @@ def as_json(study: Study) -> str:
 
 
 def as_text(study: Study, remarks: Sequence[str]) -> str:
-    run = shown_run(study)
+    run = study.shown()
     result = run.result
     parts = [
         _aligned(tables.readable_flow(result), words=1),
@@ -53,7 +52,7 @@ def as_text(study: Study, remarks: Sequence[str]) -> str:
 
 def remarks(study: Study) -> list[str]:
     """All that was skipped, tidied or left out on the way, and all that is worth a look."""
-    run, data = shown_run(study), study.dataset()
+    run, data = study.shown(), study.dataset()
     read, *_, used = data.row_flow["left"]
     found = [
         *data.table.attrs.get("notes", ()),

@@ -4,12 +4,12 @@ import re
 
 import pandas as pd
 
+from bnengine.data.describe import table_one
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.inference.support import problem_of
 from bnengine.search.result import Result
 from bnengine.share import wording
-from bnengine.share.outputs import shown_run
 from bnengine.share.score_table import score_table
 from bnengine.share.spreadsheet import to_csv
 from bnengine.share.withheld import shareable
@@ -26,14 +26,14 @@ def _effects(study: Study) -> pd.DataFrame:
 
 
 def _stability(study: Study) -> pd.DataFrame:
-    if (support := shown_run(study).support) is None:
+    if (support := study.shown().support) is None:
         raise InputError("Stability has not been measured. Run a bootstrap first.")
     return support.arc_table
 
 
 def table_names(study: Study) -> list[str]:
     """Those of `TABLES` that this run has."""
-    run = shown_run(study)
+    run = study.shown()
     rows = run.result.problem
     has = {"Effects": run.effects is not None or rows, "Stability": run.support, "Table 1": rows}
     return [name for name in TABLES if has.get(name, True)]
@@ -47,7 +47,7 @@ def effects(study: Study) -> pd.DataFrame | None:
     """As the user last chose them, or else by default; None if that would need absent data."""
     from bnengine.inference.effects import default_effects, with_support
 
-    run = shown_run(study)
+    run = study.shown()
     if run.effects is None and run.result.problem:
         return default_effects(run.result, run.support)
     return None if run.effects is None else with_support(run.effects, run.support)
@@ -55,7 +55,7 @@ def effects(study: Study) -> pd.DataFrame | None:
 
 def variables(study: Study) -> pd.DataFrame:
     """Only nodes have their levels named: those of an adjustment variable may be clusters."""
-    run = shown_run(study)
+    run = study.shown()
     chosen = shareable(study, run.analysis, run.fingerprint).variables
     data = run.result.problem.data if run.result.problem else None
     timed = {
@@ -91,15 +91,13 @@ def variables(study: Study) -> pd.DataFrame:
 
 def description(study: Study) -> pd.DataFrame:
     """The usual first table, without the levels of adjustment variables, which may be clusters."""
-    from bnengine.data.describe import table_one
-
-    data = problem_of(shown_run(study).result).data
+    data = problem_of(study.shown().result).data
     table = table_one(data)
     return table[~table["Variable"].isin(data.adjust) | (table["Level"] == "")]
 
 
 def constraints(study: Study) -> pd.DataFrame:
-    run = shown_run(study)
+    run = study.shown()
     rules = run.analysis.constraints.among(run.result.network.nodes)
     rows = [
         *((f"Tier {n}", ", ".join(tier)) for n, tier in enumerate(filter(None, rules.tiers), 1)),
@@ -178,11 +176,11 @@ def _text(numbers: "pd.Series[float]", form: str) -> list[str]:
 
 
 TABLES = {
-    "Node scores": lambda study: score_table(shown_run(study).result),
-    "Arcs": lambda study: shown_run(study).result.arc_table,
+    "Node scores": lambda study: score_table(study.shown().result),
+    "Arcs": lambda study: study.shown().result.arc_table,
     "Effects": _effects,
     "Stability": _stability,
-    "Row flow": lambda study: shown_run(study).result.row_flow,
+    "Row flow": lambda study: study.shown().result.row_flow,
     "Variables": variables,
     "Table 1": description,
     "Constraints": constraints,

@@ -16,8 +16,9 @@ from bnengine.data.recode import Filter, Recode
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Search
 from bnengine.share.exchange import read_network
-from bnengine.share.outputs import OUTPUTS, save
+from bnengine.share.outputs import OUTPUTS
 from bnengine.share.project import open_project
+from bnengine.share.saving import save
 from tests import reference
 from tests.share import studies
 

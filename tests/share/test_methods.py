@@ -5,12 +5,12 @@ import pytest
 from bnengine.data.variables import Variables
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Search
-from bnengine.share.methods import methods, methods_text
+from bnengine.share.methods import as_text, methods
 from tests.share import studies
 
 
 def test_every_setting_is_told(full):
-    text = methods_text(full)
+    text = as_text(*methods(full, full.run.effects))
     for phrase in [
         f"in {full.run.result.n_rows} observations",
         "Of 300 records",

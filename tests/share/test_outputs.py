@@ -11,10 +11,10 @@ import pytest
 import bnengine as bn
 from bnengine.data.recode import Filter
 from bnengine.data.variables import Variables
-from bnengine.share import outputs
 from bnengine.share.interactive import script
-from bnengine.share.outputs import OUTPUTS, save
+from bnengine.share.outputs import OUTPUTS
 from bnengine.share.project import open_project, write_project
+from bnengine.share.saving import save
 from tests.share import studies
 
 PICTURES = ".pdf", ".png"  # Drawn from the same text as the SVG, which can be searched.
@@ -113,7 +113,7 @@ def test_a_failed_save_leaves_the_old_file_whole(plain, tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     (path := tmp_path / "a.bnproject").write_bytes(b"old")
-    monkeypatch.setattr(outputs.os, "fsync", no_room)
+    monkeypatch.setattr("os.fsync", no_room)
     with pytest.raises(bn.InputError, match="No space left"):
         save(plain, path)
     assert [(one, one.read_bytes()) for one in tmp_path.iterdir()] == [(path, b"old")]

@@ -14,8 +14,11 @@ from pandas.testing import assert_frame_equal
 
 import bnengine as bn
 from bnengine.analysis import Analysis
+from bnengine.cli import main
+from bnengine.data import limits
+from bnengine.data.variables import Variables
 from bnengine.search.result import Result, Search
-from bnengine.share import project_format, project_tables
+from bnengine.share import project, project_format
 from bnengine.share.outputs import OUTPUTS
 from bnengine.share.project import attach_data, open_project, write_project
 from bnengine.study import Run, Study
@@ -170,13 +173,13 @@ def test_a_setting_that_is_not_known_is_never_passed_over(plain):
 
 
 def test_oversized_archives_are_refused_unexpanded(plain, monkeypatch):
-    monkeypatch.setitem(bn.share.project._MOST_BYTES, "project.json", 2**20)
+    monkeypatch.setattr(project, "_MOST_DESCRIPTION_BYTES", 2**20)
     with pytest.raises(bn.InputError, match="over 1 MB"):
         open_project(archive({"project.json": b" " * 2**21}))
     with pytest.raises(bn.InputError, match="damaged"):
         open_project(archive({"project.json": description(plain)}, zipfile.ZIP_BZIP2))
     saved = description(plain) | {"rows": {"labels": {}, "factors": {}, "found": {}}}
-    monkeypatch.setattr(project_tables, "_MOST_ROW_BYTES", 10**6)
+    monkeypatch.setattr(limits, "CELLS", 10**5)
     repeated = pa.DictionaryArray.from_arrays(np.zeros(5000, "int8"), ["x" * 1000])
     for column, message in (repeated, "too large"), (np.zeros(5_000_001, bool), "5,000,000 rows"):
         rows = io.BytesIO()
@@ -222,3 +225,19 @@ def test_altered_descriptions_are_refused_or_can_be_shown(full):
         for suffix in (".methods.txt", ".csv", ".py") if study.run else ():
             assert OUTPUTS[suffix].render(study)
     assert 20 < opened < 200
+
+
+def test_a_run_keeps_its_nodes_and_families_when_the_suggestions_change(tmp_path, capsys):
+    table = studies.clinic_table()[list(studies.FAMILIES)]
+    table["dose"] = table["age"].where(table.index < 100) % 7
+    chosen = Variables({"visits": "gaussian", "dose": "gaussian"}, exclude=("diet",))
+    study = studies.study_of(table, variables=chosen)
+    study.analysis = study.run.analysis = Analysis()  # As if those had been the suggestions.
+    opened = reopened(study, rows=True)
+    opened.attach(opened.run)
+    assert opened.is_current(opened.run)
+    assert opened.dataset().families == study.run.result.families
+    assert opened.learn().result.score == study.run.result.score
+    bn.save(study, tmp_path / "old.bnproject", rows=True)
+    assert main(["run", str(tmp_path / "old.bnproject")]) == 0
+    assert "the same as the saved one" in capsys.readouterr().out
