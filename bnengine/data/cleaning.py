@@ -26,8 +26,9 @@ _UNSEEN = re.compile(r"[\x00\u200b\ufeff\u00ad]")
 def sample(cells: pa.ChunkedArray) -> list[str]:
     """The distinct cells of 20 stretches along a column."""
     starts = range(0, len(cells), max(len(cells) // 20, _STRETCH))
-    spread = (text for start in starts for text in cells[start : start + _STRETCH].to_pylist())
-    return [text for text in dict.fromkeys(spread) if text and text not in numbers.MISSING_NUMBER]
+    stretches = [chunk for start in starts for chunk in cells[start : start + _STRETCH].chunks]
+    spread = pa.chunked_array(stretches, cells.type).unique().to_numpy(zero_copy_only=False)
+    return [text for text in spread if text and text not in numbers.MISSING_NUMBER]
 
 
 def tidy(text: str) -> str:
@@ -130,24 +131,24 @@ class Cleaner:
         )
 
     def _levels(self, cells: pa.ChunkedArray) -> "pd.Series[Any]":
-        found = cells.value_counts()
-        if len(found) > _MOST_LEVELS:
+        texts = cells.unique().drop_null()
+        if len(texts) > _MOST_LEVELS:
             return _text(_without(cells, numbers.MISSING))
-        texts, counts = found.filter(found.field("values").is_valid()).flatten()
         written = [tidy(text) for text in texts.to_pylist()]
-        rows: Counter[str] = Counter()
-        for text, count in zip(written, counts.to_pylist(), strict=True):
-            rows[text] += count
-        missing = numbers.MISSING & rows.keys()
-        if _codes_include_na(rows.keys() - missing):
+        missing = numbers.MISSING.intersection(written)
+        if _codes_include_na(set(written) - missing):
             missing -= {"NA"}
         if worded := sorted(missing - {""}):
             self.notes.append(f'In "{self.name}", {listing(worded)} was read as missing.')
         spellings = defaultdict(list)
-        for text in sorted(rows.keys() - missing, key=lambda text: (-rows[text], text)):
+        for text in sorted(set(written) - missing):
             spellings[_spelling_key(text)].append(text)
-        merged = [same for same in spellings.values() if len(same) > 1]
-        if merged:
+        if merged := [same for same in spellings.values() if len(same) > 1]:
+            rows: Counter[str] = Counter()
+            for found in cells.drop_null().value_counts().to_pylist():
+                rows[tidy(found["values"])] += found["counts"]
+            for same in merged:
+                same.sort(key=rows.__getitem__, reverse=True)  # The commonest names the level.
             told = "; ".join(f'{listing(same)} are one level, "{same[0]}"' for same in merged[:3])
             more = f", and {len(merged) - 3} more like them" if len(merged) > 3 else ""
             # The values of a column with many of them could identify somebody.

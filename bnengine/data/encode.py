@@ -6,7 +6,7 @@ from bnengine.arrays import Bools, Floats
 from bnengine.data import limits
 from bnengine.data.column import Column
 from bnengine.data.numbers import spell
-from bnengine.data.profile import Profile
+from bnengine.data.profile import Profile, tally
 from bnengine.data.words import event_comes_first
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
@@ -54,8 +54,8 @@ def encode_levels(
 ) -> Column:
     """Levels that these rows lack are dropped. Without a family, their number decides it."""
     values = _taken(column.values, rows)
-    seen = _distinct(values)
-    if np.isinf(seen).any():
+    seen, counts = tally(values)
+    if counts.sum() < len(values):
         advice = "Correct that value or declare it missing."
         refuse_rows(column, np.isinf(column.values) & rows, "has to hold finite numbers", advice)
     if len(seen) > (2 if family == "binomial" else limits.LEVELS):
@@ -77,15 +77,6 @@ def encode_levels(
 
 def _taken(values: Floats, rows: Bools) -> Floats:
     return values.copy() if rows.all() else values[rows]
-
-
-def _distinct(values: Floats) -> Floats:
-    """As `numpy.unique`, but without a sort for the usual handful of small codes."""
-    if values.min() >= 0 and (top := values.max()) < 10:
-        codes = values.astype(np.int8)
-        if (codes == values).all():
-            return np.array([code for code in range(int(top) + 1) if (codes == code).any()], float)
-    return np.unique(values)
 
 
 def _too_many(column: Profile, family: str | None, seen: Floats) -> str:

@@ -18,11 +18,11 @@ _LEVEL = re.compile(rf"{_NO_ANSWER}|\?+|-9+|99+", re.IGNORECASE)
 
 
 def likely_missing(column: Profile) -> tuple[str, ...]:
-    values, counts = column.tally
     if column.kind == "number":
         declared = {float(match[1]) for match in _LABELLED.finditer(column.label)}
-        found = _outlying_codes(column.tally) | set(values[np.isin(values, list(declared))])
-        return tuple(map(spell, sorted(found)))
+        used = {code for code in declared if (column.values == code).any()}
+        return tuple(map(spell, sorted(_outlying_codes(column.outline) | used)))
+    values, counts = column.tally
     texts = np.isin(values, column.non_numbers)
     if texts.any() and are_strays(column.spelled(values[texts]), counts[texts], counts[~texts]):
         return tuple(column.spelled(values[texts]))

@@ -81,7 +81,7 @@ class Preparation:
 
     def suggestion(self, name: str) -> Suggestion:
         column = self.column(name)
-        if self.recodes.get(name, _UNCHANGED).log and len(column.tally.values) > 1:
+        if self.recodes.get(name, _UNCHANGED).log and len(column.outline.values) > 1:
             return Suggestion("gaussian", "a logarithm")
         counters = self.frequencies, self.weights
         counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
@@ -162,7 +162,7 @@ class Preparation:
     def _family(self, name: str) -> str | None:
         """None for a column that is set aside."""
         column = self.column(name)
-        if column.n_missing and len(column.tally.values) < 2:
+        if column.n_missing and len(column.outline.values) < 2:
             return None
         if name in self.families:
             return self.families[name]

@@ -11,6 +11,10 @@ from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.numbers import MISSING_NUMBER, parse_levels, spell
 from bnengine.errors import InputError
 
+_SAMPLE = 2000
+# Distinct values at each end: more than there are customary codes for missing.
+_END = 12
+
 
 class Tally(NamedTuple):
     """The distinct finite values in rising order, and the rows that have each."""
@@ -28,10 +32,13 @@ class Tally(NamedTuple):
 
     def moments(self) -> tuple[float, float, float]:
         """Mean, variance and skewness."""
-        mean = float(np.einsum("i,i", self.counts, self.values)) / self.rows
+        rows = self.rows
+        mean = float(np.einsum("i,i", self.counts, self.values)) / rows
         gaps = self.values - mean
-        variance = float(np.einsum("i,i,i", self.counts, gaps, gaps)) / self.rows
-        third = float(np.einsum("i,i,i,i", self.counts, gaps, gaps, gaps)) / self.rows
+        squares = gaps * gaps
+        squares *= self.counts
+        variance = float(squares.sum()) / rows
+        third = float(np.einsum("i,i", squares, gaps)) / rows
         return mean, variance, third / variance**1.5 if variance**1.5 else 0.0
 
     def quantile(self, share: float) -> float:
@@ -50,7 +57,12 @@ class Tally(NamedTuple):
 
 def tally(values: Floats, counts: Floats | None = None) -> Tally:
     """`counts` says how many times each row counts."""
-    if counts is None:
+    with np.errstate(invalid="ignore"):
+        codes = values.astype(np.uint8)
+    if (codes == values).all():  # Nearly all levels and counts, which then need no sort.
+        totals = np.bincount(codes, counts)
+        distinct = np.arange(len(totals), dtype=float)
+    elif counts is None:
         distinct, totals = np.unique(values, return_counts=True)
     else:
         distinct, positions = np.unique(values, return_inverse=True)
@@ -87,10 +99,22 @@ class Profile:
         return tally(self.values)
 
     @cached_property
+    def outline(self) -> Tally:
+        """The tally, but of many numbers with decimals only the ends and a sample of the rest.
+
+        That is all that a suggestion needs, and spares sorting them.
+        """
+        sample = tally(self.values[:: len(self.values) // _SAMPLE + 1])
+        if len(sample.values) < 2 * _END or sample.whole:
+            return self.tally
+        ends = (self.values <= sample.values[_END - 1]) | (self.values >= sample.values[-_END])
+        return tally(np.append(self.values[ends], sample.values[_END:-_END]))
+
+    @cached_property
     def histogram(self) -> list[float]:
-        values, counts = self.tally
+        values, counts = self.outline
         if len(values) > 16:
-            counts = np.histogram(values, 16, weights=counts)[0]
+            counts = np.histogram(self.values, 16, (values[0], values[-1]))[0]
         return list(map(float, counts))
 
     @cached_property

@@ -42,7 +42,7 @@ class Suggestion:
 
 def suggest(column: Profile, counts: Floats | None = None) -> Suggestion:
     """`counts` says how many times each row counts."""
-    found = column.tally if counts is None else tally(column.values, counts)
+    found = column.outline if counts is None else tally(column.values, counts)
     if len(found.values) < 2:
         return Suggestion(None, "constant" if len(found.values) else "empty", aside=True)
     if column.kind == "date" or _holds_dates(column, found):

@@ -125,3 +125,16 @@ def test_a_column_that_is_missing_in_most_rows_is_a_node_only_if_asked_for():
 def test_a_substudy_keeps_its_columns():
     data = bn.Dataset(cohort(**dict.fromkeys("defg", N // 5)))
     assert (len(data.nodes), data.n_rows) == (7, N // 5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_outline_of_a_long_column_suggests_what_its_whole_tally_does(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.gamma(3, 9, 20_000).round(rng.integers(1, 4)) - rng.choice([0, 0, 5])
+    for code in rng.choice([-9, -1, 99, 999, 999.9, 9999, np.nan, np.inf], 2):
+        values[rng.integers(0, len(values), rng.choice([1, 4, 400]))] = code
+    column, whole = profile("x", pd.Series(values)), profile("x", pd.Series(values))
+    vars(whole)["outline"] = whole.tally
+    assert len(column.outline.values) < len(whole.outline.values)
+    assert suggest(column) == suggest(whole)
+    assert column.histogram == np.histogram(values[np.isfinite(values)], 16)[0].tolist()
