@@ -47,13 +47,17 @@ class NodeModel:
 
     def mean(self, columns: Mapping[str, Column], shift: Floats) -> Floats:
         """The expected value, or each level's probability. `shift` is (rows, equations or 1)."""
-        predictor, start = shift + self.coefficients[:, 0], 1
-        for parent in self.parents:
-            terms = columns[parent].design()
-            predictor += np.dot(terms, self.coefficients[:, start : start + terms.shape[1]].T)
-            start += terms.shape[1]
+        # An equation to a line, since numpy is slow on short rows.
+        predictor, start = shift.T + self.coefficients[:, :1], 1
+        for column in map(columns.__getitem__, self.parents):
+            slopes = self.coefficients[:, start : start + max(len(column.levels) - 1, 1)]
+            start += slopes.shape[1]
+            if len(column.levels) > 2:
+                predictor += np.insert(slopes, 0, 0.0, axis=1).take(column.codes, axis=1)
+            else:
+                predictor += slopes * column.values
         family = FAMILIES[self.family]
-        return family.mean(np.minimum(predictor, _MAX_LOG_COUNT) if family.count else predictor)
+        return family.mean((np.minimum(predictor, _MAX_LOG_COUNT) if family.count else predictor).T)
 
     def shift(self, rng: np.random.Generator, node: str, setting: Setting) -> Floats:
         """The offset, plus newly drawn intercepts for the clusters."""

@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Floats
-from bnengine.compiled import kernel
-from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
 from bnengine.graph.causal import ancestors, causal_arcs
 from bnengine.inference.coefficients import CONFIDENCE
-from bnengine.inference.fit import FittedNetwork
-from bnengine.inference.simulation import NodeModel, Setting, draw_nodes, intervene, seeded
-from bnengine.work import Progress, in_parallel, silent
+from bnengine.inference.fit import FittedNetwork, fit_network
+from bnengine.inference.simulation import NodeModel, seeded
+from bnengine.inference.trial import Protocol
+from bnengine.work import Progress, in_parallel, part, silent
 
 # The estimate averages this many simulated populations.
 _POPULATIONS = 100
@@ -29,7 +28,7 @@ class TotalEffect:
     """What would change if the whole population had the exposure at `value`, not at `baseline`.
 
     `table` has level (of a categorical outcome), measure, at_baseline, at_value (the mean, risk
-    or rate under each), effect, lower and upper.
+    or rate under each), effect, lower and upper. Where no causal path exists there is no interval.
     """
 
     exposure: str
@@ -47,6 +46,7 @@ def total_effect(
     baseline: object = None,
     value: object = None,
     *,
+    direct: bool = True,
     draws: int = 1000,
     seed: int = 0,
     progress: Progress = silent,
@@ -55,12 +55,22 @@ def total_effect(
 
     It is averaged over the study's covariates and over clusters. The interval repeats the
     simulation under `draws` sets of coefficients from their approximate posterior.
+
+    A search drops weak arcs, and an interval that took the direct one for exactly zero would be far
+    too narrow. So that arc is fitted even if the network lacks it, unless it would close a cycle or
+    is ruled out with `direct=False`.
     """
-    paths = causal_arcs(fitted.network, exposure, outcome)
+    network, arc = fitted.network, (exposure, outcome)
+    added = direct and arc not in network.arcs and not causal_arcs(network, outcome, exposure)
+    if added:
+        network = network.changed(add=[arc])
+        fitted = fit_network(fitted.data, network, fitted.estimator, progress=part(progress, 0, 0))
+    paths = causal_arcs(network, exposure, outcome)
     _refuse_inestimable(fitted, paths)
     usual = usual_contrast(fitted.data, exposure)
     arms = usual[0] if baseline is None else baseline, usual[1] if value is None else value
-    needed = {exposure, outcome} | ancestors(fitted.network, outcome)
+    intervened = network.changed(remove=[(one, exposure) for one in network.parents(exposure)])
+    needed = {exposure, outcome} | ancestors(intervened, outcome)
     fits = {node: fit for node, fit in fitted.fits.items() if node in needed}
     models = {node: fit.model for node, fit in fits.items()}
     if len({models[exposure].encode(exposure, arm) for arm in arms}) == 1:
@@ -70,27 +80,33 @@ def total_effect(
     # coefficients alone. What noise remains must shrink as the study grows and its errors do.
     rng = seeded(seed)
     size = int(np.clip(50 * math.sqrt(fitted.data.n_rows), 3000, 50_000))
-    trials = [_Trial(fitted.data, exposure, outcome, arms, size, rng) for _ in range(_POPULATIONS)]
-    shared = trials[0].population()
+    mediators = {child for _, child in paths} - {outcome}
+    trial = Protocol(fitted.data, exposure, outcome, mediators, arms, size)
+    seeds = rng.integers(2**63, size=_POPULATIONS).tolist()
+    shared = trial.population(seeds[0])
 
     def run(task: int | Mapping[str, NodeModel]) -> Floats:
         if isinstance(task, int):
-            return trials[task].means(models, trials[task].population())
-        return trials[0].means(task, shared)
+            return trial.means(models, trial.population(task), task)
+        return trial.means(task, shared, seeds[0])
 
     drawn = [{node: fit.draw(rng) for node, fit in fits.items()} for _ in range(draws)]
-    tasks: list[int | Mapping[str, NodeModel]] = [*range(_POPULATIONS), *drawn]
+    tasks: list[int | Mapping[str, NodeModel]] = [*seeds, *drawn]
     results: list[Floats] = []
     for means in in_parallel(run, tasks):
         progress(len(results) / len(tasks), "Simulating the intervention")
         results.append(means)
     repeats, posterior = np.split(np.array(results), [_POPULATIONS])
     table, noisy = _summary(models[outcome], outcome in fitted.data.offsets, repeats, posterior)
+    if not paths:
+        table[["lower", "upper"]] = np.nan
 
     column = fitted.data.columns[exposure]
     low, high = column.values.min(), column.values.max()
     outside = not all(low <= models[exposure].encode(exposure, arm) <= high for arm in arms)
     notes = {
+        f'The network has no arc from "{exposure}" to "{outcome}". It was fitted all the same, '
+        "since an arc that was not found need not be exactly zero.": added,
         f'No causal path leads from "{exposure}" to "{outcome}", so the network assumes that '
         "there is no effect.": not paths,
         f'The data have "{exposure}" from {low:g} to {high:g} only, so this extrapolates.': outside,
@@ -112,72 +128,6 @@ def usual_contrast(data: Dataset, exposure: str) -> tuple[Any, Any]:
         return low, low + 1
     decimals = max(1 - math.floor(math.log10(high - low)), 0)
     return round(low, decimals), round(high, decimals)
-
-
-class _Trial:
-    """One simulated population, given each value of the exposure under the same random numbers."""
-
-    def __init__(
-        self,
-        data: Dataset,
-        exposure: str,
-        outcome: str,
-        arms: tuple[object, object],
-        size: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self.data, self.exposure, self.outcome, self.arms = data, exposure, outcome, arms
-        self.size = size
-        self.rows_seed, self.nodes_seed = rng.integers(2**63, size=2)
-
-    def population(self) -> Setting:
-        """Covariates and person-time of the study's rows; everyone is in a cluster of their own."""
-        data, rng = self.data, np.random.default_rng(self.rows_seed)
-        rows = rng.choice(data.n_stored, self.size, p=data.row_weights / data.row_weights.sum())
-        covariates = {
-            name: Column(column.family, column.values[rows], column.levels)
-            for name, column in data.columns.items()
-            if name in data.adjust
-        }
-        # Without its offset, the outcome's mean is a rate.
-        offsets = {node: log[rows] for node, log in data.offsets.items() if node != self.outcome}
-        return Setting(self.size, covariates, offsets, np.arange(self.size) if data.group else None)
-
-    def means(self, models: Mapping[str, NodeModel], population: Setting) -> Floats:
-        """The outcome's mean or probabilities in each arm. Not drawing it removes much noise."""
-        causes = {node: model for node, model in models.items() if node != self.outcome}
-        final, means = models[self.outcome], []
-        for arm in self.arms:
-            rng = _InStep(np.random.PCG64(self.nodes_seed))
-            columns = draw_nodes(rng, causes, intervene(population, models, {self.exposure: arm}))
-            expected = final.mean(columns, final.shift(rng, self.outcome, population))
-            means.append(np.ones(self.size) @ expected / self.size)
-        return np.array(means)
-
-
-class _InStep(np.random.Generator):
-    """numpy's Poisson draws use more or fewer random numbers by their means; these use the same."""
-
-    def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
-        return _poisson(lam, self.random(len(lam)), self.standard_normal(len(lam)))
-
-
-@kernel
-def _poisson(means: Floats, uniforms: Floats, normals: Floats) -> Floats:
-    """By inversion, and for large means by the Cornish-Fisher expansion."""
-    counts = np.zeros(len(means))
-    for row, mean in enumerate(means):
-        if mean > 200:
-            normal = normals[row]
-            counts[row] = np.rint(mean + np.sqrt(mean) * normal + (normal**2 - 1) / 6)
-            continue
-        mass = np.exp(-mean)
-        left = uniforms[row] - mass
-        while left > 0 and mass > 0:
-            counts[row] += 1
-            mass *= mean / counts[row]
-            left -= mass
-    return counts
 
 
 def _summary(

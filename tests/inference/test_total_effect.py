@@ -5,7 +5,8 @@ from scipy import special, stats
 
 import bnengine as bn
 from bnengine.inference.simulation import Generator, NodeModel
-from bnengine.inference.total_effect import _InStep, total_effect
+from bnengine.inference.total_effect import total_effect
+from bnengine.inference.trial import _InStep
 from tests.inference import known
 from tests.inference.known import TRUTH, fit_known, fit_star, rows_of
 
@@ -34,7 +35,7 @@ def test_an_effect_through_a_category_matches_the_closed_form(fitted):
     diet, days = fitted.models["diet"].coefficients, fitted.models["days"].coefficients[0]
     means = np.exp(days[0] + np.array([0, *days[1:]]))
     never, always = (special.softmax([0, *diet @ [1, smokes]]) @ means for smokes in (0, 1))
-    row = measure(total_effect(fitted, "smoker", "days", draws=20), "count ratio")
+    row = measure(total_effect(fitted, "smoker", "days", direct=False, draws=20), "count ratio")
     assert row[["at_baseline", "effect"]].tolist() == pytest.approx([never, always / never], 2e-3)
 
 
@@ -88,8 +89,25 @@ def test_a_multinomial_outcomes_risk_differences_sum_to_zero(fitted):
 
 def test_without_a_causal_path_there_is_no_effect_and_a_note(fitted):
     total = total_effect(fitted, "pressure", "smoker", 0, 1000, draws=20)
-    assert measure(total, "risk difference")[["effect", "lower", "upper"]].tolist() == [0, 0, 0]
+    row = measure(total, "risk difference")
+    assert (row["effect"], row[["lower", "upper"]].isna().all()) == (0, True)
     assert ["No causal path" in total.notes[0], "extrapolates" in total.notes[1]] == [True, True]
+
+
+def test_an_arc_that_the_network_lacks_is_not_taken_for_zero():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=400)
+    m = 0.3 * x + rng.normal(size=400)
+    data = bn.Dataset(pd.DataFrame({"x": x, "m": m, "y": 0.1 * m + rng.normal(size=400)}))
+    chain = bn.fit_network(data, bn.Network.from_modelstring("[x][m|x][y|m]"))
+    total = total_effect(chain, "x", "y", 0, 1)
+    crude = stats.linregress(x, data.columns["y"].values)
+    expected = crude.slope + crude.stderr * np.array([0, -1.96, 1.96])
+    limits = total.table.loc[0, ["effect", "lower", "upper"]].tolist()
+    assert limits == pytest.approx(expected, abs=0.3 * crude.stderr)
+    assert "fitted all the same" in total.notes[0]
+    mediated = total_effect(chain, "x", "y", 0, 1, direct=False).table.loc[0]
+    assert mediated["upper"] - mediated["lower"] < (limits[2] - limits[1]) / 2
 
 
 def test_refusals(fitted):
@@ -101,7 +119,7 @@ def test_refusals(fitted):
         total_effect(copies, "m", "y")
 
 
-@pytest.mark.parametrize("mean", [0.01, 3, 150, 250])
+@pytest.mark.parametrize("mean", [0.01, 3, 39, 41, 250])
 def test_paired_counts_are_poisson(mean):
     counts = _InStep(np.random.PCG64(0)).poisson(np.full(100_000, float(mean)))
     values = np.unique(counts)
