@@ -37,8 +37,11 @@ def _outlying_codes(tally: Tally) -> set[float]:
     values, counts = tally
     negative = values[: np.searchsorted(values, 0)]
     codes = set(negative) if np.isin(negative, _LOW).all() else set()
-    if len(codes) == len(values) or set(values[:4]) in ({-1, 1}, {-1, 0, 1}, {-2, -1, 0, 1}):
-        codes = set()  # A scale around zero.
+    around_zero = set(values[:4]) in ({-1, 1}, {-1, 0, 1}, {-2, -1, 0, 1})
+    # Beside 0 and 1, a rare -1 is more likely "not known" than the end of a scale.
+    rare = len(values) == 3 and counts[0] < 0.1 * tally.rows
+    if len(codes) == len(values) or (around_zero and not rare):
+        codes = set()
     for first in range(max(len(values) - 3, 2), len(values)):
         if np.isin(values[first:], _HIGH).all():
             apart = values[first] > 1.5 * values[first - 1]

@@ -51,7 +51,7 @@ def suggest(column: Profile, counts: Floats | None = None) -> Suggestion:
         return suggest(column.as_numbers, counts)
     codes = likely_missing(column)
     if column.kind == "number":
-        suggestion = _for_numbers(column.name, found, parse_levels(codes) if codes else np.empty(0))
+        suggestion = _for_numbers(column, found, parse_levels(codes) if codes else np.empty(0))
     else:
         suggestion = _for_levels(column, found)
     suggestion = _with_role(suggestion, column, found)
@@ -111,13 +111,17 @@ def _for_levels(column: Profile, found: Tally) -> Suggestion:
     return suggestion
 
 
-def _for_numbers(name: str, found: Tally, missing_codes: Floats) -> Suggestion:
+def _identifies(column: Profile) -> bool:
+    return words.names_identifier(column.name) or words.labels_identifier(column.label)
+
+
+def _for_numbers(column: Profile, found: Tally, missing_codes: Floats) -> Suggestion:
     distinct = len(found.values)
     if distinct == 2:
         return _categorical(2, "two values")
     if not found.whole:
         return Suggestion("gaussian", "numbers with decimals")
-    parts = words.words(name)
+    parts = words.words(column.name)
     # The last telling word decides: "age group" is a category, and "group age" a measurement.
     telling = [part for part in parts if part in words.CATEGORY | words.COUNT | words.MEASURE]
     word = telling[-1] if telling and parts[-1] != "size" else ""
@@ -125,7 +129,7 @@ def _for_numbers(name: str, found: Tally, missing_codes: Floats) -> Suggestion:
         word = "count"
     unique = distinct == found.rows
     numbered = unique and distinct >= 20 and np.ptp(found.values) == distinct - 1
-    named = words.names_identifier(name) or (unique and words.INDIVIDUAL.intersection(parts[-1:]))
+    named = _identifies(column) or (unique and words.INDIVIDUAL.intersection(parts[-1:]))
     if (named and distinct > found.rows / 2) or (numbered and word not in words.MEASURE):
         return Suggestion("gaussian", "an identifier or row number", aside=True)
     if word in words.MEASURE:
@@ -142,7 +146,7 @@ def _by_shape(found: Tally, real: Tally) -> Suggestion:
     """Whole numbers whose name says nothing. `real` leaves out the likely missing codes."""
     values, counts = real
     distinct = len(found.values)
-    if len(values) > 2 and values[0] < 0:
+    if len(values) > 3 and values[0] < 0:
         return Suggestion("gaussian", "whole numbers, some negative")
     tails_off = len(values) > 2 and counts[-1] <= np.clip(2, 0.15 * counts.max(), counts.max() / 3)
     if len(values) <= _FEW_CODES:
@@ -179,7 +183,8 @@ def _with_role(suggestion: Suggestion, column: Profile, found: Tally) -> Suggest
         return suggestion
     if suggestion.family is None:
         return replace(suggestion, reason=f"{suggestion.reason}; perhaps a cluster", role="cluster")
-    if words.names_cluster(column.name) or words.names_identifier(column.name):
+    named = words.names_cluster(column.name) and not words.labels_amount(column.label)
+    if named or _identifies(column):
         reason = f"{distinct:,} groups of rows, perhaps a cluster"
         many = distinct >= _MANY_CLUSTERS
         family = _categorical(distinct, reason).family

@@ -30,7 +30,8 @@ def _read_with_readstat(format_name: str, content: bytes, reading: Reading, cell
     if format_name == "xport" and len(content) % 80:
         raise EOFError
     labels = {name: label for name, label in about.column_names_to_labels.items() if label}
-    _fill(cells, frame, labels, about.variable_value_labels)
+    # Whole numbers with gaps come as objects.
+    _fill(cells, frame.infer_objects(), labels, about.variable_value_labels)
     cells.found = {"encoding": reading.encoding or about.file_encoding or "utf-8"}
 
 

@@ -10,8 +10,10 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 IDENTIFIER = _vocabulary(
     "id ids uid uuid pid mrn seqn identifier serial eartag subjid usubjid patid caseid rowid "
-    "rownames unnamed phone"
+    "rownames unnamed phone email address surname forename firstname lastname initials"
 )
+_NAME_PARTS = _vocabulary("name names first last full given family maiden owner")
+_LABELS_A_UNIT = _vocabulary("id ids identifier identifiers identification fips")
 CLUSTER = _vocabulary(
     "farm herd flock pen batch litter barn clinic hospital ward practice centre center site "
     "school village household family cluster psu district county municipality community "
@@ -44,9 +46,12 @@ _DESIGN_ROLES = {
 }
 _ABSENT = _vocabulary(
     "no n false neg negative - control controls ctrl absent never none healthy alive survived "
-    "censored placebo 0 nein non nee nej não"
+    "censored placebo normal well susceptible benign intact 0 nein non nee nej não"
 )
-_PRESENT = _vocabulary("yes y true pos positive + case cases present ever dead died diseased")
+_PRESENT = _vocabulary(
+    "yes y true pos positive + case cases present ever dead died death diseased disease ill sick "
+    "infected cancer malignant exposed treated affected"
+)
 
 
 def words(name: str) -> list[str]:
@@ -60,7 +65,18 @@ def words(name: str) -> list[str]:
 def names_identifier(name: str) -> bool:
     parts = words(name)
     numbered = len(parts) == 2 and parts[0] in INDIVIDUAL and parts[1] in NUMBERED
-    return numbered or bool(IDENTIFIER.intersection(parts[:1] + parts[-1:]))
+    personal = parts[-1:] == ["name"] and _NAME_PARTS.issuperset(parts)
+    return numbered or personal or bool(IDENTIFIER.intersection(parts[:1] + parts[-1:]))
+
+
+def labels_identifier(label: str) -> bool:
+    """True of the variable labels "Village ID" and "State FIPS code"."""
+    return bool(_LABELS_A_UNIT.intersection(words(label)[-2:]))
+
+
+def labels_amount(label: str) -> bool:
+    """True of "Years of schooling", which keeps a column "school" from passing for a cluster."""
+    return bool((COUNT | MEASURE | {"grade"}).intersection(words(label)) - NUMBERED)
 
 
 def names_cluster(name: str) -> bool:
@@ -69,7 +85,8 @@ def names_cluster(name: str) -> bool:
     if len(parts) > 1 and parts[-1] in NUMBERED:
         parts.pop()
     measured = (COUNT | MEASURE).intersection(parts)
-    return parts == ["group"] or bool(CLUSTER.intersection(parts[-1:]) and not measured)
+    alone = parts in (["group"], ["individual"], ["subject"], ["patient"], ["participant"])
+    return alone or bool(CLUSTER.intersection(parts[-1:]) and not measured)
 
 
 def names_code(name: str) -> bool:

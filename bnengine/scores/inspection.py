@@ -90,8 +90,9 @@ def unscorable_sets(cache: ScoreCache, space: Space) -> tuple[int, tuple[str, ..
                     f'"{cache.nodes[children[s]]}" cannot be scored with '
                     f"{listing(cache.names(parents[s])) or 'no parents'}: {reason}."
                 )
-    count = int(inside.sum())
-    return count, (f"{count:,} parent sets were left out.", *notes) if count else ()
+    total = int(inside.sum())
+    left_out = f"{total:,} parent sets were" if total > 1 else "One parent set was"
+    return total, (f"{left_out} left out.", *notes) if total else ()
 
 
 def _recorded(cache: ScoreCache, flags: int | None = None) -> tuple[Ints, Ints, Fits]:

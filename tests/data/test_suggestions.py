@@ -138,3 +138,36 @@ def test_the_outline_of_a_long_column_suggests_what_its_whole_tally_does(seed):
     assert len(column.outline.values) < len(whole.outline.values)
     assert suggest(column) == suggest(whole)
     assert column.histogram == np.histogram(values[np.isfinite(values)], 16)[0].tolist()
+
+
+def test_a_rare_minus_one_beside_zero_and_one_may_be_missing():
+    found = suggestion("hiv", rng.choice([-1, 0, 1], N, p=[0.02, 0.9, 0.08]))
+    assert (found.family, found.doubtful, found.missing_codes) == ("multinomial", True, ("-1",))
+    assert suggestion("change", rng.choice([-1, 0, 1], N)).missing_codes == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "role"),
+    [
+        ("villnum", "Village ID", "cluster"),
+        ("statefip", "State FIPS code", "cluster"),
+        ("individual", "", "cluster"),
+        ("school", "School attended", "cluster"),
+        ("school", "Highest grade of regular school", None),
+    ],
+)
+def test_a_label_helps_to_tell_clusters(name, label, role):
+    found = suggest(profile(name, pd.Series(rng.integers(1, 18, N)), label))
+    assert (found.role, found.aside) == (role, bool(role))
+
+
+@pytest.mark.parametrize("name", ["name", "Last name", "surname", "owner_name"])
+def test_the_names_of_people_seen_more_than_once_are_no_node(name):
+    assert suggestion(name, [f"Person{at % 30}" for at in range(120)]).aside
+
+
+@pytest.mark.parametrize(
+    "levels", [("normal", "cancer"), ("well", "ill"), ("susceptible", "infected")]
+)
+def test_the_illness_is_the_event(levels):
+    assert bn.Dataset(pd.DataFrame({"x": levels * 9})).columns["x"].levels == levels
