@@ -23,13 +23,20 @@ class _Parser(argparse.ArgumentParser):
         return super().format_help() + (_menus() if self.prog.endswith(" learn") else "")
 
 
+def as_text(typed: str) -> str:
+    """Bytes that the locale could not decode are taken for UTF-8."""
+    return typed.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def parse(arguments: list[str] | None) -> argparse.Namespace:
     parser = _Parser(prog="bnengine", description="Learn, teach and share Bayesian networks.")
     parser.add_argument("--version", action="version", version=f"bnengine {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, usage: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, usage=f"%(prog)s {usage}", help=summary)
+        own = commands.add_parser(name, usage=f"%(prog)s {usage}", help=summary)
+        own.register("type", None, as_text)  # Paths have a type, and keep their bytes.
+        return own
 
     app = command("app", "[options]", "start the app in the browser")
     app.add_argument("--port", type=_port, metavar="N", help="default: the first free from 8501")
@@ -137,7 +144,7 @@ def _repeat(group: Any, flag: str, shape: str | tuple[str, ...], text: str, **mo
 
 def _pair(text: str) -> tuple[str, str]:
     """A name may hold =, and a level may begin as <=5 does."""
-    found = re.fullmatch("(.+?)=([<>]=[^=]*|[^=]+)", text)
+    found = re.fullmatch("(.+?)=([<>]=[^=]*|[^=]+)", as_text(text))
     if not found:
         raise argparse.ArgumentTypeError(f'expected NAME=VALUE, but got "{text}"')
     return found[1], found[2]

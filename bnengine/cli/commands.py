@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from bnengine.analysis import Analysis
+from bnengine.cli.arguments import as_text
 from bnengine.cli.settings import constraints_of, prior_of, score_of, variables_of
 from bnengine.data.read import read_table
 from bnengine.data.reading import StrayTextError
@@ -34,7 +35,7 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     score, score_options = score_of(given)
     study = Study(title=given.title or "", notes=given.notes or "")
     table, variables = _read(given.file, variables)
-    study.load(table, given.file.name, Analysis(variables))
+    study.load(table, as_text(given.file.name), Analysis(variables))
     nodes = study.dataset().nodes
     # In the app a rule on a column that is no node lies dormant. Typed here, it is a slip.
     if idle := (constraints.names() | prior.names()) - set(nodes):
@@ -75,7 +76,7 @@ def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     if given.data:
         table = read_table(given.data, **study.analysis.variables.reading.choices())
         advice = "Give the file it was made from, or add --other-data."
-        attach_data(study, table, given.data.name, None if given.other_data else advice)
+        attach_data(study, table, as_text(given.data.name), None if given.other_data else advice)
     elif saved.table is not None and saved.fingerprint == own:
         attach_data(study, saved.table, saved.source, None)
     else:

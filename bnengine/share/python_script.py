@@ -34,6 +34,8 @@ def python_script(study: Study) -> str:
         "",
         "import bnengine as bn",
         "",
+        'if hasattr(sys.stdout, "reconfigure"):  # The terminal may lack some letters.',
+        '    sys.stdout.reconfigure(errors="backslashreplace")',
         f"path = sys.argv[1] if len(sys.argv) > 1 else {_literal(wording.data_file(study, run))}",
         *_data(study, run),
         "",

@@ -7,7 +7,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from bnengine.data.describe import overview
+from bnengine.data.editing import Editor
 from bnengine.data.review import Finding
+from bnengine.errors import listing
 from bnengine.share import tables, wording
 from bnengine.share.score_table import as_text as rounded
 from bnengine.share.score_table import score_table
@@ -58,10 +61,21 @@ def remarks(study: Study) -> list[str]:
         *data.table.attrs.get("notes", ()),
         *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
         *(note for note in run.result.notes if note != data.heavy_loss),  # A finding has it too.
+        *_guesses(study),
         *map(_advice, study.findings()),
         *(run.support.notes if run.support else ()),
     ]
     return list(map(_printable, found))
+
+
+def _guesses(study: Study) -> list[str]:
+    """What the Variables page marks for a look."""
+    table = overview(Editor(study.profiles(), study.analysis.variables), study.dataset())
+    guessed = table[table["doubtful"] & (table["role"] == "node")]
+    return [
+        f"Taken for {family} by a guess, which --family overrides: {listing(rows['column'])}."
+        for family, rows in guessed.groupby("family")
+    ]
 
 
 def _advice(finding: Finding) -> str:

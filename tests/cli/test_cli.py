@@ -271,3 +271,25 @@ def test_an_ascii_terminal_works_and_no_slow_library_is_loaded():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     slow = {"streamlit", "statsmodels", "scipy.stats", "networkx", "pyvis", "highspy", "jinja2"}
     assert not loaded & slow
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such locale")
+def test_names_and_files_with_accents_work_in_an_ascii_locale():
+    pd.read_csv("a.csv").rename(columns={"age": "体重"}).to_csv("données.csv", index=False)
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    environment = os.environ | ascii_only | {"PYTHONPATH": str(ROOT)}
+    line = "learn données.csv --family 体重=gaussian --require diet 体重 --title Étude --out r.html"
+    for arguments in (
+        ["-m", "bnengine", *line.split(), "--out", "again.py"],
+        ["again.py", "données.csv"],
+    ):
+        subprocess.run([sys.executable, *arguments], env=environment, check=True)
+    report = Path("r.html").read_text("utf-8")
+    assert all(text in report for text in ("Étude", "données.csv", "diet → 体重"))
+
+
+def test_guessed_families_are_named(bnengine):
+    pd.read_csv("a.csv").assign(q1=lambda rows: rows.index % 4).to_csv("b.csv", index=False)
+    remark = 'Taken for Multinomial by a guess, which --family overrides: "q1".'
+    assert remark in bnengine("learn b.csv")
+    assert "by a guess" not in bnengine("learn b.csv --family q1=multinomial")
