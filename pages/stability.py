@@ -10,7 +10,6 @@ from bnengine.inference.consensus import consensus, consensus_table
 from bnengine.inference.posterior import MOST_EXACT_NODES, arc_probabilities, posterior_seconds
 from bnengine.inference.support import problem_of
 from bnengine.search.learn import assess
-from bnengine.share.drawing import draw_result
 from bnengine.share.support_drawing import draw_consensus
 from bnengine.study import Run
 from bnengine.ui import canvas, jobs, launch, page
@@ -19,7 +18,7 @@ from bnengine.ui.support_views import heat_map, support_table
 from bnengine.ui.text import duration, plain
 from bnengine.work import Progress
 
-MOST_ARCS_DRAWN, MOST_NODES_HELD, MOST_NAMED = 150, 30, 5
+MOST_ARCS_DRAWN, MOST_NAMED = 150, 5
 METHODS = {
     "rows": "Bootstrap",
     "bayesian": "Bayesian bootstrap",
@@ -147,10 +146,7 @@ if network_tab.open and len(agreed.network.arcs) > max(MOST_ARCS_DRAWN, 2 * len(
     network_tab.info("These are too many arcs to read. Raise the threshold, or see the heat map.")
 elif network_tab.open:
     with network_tab:
-        # Nodes stay put as the slider moves, unless routing arcs round them would take too long.
-        small = len(result.network.nodes) <= MOST_NODES_HELD
-        places = draw_result(result, study.layout).positions if small else study.layout
-        drawing = draw_consensus(support, agreed, result.families, places, by_direction)
+        drawing = draw_consensus(support, agreed, result.families, study.layout, by_direction)
         canvas.show(drawing, "consensus", layout=study.layout, clicks=False)
 if table_tab.open:
     with table_tab:

@@ -13,7 +13,7 @@ from bnengine.graph.network import Arc, Network
 from bnengine.search.result import Result
 from bnengine.share import geometry, shapes
 from bnengine.share.labels import Labeller, label_size
-from bnengine.share.layout import arrange
+from bnengine.share.layout import arrange, layers
 from bnengine.share.shapes import LOOKS, UNKNOWN_FAMILY, Look, Point
 
 Layout = Mapping[str, Point]
@@ -110,13 +110,17 @@ def draw(
     layout: Layout | None = None,
     legend: Mapping[str, ArcStyle] | None = None,
     node_styles: Mapping[str, NodeStyle] | None = None,
+    scaffold: Iterable[Arc] | None = None,
 ) -> Drawing:
     """Lay a network out in layers, but with the nodes of `layout` where it says.
 
-    `legend` maps a caption to a sample style. Labels on arcs make the layout roomier.
+    `legend` maps a caption to a sample style. Labels on arcs make the layout roomier. Given a
+    `scaffold`, the nodes stand as they would with those arcs, whatever arcs are drawn.
     """
     arcs = {arc: (styles or {}).get(arc, ArcStyle()) for arc in network.arcs}
-    return _drawing(network.nodes, arcs, families, layout or {}, legend or {}, node_styles or {})
+    return _drawing(
+        network.nodes, arcs, families, layout or {}, legend or {}, node_styles or {}, scaffold
+    )
 
 
 def draw_result(
@@ -198,21 +202,26 @@ def _drawing(
     layout: Layout,
     legend: Mapping[str, ArcStyle],
     node_styles: Mapping[str, NodeStyle],
+    scaffold: Iterable[Arc] | None = None,
 ) -> Drawing:
     names, arcs = sorted(nodes), sorted(styles)
     number = {name: position for position, name in enumerate(names)}
     looks = [LOOKS.get(families.get(name, ""), UNKNOWN_FAMILY) for name in names]
     lines = [shapes.wrap(name) for name in names]
     sizes = tuple(map(Look.size, looks, lines))
-    links = tuple((number[parent], number[child]) for parent, child in arcs)
+    links = {arc: (number[arc[0]], number[arc[1]]) for arc in arcs}
     pinned = {number[name]: place for name, place in layout.items() if name in number}
-    boxes, routes = arrange(sizes, links, pinned, any(style.label for style in styles.values()))
+    if scaffold is None:
+        layered = layers(sizes, tuple(links.values()), any(s.label for s in styles.values()))
+    else:
+        layered = layers(sizes, tuple(sorted((number[a], number[b]) for a, b in scaffold)), False)
+    boxes, routes = arrange(layered, list(links.values()), pinned)
 
     outlines = [look.outline(*size) for look, size in zip(looks, sizes, strict=True)]
     placed = [np.add(outline, box[:2]) for outline, box in zip(outlines, boxes, strict=True)]
     paths = {
-        arc: geometry.clip(route, placed[parent], placed[child])
-        for arc, route, (parent, child) in zip(arcs, routes, links, strict=True)
+        arc: geometry.clip(routes[parent, child], placed[parent], placed[child])
+        for arc, (parent, child) in links.items()
     }
     labeller = Labeller(boxes, list(paths.values()))
 

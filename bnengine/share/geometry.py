@@ -9,13 +9,13 @@ from bnengine.arrays import Bools, Floats
 from bnengine.share.shapes import Point
 
 _STEP = 2.0
+_T = np.linspace(0, 1, 24)[:, None]
+_BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
 
 
 def flatten(controls: Floats) -> Floats:
     """A chain of cubic Bézier curves as a path with a point every two pixels."""
-    t = np.linspace(0, 1, 24)[:, None]
-    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-    path = np.vstack([weights @ controls[at : at + 4] for at in range(0, len(controls) - 1, 3)])
+    path = np.vstack([_BEZIER @ controls[at : at + 4] for at in range(0, len(controls) - 1, 3)])
     along = np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum())
     even = np.linspace(0, along[-1], int(along[-1] / _STEP) + 2)
     return np.column_stack([np.interp(even, along, axis) for axis in path.T])
@@ -31,8 +31,26 @@ def overlaps(boxes: Floats, others: Floats, gap: float = 0.0) -> Bools:
     return np.asarray(across & down)
 
 
+def nearby(boxes: Floats, others: Floats, gap: float = 0.0) -> Bools:
+    """Which `others` come within `gap` of the rectangle round `boxes`: a quick first sieve."""
+    x, y, half_width, half_height = boxes.T
+    left, right = (x - half_width).min(), (x + half_width).max()
+    top, bottom = (y - half_height).min(), (y + half_height).max()
+    around = np.array([[left + right, top + bottom, right - left, bottom - top]]) / 2
+    return np.asarray(overlaps(around, others, gap)[0])
+
+
+def touched(path: Floats, boxes: Floats, gap: float) -> set[int]:
+    """The boxes that a path comes within `gap` of."""
+    points = as_boxes(path[::2])
+    near = np.flatnonzero(nearby(points, boxes, gap))
+    return set(near[overlaps(boxes[near], points, gap).any(axis=1)].tolist())
+
+
 def as_boxes(points: Floats, half_size: Floats | Point = (0, 0)) -> Floats:
-    return np.hstack([points, np.broadcast_to(half_size, points.shape)])
+    boxes = np.empty((len(points), 4), order="F")  # `overlaps` reads them column by column.
+    boxes[:, :2], boxes[:, 2:] = points, half_size
+    return boxes
 
 
 def clip(path: Floats, tail: Floats, head: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.share import shapes
-from bnengine.share.geometry import as_boxes, overlaps
+from bnengine.share.geometry import as_boxes, nearby, overlaps
 from bnengine.share.shapes import Point
 
 _ALONG = np.linspace(0.1, 0.8, 15)
@@ -51,6 +51,7 @@ class Labeller:
 
     def _take(self, options: Floats, dislike: Floats) -> Point:
         clashes = overlaps(options, self._taken, 1).sum(axis=1)
-        best = options[np.argmin(50 * clashes + overlaps(options, self._ink).sum(axis=1) + dislike)]
+        hidden = overlaps(options, self._ink[nearby(options, self._ink)]).sum(axis=1)
+        best = options[np.argmin(50 * clashes + hidden + dislike)]
         self._taken = np.vstack([self._taken, best])
         return round(float(best[0]), 1), round(float(best[1]), 1)

@@ -1,8 +1,9 @@
 """Where nodes stand and arcs run. Graphviz sees numbered boxes, never a name."""
 
+import math
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,10 +11,11 @@ import numpy as np
 import pygraphviz
 
 from bnengine.arrays import Floats
-from bnengine.share.geometry import as_boxes, flatten, nearest_free_place, overlaps
+from bnengine.share.geometry import as_boxes, flatten, nearest_free_place, touched
 from bnengine.share.shapes import Point
 
 Link = tuple[int, int]
+_Boxes = tuple[tuple[float, ...], ...]
 
 GRAPHVIZ = threading.Lock()
 """Graphviz keeps global state, and each visitor has a thread."""
@@ -28,38 +30,38 @@ class Arrangement(NamedTuple):
     """A box for each node, and for each link a path from centre to centre."""
 
     boxes: Floats
-    paths: list[Floats]
+    paths: dict[Link, Floats]
 
 
 def arrange(
-    sizes: tuple[Point, ...], links: tuple[Link, ...], pinned: Mapping[int, Point], labelled: bool
+    layered: Arrangement, links: Sequence[Link], pinned: Mapping[int, Point]
 ) -> Arrangement:
-    """Layers with parents first, but `pinned` nodes where given. No path crosses another node."""
-    layered = _layered(sizes, links, labelled)
+    """Move the `pinned` nodes, and give each of `links` a path that crosses no other node."""
     boxes = layered.boxes.copy()
     for node, place in pinned.items():
         boxes[node, :2] = place
     # A node that was dropped on another gives way, as does one that has no place of its own.
     stayed = (boxes == layered.boxes).all(axis=1)
-    order = sorted(range(len(sizes)), key=lambda node: (node not in pinned, not stayed[node]))
+    order = sorted(range(len(boxes)), key=lambda node: (node not in pinned, not stayed[node]))
     for position, node in enumerate(order if pinned else ()):
         boxes[node, :2] = nearest_free_place(boxes[node], boxes[order[:position]], _GAP)
-    stayed = (boxes == layered.boxes).all(axis=1)
+    moved = set(np.flatnonzero((boxes != layered.boxes).any(axis=1)))
 
-    def spoiled(link: Link, path: Floats) -> bool:
-        others = np.delete(boxes, link, axis=0)
-        return not stayed[list(link)].all() or bool(overlaps(as_boxes(path[::2]), others, 2).any())
-
-    paths = dict(zip(links, layered.paths, strict=True))
-    if redo := tuple(link for link, path in paths.items() if spoiled(link, path)):
-        paths.update(zip(redo, _routed(tuple(map(tuple, boxes.tolist())), redo), strict=True))
-    return Arrangement(boxes, list(paths.values()))
+    known = {(head, tail): path[::-1] for (tail, head), path in layered.paths.items()}
+    known |= layered.paths
+    paths = {
+        link: known[link]
+        for link in links
+        if link in known and moved.isdisjoint(link) and touched(known[link], boxes, 2) <= {*link}
+    }
+    if rest := tuple(link for link in links if link not in paths):
+        paths |= _routed(_hashable(boxes), rest)
+    return Arrangement(boxes, paths)
 
 
 @lru_cache(maxsize=32)
-def _layered(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) -> Arrangement:
-    """Top to bottom, unless closer layers or left to right fit a screen much better."""
-
+def layers(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) -> Arrangement:
+    """Parents above, unless closer layers or left to right fit a screen much better."""
     down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
     too_wide, too_tall = _excess(down)
     if too_wide > 1.25 and not labelled:
@@ -74,7 +76,7 @@ def _layered(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) 
 
 def _excess(arrangement: Arrangement) -> Floats:
     """Its width and height, in screens."""
-    low, high = _corners(np.vstack([arrangement.boxes, *map(as_boxes, arrangement.paths)]))
+    low, high = _corners(arrangement.boxes, arrangement.paths.values())
     return np.asarray((high - low) / _SCREEN)
 
 
@@ -100,21 +102,21 @@ def _dot(
         leaves = Counter(parent for parent, child in links if degree[child] == 1)
         for parent, child in links:
             # Many leaves of one parent are staggered over layers, to keep the picture compact.
-            layers = 1 + leaves[parent] // 7 if degree[child] == 1 else 1
-            graph.add_edge(parent, child, minlen=1 + child % min(layers, 4))
+            depth = 1 + leaves[parent] // 7 if degree[child] == 1 else 1
+            graph.add_edge(parent, child, minlen=1 + child % min(depth, 4))
         graph.layout("dot")
         for node in joined:
             boxes[node, :2] = _points(graph.get_node(node))[0].round()
-        paths = [flatten(_points(graph.get_edge(*link))) for link in links]
+        paths = {link: flatten(_points(graph.get_edge(*link))) for link in links}
         graph.close()
-    _shelve(boxes, joined, paths)
+    _shelve(boxes, joined, paths.values())
     return Arrangement(boxes, paths)
 
 
-def _shelve(boxes: Floats, joined: list[int], paths: list[Floats]) -> None:
+def _shelve(boxes: Floats, joined: list[int], paths: Iterable[Floats]) -> None:
     """Put the nodes without arcs in rows under the rest, or in columns beside a tall picture."""
     lone = [node for node in range(len(boxes)) if node not in joined]
-    low, high = _corners(np.vstack([boxes[joined], *map(as_boxes, paths)]))
+    low, high = _corners(boxes[joined], paths)
     shares = (high - low) / _SCREEN
     along, out = (1, 0) if shares[1] > max(shares[0], 0.8) else (0, 1)
     room = max(high[along] - low[along], 420, 100 * np.sqrt(len(lone)))
@@ -131,7 +133,7 @@ def _shelve(boxes: Floats, joined: list[int], paths: list[Floats]) -> None:
 
 
 @lru_cache(maxsize=32)
-def _routed(places: tuple[tuple[float, ...], ...], links: tuple[Link, ...]) -> list[Floats]:
+def _routed(places: _Boxes, links: tuple[Link, ...]) -> dict[Link, Floats]:
     """Smooth paths round nodes that stand where they are.
 
     Paths that hug the same corners would merge into one line, so the longer of two is routed again
@@ -141,38 +143,44 @@ def _routed(places: tuple[tuple[float, ...], ...], links: tuple[Link, ...]) -> l
     gaps = (abs(boxes[:, None, :2] - boxes[:, :2]) - boxes[:, None, 2:] - boxes[:, 2:]).max(axis=2)
     np.fill_diagonal(gaps, np.inf)
     spare = np.maximum(gaps.min(axis=1) - _GAP, 0) / 2
-    paths: dict[Link, Floats] = {}
-    waiting = list(links)
-    # A pass takes time with the cube of the nodes, so large networks get fewer.
-    for berth in (0, 8, 16, 24)[: max(1, 160 // len(boxes))]:
-        enlarged = boxes + np.outer(np.minimum(spare, berth), (0, 0, 1, 1))
-        paths.update(zip(waiting, _neato(enlarged, waiting), strict=True))
-        if not (waiting := _followers(paths)):
-            break
-    return list(paths.values())
-
-
-def _followers(paths: Mapping[Link, Floats]) -> list[Link]:
-    """The links that share a stretch of their way with a shorter one."""
-    followers, used = [], set[tuple[float, float]]()
-    for link in sorted(paths, key=lambda link: len(paths[link])):
-        cells = set(map(tuple, (paths[link][15:-15] // 5).tolist()))
-        if len(cells & used) > 8:
-            followers.append(link)
+    berths = [boxes + np.outer(np.minimum(spare, by), (0, 0, 1, 1)) for by in (0, 8, 16, 24)]
+    tries = max(1, 120 // max(len(boxes), len(links)))  # In a crowd, more are slow and seldom help.
+    paths, used = {}, set[complex]()
+    for link in sorted(links, key=lambda link: math.dist(*boxes[link, :2])):
+        for enlarged in berths[:tries]:
+            paths[link] = _detour(enlarged, link)
+            cells = set((paths[link][15:-15] // 5 @ (1, 1j)).tolist())
+            if len(cells & used) <= 8:
+                break
         used |= cells
-    return followers
+    return paths
 
 
-def _neato(boxes: Floats, links: list[Link]) -> list[Floats]:
+def _detour(boxes: Floats, link: Link) -> Floats:
+    """Graphviz takes time with the cube of the boxes, so it sees only those that get in the way."""
+    path, seen = flatten(np.linspace(boxes[link[0], :2], boxes[link[1], :2], 4)), list(link)
+    while obstacles := touched(path, boxes, _CLEARANCE - 1) - {*seen}:
+        seen += sorted(obstacles)
+        path = _spline(_hashable(boxes[seen]))
+    return path
+
+
+@lru_cache(maxsize=2048)
+def _spline(boxes: _Boxes) -> Floats:
+    """From the first box to the second, round the rest."""
     with GRAPHVIZ:
         graph = _graph(splines=True, esep=f"+{_CLEARANCE}", sep=f"+{_GAP}", notranslate=True)
         for node, (x, y, half_width, half_height) in enumerate(boxes):
             graph.add_node(node, pos=f"{x},{-y}", width=half_width / 36, height=half_height / 36)
-        graph.add_edges_from(links)
+        graph.add_edge(0, 1)
         graph.layout("nop2")
-        paths = [flatten(_points(graph.get_edge(*link))) for link in links]
+        path = flatten(_points(graph.get_edge(0, 1)))
         graph.close()
-    return paths
+    return path
+
+
+def _hashable(boxes: Floats) -> _Boxes:
+    return tuple(map(tuple, boxes.tolist()))
 
 
 def _graph(**attributes: object) -> Any:
@@ -187,7 +195,8 @@ def _points(item: Any) -> Floats:
     return np.array([(float(x), -float(y)) for x, y in pairs])
 
 
-def _corners(boxes: Floats) -> tuple[Floats, Floats]:
+def _corners(nodes: Floats, paths: Iterable[Floats]) -> tuple[Floats, Floats]:
+    boxes = np.vstack([nodes, *map(as_boxes, paths)])
     if not len(boxes):
         return np.zeros(2), np.zeros(2)
     return (boxes[:, :2] - boxes[:, 2:]).min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)

@@ -16,7 +16,10 @@ def draw_consensus(
     layout: Layout | None = None,
     by_direction: bool = False,
 ) -> Drawing:
-    """Labels and widths give the support that the threshold was applied to."""
+    """Labels and widths give the support that the threshold was applied to.
+
+    The nodes stand as in the learned network, so that they stay put when the threshold moves.
+    """
     styles = {}
     for row in consensus_table(support, agreed).query("consensus == 'kept'").to_dict("records"):
         share = row["support" if by_direction else "either_direction"]
@@ -32,4 +35,4 @@ def draw_consensus(
         legend["Over a quarter of its support points the other way"] = ArcStyle(dashed=True)
     if any(style.colour for style in styles.values()):
         legend["New or reversed, against the learned network"] = ArcStyle(colour=ORANGE)
-    return draw(agreed.network, families, styles, layout, legend)
+    return draw(agreed.network, families, styles, layout, legend, scaffold=support.learned)
