@@ -8,7 +8,7 @@ from benchmarks.harness import Row, duration, seconds
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.equivalence import undecided_arcs
 from bnengine.graph.network import Network
-from bnengine.share.drawing import draw
+from bnengine.share.drawing import ArcStyle, draw
 
 
 def rows() -> Iterator[Row]:
@@ -23,7 +23,12 @@ def rows() -> Iterator[Row]:
         first = seconds(partial(draw, network, {}), patience=0)
         moved = draw(network, {}).positions | {names[3]: (-100.0, -100.0)}
         dragged = seconds(partial(draw, network, {}, layout=moved), patience=0)
+        # Half of the arcs are new to the learned network, and the threshold admits five more.
+        labels = dict.fromkeys(arcs, ArcStyle("50%"))
+        draw(Network(names, arcs[5:]), {}, labels, scaffold=arcs[::2])
+        slid = seconds(partial(draw, network, {}, labels, scaffold=arcs[::2]), patience=0)
         undecided = seconds(partial(undecided_arcs, network, Constraints()))
         yield Row(f"Drawing {size} nodes", "", duration(first))
         yield Row(f"Drawing {size} nodes after a drag", "", duration(dragged))
+        yield Row(f"Consensus of {size} nodes at a new threshold", "", duration(slid))
         yield Row(f"Undecided arcs of {size} nodes", "", duration(undecided))

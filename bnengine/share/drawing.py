@@ -23,6 +23,9 @@ BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b83d6", "#dd6410", "#009e73", "#c56ba0", 
 
 THINNEST, THICKEST = 1.1, 4.0
 
+MANY_NODES = 25
+"""With more, a picture needs all the room that it can get to keep its names legible."""
+
 
 @dataclass(frozen=True)
 class ArcStyle:
@@ -114,8 +117,8 @@ def draw(
 ) -> Drawing:
     """Lay a network out in layers, but with the nodes of `layout` where it says.
 
-    `legend` maps a caption to a sample style. Labels on arcs make the layout roomier. Given a
-    `scaffold`, the nodes stand as they would with those arcs, whatever arcs are drawn.
+    `legend` maps a caption to a sample style. Labels on arcs make a small layout roomier. Given
+    a `scaffold`, the nodes stand as they would with those arcs, whatever arcs are drawn.
     """
     arcs = {arc: (styles or {}).get(arc, ArcStyle()) for arc in network.arcs}
     return _drawing(
@@ -212,7 +215,8 @@ def _drawing(
     links = {arc: (number[arc[0]], number[arc[1]]) for arc in arcs}
     pinned = {number[name]: place for name, place in layout.items() if name in number}
     if scaffold is None:
-        layered = layers(sizes, tuple(links.values()), any(s.label for s in styles.values()))
+        roomy = len(names) <= MANY_NODES and any(style.label for style in styles.values())
+        layered = layers(sizes, tuple(links.values()), roomy)
     else:
         layered = layers(sizes, tuple(sorted((number[a], number[b]) for a, b in scaffold)), False)
     boxes, routes = arrange(layered, list(links.values()), pinned)

@@ -56,7 +56,7 @@ def as_boxes(points: Floats, half_size: Floats | Point = (0, 0)) -> Floats:
 def clip(path: Floats, tail: Floats, head: Floats) -> Floats:
     """The part between two outlines, stopping just short of the head to leave the arrow clear."""
     start = np.flatnonzero(_outside_by(path, tail) <= 0).max(initial=0)
-    stop = np.flatnonzero(_outside_by(path[start:], head) <= 2.5).min(initial=len(path))
+    stop = np.flatnonzero(_outside_by(path[start:], head) <= 2).min(initial=len(path))
     return path[start : start + max(stop + 1, 2)]
 
 

@@ -64,7 +64,9 @@ def layers(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) ->
     """Parents above, unless closer layers or left to right fit a screen much better."""
     down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
     too_wide, too_tall = _excess(down)
-    if too_wide > 1.25 and not labelled:
+    if too_wide > 2 and not labelled:
+        down = _dot(sizes, links, "TB", 8, 36, ratio="compress", size="10,1000")
+    elif too_wide > 1.25 and not labelled:
         down = _dot(sizes, links, "TB", 13, 44)
     elif too_tall > max(too_wide, 1) and not labelled:
         down = min(_dot(sizes, links, "TB", 40 if too_wide < 1 else 16, 26), down, key=_shrinkage)
@@ -87,18 +89,29 @@ def _shrinkage(arrangement: Arrangement) -> float:
 
 
 def _dot(
-    sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str, beside: int, between: int
+    sizes: tuple[Point, ...],
+    links: tuple[Link, ...],
+    direction: str,
+    beside: int,
+    between: int,
+    **more: str,
 ) -> Arrangement:
-    """`beside` is the space between the nodes of a layer, and `between` that between layers."""
+    """`beside` is the space between the arcs that pass a layer, and `between` that between layers.
+
+    Nodes keep at least `_GAP` apart.
+    """
     boxes = as_boxes(np.zeros((len(sizes), 2)), np.reshape(sizes, (-1, 2)) / 2)
     degree = Counter(node for link in links for node in link)
     joined = sorted(degree)
     # The limits on iterations bind only on large networks, where they save many seconds.
     effort = {"nslimit": 2, "mclimit": 0.3} if len(links) > 150 else {"mclimit": 4}
     with GRAPHVIZ:
-        graph = _graph(rankdir=direction, nodesep=beside / 72, ranksep=between / 72, **effort)
+        graph = _graph(
+            rankdir=direction, nodesep=beside / 72, ranksep=between / 72, **effort, **more
+        )
         for node in joined:
-            graph.add_node(node, width=(sizes[node][0] + 6) / 72, height=(sizes[node][1] + 6) / 72)
+            width, height = np.add(sizes[node], (max(6, _GAP + 1 - beside), 6)) / 72
+            graph.add_node(node, width=width, height=height)
         leaves = Counter(parent for parent, child in links if degree[child] == 1)
         for parent, child in links:
             # Many leaves of one parent are staggered over layers, to keep the picture compact.

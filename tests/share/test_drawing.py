@@ -52,6 +52,24 @@ def test_nor_after_nodes_are_dropped_anywhere_even_on_each_other(moved):
         assert draw(network, families, layout=drawing.positions).positions == drawing.positions
 
 
+def test_nor_in_a_large_network_after_a_drag():
+    network, families = random_network(60)
+    layout = draw(network, families).positions | dict.fromkeys(network.nodes[:3], (300, -500))
+    assert_legible(draw(network, families, layout=layout))
+
+
+@pytest.mark.parametrize("size", [15, 60])
+def test_a_scaffold_holds_the_nodes_whatever_arcs_are_drawn(size):
+    network, families = random_network(size)
+    other = Network(network.nodes, pairwise(random.Random(0).sample(network.nodes, size)))
+    turned = Network(network.nodes, [arc[::-1] for arc in network.arcs])
+    for shown in other, turned:
+        labels = dict.fromkeys(shown.arcs, ArcStyle("50%"))
+        drawing = draw(shown, families, labels, scaffold=network.arcs)
+        assert drawing.positions == draw(network, families).positions
+        assert_legible(drawing)
+
+
 def test_a_moved_node_stays_where_it_was_put_and_the_rest_do_not_stir():
     network, families = random_network(15)
     layout = draw(network, families).positions | {network.nodes[3]: (-400.0, 33.0)}

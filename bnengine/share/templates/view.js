@@ -37,7 +37,7 @@ class NetworkView {
     for (const [textContent, title, onclick] of [
       ["+", "Zoom in (or hold Ctrl and scroll)", () => this.zoom(1.3)],
       ["−", "Zoom out", () => this.zoom(1 / 1.3)],
-      ["Fit", "Show the whole network", () => this.fit()],
+      ["Fit", "Show the whole network", () => this.fit(true)],
       ["Full screen", "Fill the screen, or leave it", fillScreen],
     ]) {
       addTo(tools, "button", { type: "button", textContent, title, onclick });
@@ -156,7 +156,7 @@ class NetworkView {
     this.network.redraw();
   }
 
-  fit() {
+  fit(whole = false) {
     this.width = this.root.clientWidth;
     if (!this.scene || !this.width) return;
     const points = [this.scene.bounds.slice(0, 2), this.scene.bounds.slice(2)];
@@ -168,7 +168,8 @@ class NetworkView {
     );
     const full = document.fullscreenElement === this.root;
     // It stays within the window, unless that would make the names too small to read.
-    const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, 1.6 * innerHeight);
+    const tallest = (whole ? 0.85 : 1.6) * innerHeight;
+    const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, tallest);
     const onPage = Math.max(420, 0.64 * innerHeight, legible);
     const onScreen = innerHeight - this.legend.offsetHeight - this.stage.offsetTop;
     const room = full ? onScreen : onPage;
@@ -178,6 +179,7 @@ class NetworkView {
       (room - 2 * MARGIN) / (bottom - top),
     );
     const height = full ? room : Math.max(220, scale * (bottom - top) + 2 * MARGIN);
+    this.root.classList.toggle("bn-large", legible > 0.75 * innerHeight);
     this.stage.style.height = `${Math.round(height)}px`;
     this.network.setSize("100%", "100%");
     this.network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
