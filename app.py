@@ -28,6 +28,11 @@ STYLE = """<style>
 [data-testid=stCaptionContainer] { opacity: 0.75; }
 /* A table's own export would let a spreadsheet run a name as a formula; pages offer safe ones. */
 .stDataFrame button[aria-label="Download as CSV"] { display: none; }
+@media (max-width: 1200px) {
+  .stTable :is(th, td) { padding-inline: 0.25rem; }
+  .stTable p { font-size: 0.8rem; }
+}
+[data-testid=stSidebarContent] { padding-inline: 0.25rem; }
 .st-key-heading { align-items: baseline; }
 </style>"""
 
@@ -37,7 +42,7 @@ def main() -> None:
         st.Page(page.path(name), title=name.title(), default=name == "data") for name in page.STEPS
     ]
     chosen = st.navigation(pages, position="hidden")
-    st.set_page_config(f"{chosen.title} · bnengine", ICON, "wide", initial_sidebar_state=240)
+    st.set_page_config(f"{chosen.title} · bnengine", ICON, "wide", initial_sidebar_state=200)
     st.logo(LOGO, icon_image=ICON)
     st.html(STYLE)
     with page.refusals(stop=True):

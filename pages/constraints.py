@@ -14,6 +14,8 @@ from bnengine.share.constraints_file import ArcListError, read_constraints, writ
 from bnengine.share.exchange import decode
 from bnengine.ui import page, rules
 from bnengine.ui.bound import attempt, bound, bound_table, explain
+from bnengine.ui.download import download
+from bnengine.ui.tables import ROW_PIXELS, height
 from bnengine.ui.text import plain
 
 KINDS = {
@@ -108,7 +110,8 @@ def grid() -> None:
         ),
         column_config={"_index": st.column_config.TextColumn("From ↓  To →", disabled=True)}
         | {str(position): st.column_config.CheckboxColumn(n) for position, n in enumerate(nodes)},
-        height="content" if len(nodes) <= 15 else 440,
+        height=height(len(nodes), 27),
+        width="content",
         row_height=27,
     )
 
@@ -116,7 +119,7 @@ def grid() -> None:
 def limits() -> None:
     st.caption(
         f"A variable with no limit of its own may have {count(known.default_limit, 'parent')}, "
-        "as set on the Learn page."
+        "as set on the Learn page. Double-click an empty cell to give it one."
     )
     own = pd.array([known.node_limits.get(node) for node in nodes], dtype="Int64")
     bound_table(
@@ -128,6 +131,8 @@ def limits() -> None:
         hide_index=True,
         placeholder="",
         width=480,
+        height=height(len(nodes)),
+        row_height=ROW_PIXELS,
     )
 
 
@@ -136,14 +141,7 @@ def adopt(found: Constraints) -> None:
 
 
 def files() -> None:
-    st.download_button(
-        "Download as CSV",
-        write_constraints(known),
-        "constraints.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    download("Download as CSV", partial(write_constraints, known), "constraints.csv")
     upload = st.file_uploader(
         "Upload constraints, or a list of arcs with the columns from and to", max_upload_size=5
     )

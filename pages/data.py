@@ -49,9 +49,8 @@ if upload:
     data_file.choices(study, upload)
 if notes := study.table.attrs.get("notes"):
     st.info("\n".join(f"- {plain(note)}" for note in notes), title="Tidied while reading")
-st.dataframe(
-    study.table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS], hide_index=True, height=283, placeholder="–"
-)
+preview = study.table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+st.dataframe(preview, hide_index=True, width="content", height=283, placeholder="–")
 if rows > PREVIEW_ROWS or columns > PREVIEW_COLUMNS:
     shown = f"{min(rows, PREVIEW_ROWS)} rows of {min(columns, PREVIEW_COLUMNS)} columns"
     st.caption(f"The first {shown}. A dash is a missing value.")

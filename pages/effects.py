@@ -1,3 +1,5 @@
+"""How large, and what should I adjust for?"""
+
 import streamlit as st
 
 from bnengine.inference.effects import with_support

@@ -27,7 +27,7 @@ def estimate() -> bool:
     st.markdown(
         f"{count(len(data.nodes), 'variable')} and {count(data.n_rows, 'row')}  \n"
         f"{method} with up to **{models}** to fit  \n"
-        f"Time: **{duration(planned.seconds)}**; memory: about {megabytes:,.0f} MB"
+        f"Time: **{duration(planned.seconds)}**  \nMemory: about {megabytes:,.0f} MB"
     )
     return True
 

@@ -1,6 +1,8 @@
+"""What was found, and how well does each node fit?"""
+
 import streamlit as st
 
-from bnengine.share.drawing import draw_result
+from bnengine.share.drawing import MANY_NODES, draw_result
 from bnengine.ui import (
     canvas,
     network_compare,
@@ -18,7 +20,7 @@ assert run is not None
 
 drawing = draw_result(run.result, study.layout)
 network_tools.show(study, run, drawing)
-picture, details = st.columns([7 if len(drawing.nodes) > 25 else 5, 2])
+picture, details = st.columns([7 if len(drawing.nodes) > MANY_NODES else 5, 2])
 with picture:
     canvas.show(drawing, "picked", study.layout)
 

@@ -10,9 +10,9 @@ from bnengine.share import tables, wording
 from bnengine.share.exchange import FORMATS, write_network
 from bnengine.share.methods import as_text, methods
 from bnengine.share.outputs import OUTPUTS
-from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import page, visitor
 from bnengine.ui.bound import bound, remembered
+from bnengine.ui.download import download, download_csv
 from bnengine.ui.text import plain
 
 # Work in progress can be saved before anything is learned.
@@ -24,19 +24,16 @@ run = study.run
 stem = re.sub(r"\W+", "-", study.title).strip("-")[:60].lower() or "network"
 
 
-def download(
+def offer(
     label: str, suffix: str, primary: bool = False, off: bool = False, **choices: bool
 ) -> None:
-    """The file is made on the click, from the run that was on show when the page was drawn."""
-
-    st.download_button(
+    """The file is made from the run that was on show when the page was drawn."""
+    download(
         label,
         lambda: OUTPUTS[suffix].render(replace(study, run=run), **choices),
-        file_name=f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
+        f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
         key=f"download {suffix}",
-        on_click="ignore",
         type="primary" if primary else "secondary",
-        icon=":material/download:",
         disabled=off,
     )
 
@@ -70,7 +67,7 @@ def show_report() -> None:
         describe()
     st.space("stretch")
     with st.container(horizontal=True, vertical_alignment="center"):
-        download("Download the report", ".html", primary=True, off=run is None)
+        offer("Download the report", ".html", primary=True, off=run is None)
         if run is None:
             st.page_link(
                 page.path("learn"), label="Learn a network first", icon=page.STEPS["learn"]
@@ -96,7 +93,7 @@ def show_project() -> None:
     else:
         st.caption("Without them, whoever opens it sees the results, and needs the data to go on.")
     st.space("stretch")
-    download("Save the project", ".bnproject", rows=rows)
+    offer("Save the project", ".bnproject", rows=rows)
 
 
 if study.awaits_rows:
@@ -124,30 +121,25 @@ with figures:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Forest plot**", width=100)
         for kind in "svg", "pdf", "png":
-            download(kind.upper(), f".forest.{kind}", off=no_plot)
+            offer(kind.upper(), f".forest.{kind}", off=no_plot)
             with buttons:
-                download(kind.upper(), f".{kind}", greyscale=greyscale)
+                offer(kind.upper(), f".{kind}", greyscale=greyscale)
     st.caption(
         "The nodes stand where you left them. Shapes and lines say all that the colours say."
     )
 
 with sheets:
-    download("Excel workbook of all tables", ".xlsx")
+    offer("Excel workbook of all tables", ".xlsx")
     st.caption("Or one at a time, as CSV:")
     with st.container(horizontal=True):
         for name in available:
-            st.download_button(
-                name,
-                partial(tables.table_csv, replace(study), name),
-                file_name=f"{stem}-{name.lower().replace(' ', '-')}.csv",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+            file = f"{stem}-{name.lower().replace(' ', '-')}.csv"
+            download(name, partial(tables.table_csv, replace(study), name), file)
 
 with text:
     st.caption("Written from the settings of this run. Read it through, and make it your own.")
     st.text(as_text(*methods(study, run.effects)))
-    download("Download as text", ".methods.txt")
+    offer("Download as text", ".methods.txt")
 
 with exchange:
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -160,7 +152,7 @@ with exchange:
             format_func=lambda name: FORMATS[name].title,
             width=320,
         )
-        download("Download", FORMATS[chosen].suffix)
+        offer("Download", FORMATS[chosen].suffix)
     st.code(write_network(run.result.network, chosen), None, wrap_lines=True, height=220)
     st.caption(
         "To bring a network in, use Network to score or compare it, Learn to start from it, or "
@@ -169,9 +161,9 @@ with exchange:
 
 with scripts:
     with st.container(horizontal=True):
-        download("Python", ".py")
-        download("R, with abn", ".abn.R", off=run.result.problem is None)
-        download("R, with bnlearn", ".bnlearn.R", off=run.result.problem is None)
+        offer("Python", ".py")
+        offer("R, with abn", ".abn.R", off=run.result.problem is None)
+        offer("R, with bnlearn", ".bnlearn.R", off=run.result.problem is None)
     source = wording.data_file(study, run)
     st.caption(
         f"Each reads {plain(source)} from the folder it is run in. Python repeats this run. "
@@ -179,11 +171,5 @@ with scripts:
         "settings that have no counterpart."
     )
     if source != wording.file_name(study) and run.result.problem:
-        st.download_button(
-            "The rows, as data.csv",
-            partial(to_csv, run.result.problem.data.table),
-            file_name=source,
-            on_click="ignore",
-            icon=":material/download:",
-            help="These data came from no file, so the scripts need this one.",
-        )
+        st.caption("These data came from no file, so the scripts need this one.")
+        download_csv(run.result.problem.data.table, source, "The rows, as data.csv")

@@ -1,3 +1,5 @@
+"""Which arcs can I trust?"""
+
 from functools import partial
 
 import streamlit as st
@@ -56,7 +58,7 @@ with st.container(border=True), page.refusals():
             "rows",
             options=METHODS,
             format_func=METHODS.get,
-            width=260,
+            width=210,
         )
         replicates = remembered(
             st.number_input,
@@ -66,7 +68,7 @@ with st.container(border=True), page.refusals():
             min_value=1,
             max_value=MOST_REPLICATES,
             step=100,
-            width=170,
+            width=140,
             disabled=method == "posterior",
         )
         with st.popover("Seed", type="tertiary"):
@@ -100,7 +102,7 @@ st.subheader(support.title, anchor=False)
 for note in support.notes:
     (st.warning if note.startswith("Not converged") else st.caption)(plain(note))
 
-picture, controls = st.columns([5, 2], gap="medium")
+controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
 with controls:
     percent = remembered(
         st.slider,
@@ -110,6 +112,9 @@ with controls:
         min_value=1,
         max_value=100,
         format="%d%%",
+        width=290,
+        help="An arc's support is the share of the replicates that have it, or its probability. "
+        "The arcs that are kept make up the consensus network.",
     )
     by_direction = remembered(
         st.toggle,
@@ -118,28 +123,27 @@ with controls:
         False,
         help="As abn does. A sure link whose direction is unclear may then be lost.",
     )
-    agreed = consensus(support, percent / 100, by_direction)
-    changes = compare(agreed.network, result.network)
-    difference = (
+agreed = consensus(support, percent / 100, by_direction)
+changes = compare(agreed.network, result.network)
+verdict = f"The consensus has **{count(len(agreed.network.arcs), 'arc')}**. "
+if changes.edits:
+    verdict += (
         f"Against the current network, {len(changes.missing)} removed, {len(changes.extra)} added, "
         f"{len(changes.reversed)} reversed."
     )
-    size = count(len(agreed.network.arcs), "arc")
-    st.markdown(f"The consensus has **{size}**. {difference if changes.edits else ''}")
-    if agreed.dropped:
-        left_out = plain(", ".join(map(arrows, agreed.dropped[:MOST_NAMED])))
-        more = ", and more, as the table shows" * (len(agreed.dropped) > MOST_NAMED)
-        st.warning(f"Dropped as the weakest arc of a cycle: {left_out}{more}.")
-    if not changes.edits:
-        st.success("It is the current network, which Effects and Share use.")
-    elif st.button("Adopt the consensus", type="primary", help="Effects and Share then use it."):
-        with page.refusals():
-            adopted = assess(problem_of(result), agreed.network, result.search)
-            label = f"{study.next_label()} (consensus at {percent}%)"
-            study.keep(Run(label, run.analysis, run.fingerprint, adopted, support))
-            st.rerun()
+else:
+    verdict += "It is the current network, which Effects and Share use."
+st.markdown(verdict)
+if changes.edits and controls.button(
+    "Adopt the consensus", type="primary", help="Effects and Share then use it."
+):
+    with page.refusals():
+        adopted = assess(problem_of(result), agreed.network, result.search)
+        label = f"{study.next_label()} (consensus at {percent}%)"
+        study.keep(Run(label, run.analysis, run.fingerprint, adopted, support))
+        st.rerun()
 
-network_tab, table_tab, map_tab = picture.tabs(
+network_tab, table_tab, map_tab = st.tabs(
     ["Consensus network", "Table", "Heat map"], key="stability view", on_change="rerun"
 )
 if network_tab.open and len(agreed.network.arcs) > max(MOST_ARCS_DRAWN, 2 * len(support.nodes)):
@@ -154,5 +158,9 @@ if table_tab.open:
 if map_tab.open:
     with map_tab:
         heat_map(support, by_direction)
+if agreed.dropped:  # Below the picture, which would otherwise jump as the slider moves.
+    left_out = plain(", ".join(map(arrows, agreed.dropped[:MOST_NAMED])))
+    more = ", and more, as the table shows" * (len(agreed.dropped) > MOST_NAMED)
+    st.warning(f"Dropped as the weakest arc of a cycle: {left_out}{more}.")
 
 page.next_step("effects")

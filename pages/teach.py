@@ -1,3 +1,5 @@
+"""How does this method behave when the truth is known?"""
+
 import streamlit as st
 
 from bnengine.ui import page

@@ -1,6 +1,7 @@
 """What is each column, and which rows will I lose?"""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count
 from bnengine.ui import page, variables_edits, variables_recodes
 from bnengine.ui.download import download_csv
+from bnengine.ui.tables import show_table
 from bnengine.ui.text import plain
 
 study = page.begin("Variables", "What is each column, and which rows will I lose?", needs="data")
@@ -33,12 +35,6 @@ except InputError as refusal:
 
 with suppress(InputError):  # The same refusal stands above.
     variables_edits.table(study, data)
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.caption(
-        "Double-click a role, family or reference to change it. "
-        "⚠ marks a guess worth a look; the last column says why."
-    )
-    variables_edits.shortlist(study)
 variables_recodes.made(study)
 variables_recodes.person_time(study)
 
@@ -53,24 +49,25 @@ elif filters.open:
 elif data is None:
     st.info("This appears once the problem above is put right.")
 elif flow.open:
+    rows = partial(st.column_config.NumberColumn, format="localized")
     headings = {
         "step": "Step",
         "column": None,
-        "failing": "Rows affected",
-        "lost": "Lost at this step",
-        "left": "Rows left",
-        "won_back": "Won back without it",
+        "failing": rows("Rows affected"),
+        "lost": rows("Lost at this step", help="Those that no earlier step has taken."),
+        "left": rows("Rows left"),
+        "won_back": rows("Won back without it", help="The rows that this step alone costs."),
     }
-    flow.dataframe(data.row_flow, hide_index=True, placeholder="", column_config=headings)
     with flow:
-        download_csv("Download as CSV", data.row_flow, "row-flow.csv")
+        show_table(data.row_flow, headings)
+        download_csv(data.row_flow, "row-flow.csv")
 elif summary.open:
     categorical = [name for name, column in data.columns.items() if column.levels]
-    by = summary.selectbox("Split by", categorical, index=None, placeholder="Nothing", width=300)
-    table = table_one(data, by)
-    summary.dataframe(table, hide_index=True)
     with summary:
-        download_csv("Download as CSV", table, "table-1.csv")
+        by = st.selectbox("Split by", categorical, index=None, placeholder="Nothing", width=300)
+        table = table_one(data, by)
+        show_table(table)
+        download_csv(table, "table-1.csv")
 else:
     with review:
         variables_edits.findings(study)

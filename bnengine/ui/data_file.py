@@ -104,17 +104,17 @@ def choices(study: Study, upload: Upload) -> None:
         if len(upload.sheets) > 1:
             choice(st.selectbox, "Sheet or object", "sheet", options=upload.sheets)
         encodings = list(dict.fromkeys([made.get("encoding") or "utf-8", *ENCODINGS]))
-        choice(st.selectbox, "Encoding", "encoding", options=encodings, width=180)
+        choice(st.selectbox, "Encoding", "encoding", options=encodings, width=170)
         names = SEPARATORS.__getitem__
         choice(
-            st.selectbox, "Separator", "separator", options=SEPARATORS, format_func=names, width=180
+            st.selectbox, "Separator", "separator", options=SEPARATORS, format_func=names, width=170
         )
         marks = {".": "point (1,234.5)", ",": "comma (1.234,5)"}
         choice(
-            st.selectbox, "Decimal mark", "decimal", options=marks, format_func=marks.get, width=180
+            st.selectbox, "Decimal mark", "decimal", options=marks, format_func=marks.get, width=170
         )
         none = "The line that holds the column names; 0 if there is none."
-        choice(st.number_input, "Header row", "header_row", min_value=0, help=none, width=180)
+        choice(st.number_input, "Header row", "header_row", min_value=0, help=none, width=170)
 
 
 def cell_choices(study: Study, upload: Upload) -> None:

@@ -14,16 +14,21 @@ from bnengine.graph.network import arrows
 from bnengine.inference.effects import INTERVAL, format_interval, rounded
 from bnengine.inference.total_effect import TotalEffect, total_effect, usual_contrast
 from bnengine.search.result import Result
+from bnengine.share.drawing import MANY_NODES
 from bnengine.share.effect_styles import draw_paths
 from bnengine.share.shapes import Point
-from bnengine.share.spreadsheet import to_csv
 from bnengine.ui import canvas, jobs
-from bnengine.ui.effects_direct import download
+from bnengine.ui.download import download_csv
 from bnengine.ui.effects_state import Fit, Workspace
+from bnengine.ui.tables import show_table
 from bnengine.ui.text import plain
 from bnengine.work import Progress
 
 MAX_SIMULATED_ROWS = 200_000
+_BACK_DOOR = (
+    "A back-door path joins exposure and outcome through a common cause, and confounds them while "
+    "it is open. Adjusting for a minimal set closes all such paths, with no variable to spare."
+)
 
 
 def question(space: Workspace, layout: dict[str, Point]) -> None:
@@ -53,11 +58,14 @@ def question(space: Workspace, layout: dict[str, Point]) -> None:
             help="Variables to keep out of the adjustment sets, such as those that a new study "
             "would not measure.",
         )
-    picture, answers = st.columns([5, 4], gap="medium")
+    if len(nodes) > MANY_NODES:
+        answers, picture = st.container(), st.container()
+    else:
+        picture, answers = st.columns([4, 3], gap="medium")
     with picture:
         canvas.show(draw_paths(result, exposure, outcome, layout), "paths", layout, clicks=False)
     with answers:
-        st.subheader("What to adjust for", anchor=False)
+        st.subheader("What to adjust for", anchor=False, help=_BACK_DOOR)
         _adjustment(space, exposure, outcome, unavailable)
         if space.fit:
             st.subheader("Total effect", anchor=False)
@@ -129,7 +137,7 @@ def _show_total(total: TotalEffect) -> None:
             for row in own
         }
         table = pd.DataFrame(effects.items(), columns=["Measure", f"Effect ({INTERVAL})"])
-        st.dataframe(table, hide_index=True)
+        show_table(table)
     for note in total.notes:
         st.info(plain(note))
 
@@ -185,14 +193,13 @@ def simulation(space: Workspace, fit: Fit) -> None:
         jobs.start("Simulating data", work)
     if fit.simulated and fit.simulated[0] == (n, seed, do):
         table = fit.simulated[1]
-        st.dataframe(table.head(100), hide_index=True, height=280)
-        label = f"{count(n, 'simulated row')} (CSV)"
-        download(label, partial(to_csv, table), "simulated.csv", "text/csv")
+        st.dataframe(table.head(100), hide_index=True, width="content", height=280)
+        download_csv(table, "simulated.csv", f"{count(n, 'simulated row')} (CSV)")
 
 
 def _ask_value(space: Workspace, data: Dataset, label: str, node: str, default: Any) -> Any:
     column = data.columns[node]
-    ask = partial(space.ask, label=label, name=f"{label} {node}", width=150)
+    ask = partial(space.ask, label=label, name=f"{label} {node}", width=140)
     if column.levels:
         return ask(st.selectbox, default=default, options=column.levels)
     if FAMILIES[column.family].count:

@@ -8,7 +8,8 @@ from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
 from bnengine.study import Study
 from bnengine.ui import jobs
 from bnengine.ui.effects_state import Fit, Workspace
-from bnengine.ui.text import plain
+from bnengine.ui.tables import show_table
+from bnengine.ui.text import by_remark
 
 _NUMBERS = {
     "dispersion": ("Dispersion", "Observed over expected variance; near 1 if the family fits."),
@@ -23,7 +24,7 @@ def show(study: Study, space: Workspace, fit: Fit) -> None:
     table, data = fit.diagnostics, fit.fitted.data
     flagged = table.loc[table["remarks"] != "", "remarks"]
     if len(flagged):
-        st.warning("\n".join(f"- **{plain(node)}**: {text}" for node, text in flagged.items()))
+        st.warning(by_remark(flagged))
     else:
         st.success("Every model converged, with no separation, collinearity or overdispersion.")
     poisson = [
@@ -54,19 +55,14 @@ def show(study: Study, space: Workspace, fit: Fit) -> None:
             "A bend in the line of their means suggests a curved relation, and a funnel another "
             f"family or scale.{sampled}"
         )
-    st.dataframe(
-        table.drop(columns=["remarks", "overdispersed"])
-        .dropna(axis="columns", how="all")
-        .reset_index(),
-        hide_index=True,
-        height="content",
-        placeholder="",
-        column_config={name: name.title() for name in ("node", "family", "method", "converged")}
-        | {
-            name: st.column_config.NumberColumn(title, help=meaning, format="%.2f")
-            for name, (title, meaning) in _NUMBERS.items()
-        },
-    )
+    shown = table.drop(columns=["remarks", "overdispersed"]).dropna(axis="columns", how="all")
+    shown["converged"] = table["converged"].map({True: "yes", False: "no"})
+    words = {name: name.title() for name in ("node", "family", "method", "converged")}
+    numbers = {
+        name: st.column_config.NumberColumn(title, help=meaning, format="%.2f")
+        for name, (title, meaning) in _NUMBERS.items()
+    }
+    show_table(shown.reset_index(), words | numbers)
 
 
 def _axis(field: str, title: str, **more: Any) -> dict[str, Any]:
@@ -74,7 +70,7 @@ def _axis(field: str, title: str, **more: Any) -> dict[str, Any]:
 
 
 def _calibration_chart() -> dict[str, Any]:
-    x = _axis("predicted", "Predicted probability", axis={"format": "%"})
+    x = _axis("predicted", "Predicted probability", axis={"format": ".1~%"})
     colour = {"field": "level", "type": "nominal", "title": "Level", "sort": None}
     observed = _axis("observed", "Observed share", axis={"format": "%"})
     details = [_axis(name, name, format=".1%") for name in ("predicted", "observed")]

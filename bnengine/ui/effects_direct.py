@@ -12,10 +12,12 @@ from bnengine.search.result import Result
 from bnengine.share.effect_styles import abbreviations, draw_effects
 from bnengine.share.forest import forest_plot
 from bnengine.share.shapes import Point
-from bnengine.share.spreadsheet import to_csv
+from bnengine.share.sheet import FORMATS
 from bnengine.ui import canvas
 from bnengine.ui.bound import bound
+from bnengine.ui.download import download, download_csv
 from bnengine.ui.effects_state import Workspace
+from bnengine.ui.tables import show_table
 from bnengine.ui.text import plain
 
 _ESTIMATOR_TITLES = {
@@ -24,7 +26,6 @@ _ESTIMATOR_TITLES = {
     "firth": "Firth",
     "bayes": "Bayesian",
 }
-_FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 
 def settings(space: Workspace, fitted: FittedNetwork) -> None:
@@ -70,27 +71,27 @@ def _edit_steps(space: Workspace, fitted: FittedNetwork, steps: dict[str, Step])
 
 def table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
     shown = paper_table(effects)
-    st.dataframe(shown, hide_index=True, height="content" if len(shown) <= 25 else 700)
+    show_table(shown)
     notes(effects)
     if fitted and fitted.data.relative_weights is not None:
         st.caption("The intervals allow for the weights, by sandwich errors.")
     with st.container(horizontal=True):
-        download("This table (CSV)", partial(to_csv, shown), "effects.csv", "text/csv")
+        download_csv(shown, "effects.csv", "This table (CSV)")
         if fitted:
-            every = partial(to_csv, fitted.coefficients)
-            download("All coefficients (CSV)", every, "coefficients.csv", "text/csv")
+            download_csv(fitted.coefficients, "coefficients.csv", "All coefficients (CSV)")
 
 
 def forest(effects: pd.DataFrame) -> None:
     # The plot is black on white. So blended, it takes on the page's background in either theme.
     st.html("<style>.st-key-forest { filter: invert(1); mix-blend-mode: difference; }</style>")
-    plot = forest_plot(effects).decode()
+    with st.spinner("Drawing"):
+        plot = forest_plot(effects).decode()
     st.container(key="forest").image(plot, width=820, alt="Forest plot of the table of effects")
     notes(effects)
     with st.container(horizontal=True):
-        for format, mime in _FIGURE_TYPES.items():
+        for format in FORMATS:
             figure = partial(forest_plot, effects, format)
-            download(format.upper(), figure, f"forest-plot.{format}", mime)
+            download(format.upper(), figure, f"forest-plot.{format}")
 
 
 def on_network(result: Result, effects: pd.DataFrame, layout: dict[str, Point]) -> None:
@@ -100,7 +101,3 @@ def on_network(result: Result, effects: pd.DataFrame, layout: dict[str, Point]) 
 
 def notes(effects: pd.DataFrame) -> None:
     st.caption("  \n".join(map(plain, footnotes(effects))))
-
-
-def download(label: str, contents: Any, name: str, mime: str) -> None:
-    st.download_button(label, contents, name, mime, on_click="ignore", icon=":material/download:")

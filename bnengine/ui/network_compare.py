@@ -9,9 +9,11 @@ from bnengine.graph.network import Network
 from bnengine.scores.node_table import score_network
 from bnengine.share.drawing import draw_comparison
 from bnengine.study import Run, Study
-from bnengine.ui import canvas, visitor
+from bnengine.ui import canvas
+from bnengine.ui.fits import idle_problem
 from bnengine.ui.network_input import network_input
-from bnengine.ui.network_tools import BUSY, NEEDS_DATA, describe
+from bnengine.ui.network_tools import describe
+from bnengine.ui.tables import show_table
 from bnengine.ui.text import plain
 
 _OWN = "My own network"
@@ -56,7 +58,7 @@ def show(study: Study, shown: Run) -> None:
         "Reversed arcs point as they do in the network."
     )
     if found.edits:
-        st.dataframe(_differences(found), hide_index=True)
+        show_table(_differences(found))
 
 
 def _score_like(run: Run, reference: Network, other: Run | None) -> float:
@@ -68,10 +70,7 @@ def _score_like(run: Run, reference: Network, other: Run | None) -> float:
 
     if other and basis(other) == basis(run):
         return other.result.score
-    if (problem := run.result.problem) is None:
-        raise InputError(NEEDS_DATA)
-    if visitor.current().busy:
-        raise InputError(BUSY)
+    problem = idle_problem(run.result)
     with st.spinner("Scoring the reference"):
         table = score_network(problem.data, reference, problem.score, problem.prior)
     return float(table["score"].sum())

@@ -14,7 +14,7 @@ from bnengine.scores.inspection import runners_up
 from bnengine.search.result import Problem, Result
 from bnengine.study import Run, Study
 from bnengine.ui import network_edits, page, visitor
-from bnengine.ui.network_tools import BUSY, NEEDS_DATA
+from bnengine.ui.fits import NEEDS_DATA, idle_problem
 from bnengine.ui.text import plain
 
 _RULES = {
@@ -114,12 +114,10 @@ def _node(run: Run, node: str) -> None:
         help="The best sets that add (+), drop (−) or swap one parent, and the change in score. "
         "Those marked (cycle) would close a cycle with the other arcs.",
     )
-    if result.problem is None:
-        st.caption(NEEDS_DATA)
-    elif visitor.current().busy:
-        st.caption(BUSY)
-    else:
-        _runners_up(result.problem, result.network, node)
+    try:
+        _runners_up(idle_problem(result), result.network, node)
+    except InputError as refusal:
+        st.caption(plain(refusal))
 
 
 def _effects(run: Run, node: str) -> None:
@@ -135,7 +133,9 @@ def _effects(run: Run, node: str) -> None:
     for (outcome, measure), rows in table.groupby(["Outcome", "Measure"], sort=False):
         lines = [f":gray[{str(measure).capitalize()} ({INTERVAL}) for] {plain(outcome)}"]
         for row in rows.to_dict("records"):
-            effect = row[f"Effect ({INTERVAL})"].replace(" ", "\N{NO-BREAK SPACE}")
+            effect = row[f"Effect ({INTERVAL})"].replace(
+                " to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"
+            )
             note = f" :gray[{row['Note']}]" if row.get("Note") else ""
             lines.append(
                 f"- **{plain(row['Parent'])}**, {plain(row['Comparison'])}: {effect}{note}"
@@ -158,7 +158,7 @@ def _runners_up(problem: Problem, network: Network, node: str) -> None:
             return f"{_signed(amount)} :gray[(cycle)]"
         return _signed(amount)
 
-    with page.refusals(), st.spinner("Scoring"):
+    with st.spinner("Scoring"):
         cache = ScoreCache(problem.data, problem.score, problem.prior)
         best = runners_up(cache, cache.space(problem.constraints), node, parents)
         table = {

@@ -10,7 +10,7 @@ from bnengine.graph.edits import nodes_at_limit
 from bnengine.search.sweep import Sweep, sweep
 from bnengine.study import Run, Study
 from bnengine.ui import jobs, network_edits, page, visitor
-from bnengine.ui.network_tools import NEEDS_DATA
+from bnengine.ui.fits import NEEDS_DATA
 from bnengine.ui.text import plain
 from bnengine.work import Progress
 

@@ -13,6 +13,7 @@ from bnengine.share.score_table import FORMS, score_table
 from bnengine.study import Run, Study
 from bnengine.ui import canvas
 from bnengine.ui.download import download_csv
+from bnengine.ui.tables import show_table
 from bnengine.ui.text import plain
 
 MOST_EQUIVALENTS = 500
@@ -28,7 +29,7 @@ def nodes(run: Run) -> None:
         "Log-likelihood and score are higher for a better model; AIC, BIC and MDL are lower, as in "
         "R. The search maximises the total score."
     )
-    _download(table, "node-scores.csv")
+    download_csv(table, "node-scores.csv")
 
 
 def arcs(run: Run) -> None:
@@ -39,18 +40,18 @@ def arcs(run: Run) -> None:
         "value where it would close a cycle, break a constraint or have no score."
     )
     columns = {
-        "parent": st.column_config.TextColumn("From"),
-        "child": st.column_config.TextColumn("To"),
+        "parent": "From",
+        "child": "To",
         "on_removal": change("If removed"),
         "on_reversal": change("If reversed"),
-        "undecided": st.column_config.TextColumn("Direction undecided"),
-        "required": st.column_config.TextColumn("Required"),
+        "undecided": "Direction undecided",
+        "required": "Required",
     }
     shown = table[list(columns)]
     for name in "undecided", "required":  # Tick boxes would invite a click.
         shown[name] = table[name].map({True: "yes", False: "no"})
-    st.dataframe(shown, hide_index=True, column_config=columns, placeholder="–")
-    _download(table, "arcs.csv")
+    show_table(shown, columns)
+    download_csv(table, "arcs.csv")
 
 
 def equivalence_class(study: Study, run: Run) -> None:
@@ -76,9 +77,3 @@ def equivalence_class(study: Study, run: Run) -> None:
     with st.expander("The other networks"):
         turned = [", ".join(f"{b} → {a}" for a, b in member) for member in members[1:]]
         st.dataframe({"Each has these arcs in place of their opposites": turned})
-
-
-def _download(table: pd.DataFrame, name: str) -> None:
-    download_csv(
-        "Download as CSV", table, name, key=name, icon=":material/download:", type="tertiary"
-    )

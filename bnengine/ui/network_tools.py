@@ -12,11 +12,9 @@ from bnengine.share.score_table import as_text, score_table
 from bnengine.study import Run, Study
 from bnengine.ui import network_edits, page
 from bnengine.ui.bound import bound
+from bnengine.ui.download import download
+from bnengine.ui.fits import NEEDS_DATA
 from bnengine.ui.text import plain
-
-NEEDS_DATA = "This needs the data behind the network. Load them on the Data page."
-# A running job holds the fitted models, and the page would stand still until it ended.
-BUSY = "This will be worked out when the running job has ended."
 
 
 def show(study: Study, run: Run, drawing: Drawing) -> None:
@@ -75,13 +73,11 @@ def _downloads(study: Study, run: Run, drawing: Drawing) -> None:
         return to_html(drawing, title, as_text(score_table(run.result)))
 
     with st.popover("Download", icon=":material/download:"):
-        st.download_button(
-            "Interactive page (HTML)", offline_page, "network.html", "text/html", on_click="ignore"
-        )
+        download("Interactive page (HTML)", offline_page, "network.html")
         st.caption("One file with the picture and the scores. It works offline and holds no rows.")
         st.markdown("**Figure for a journal**")
         greyscale = st.toggle("Greyscale", key="network greyscale")
         with st.container(horizontal=True):
             for suffix in FORMATS:
                 make = partial(figure, drawing, suffix, greyscale)
-                st.download_button(suffix.upper(), make, f"network.{suffix}", on_click="ignore")
+                download(suffix.upper(), make, f"network.{suffix}")

@@ -3,17 +3,21 @@
 import pandas as pd
 import streamlit as st
 
-from bnengine.errors import count
+from bnengine.errors import InputError, count
 from bnengine.scores.cache import ScoreCache
 from bnengine.scores.inspection import evaluated_sets
 from bnengine.search.result import Result
 from bnengine.study import Run
-from bnengine.ui import visitor
 from bnengine.ui.download import download_csv
+from bnengine.ui.fits import idle_problem
+from bnengine.ui.tables import show_table
 from bnengine.ui.text import plain
 
 SHOWN_ROWS = 2_000
-_SCORE = st.column_config.NumberColumn(format="%.2f")
+_COLUMNS = {
+    "df": "Parameters",
+    "score": st.column_config.NumberColumn("Score", format="%,.2f"),
+}
 
 
 def show(run: Run) -> None:
@@ -32,14 +36,12 @@ def show(run: Run) -> None:
 
 
 def _parent_sets(result: Result) -> None:
-    if result.problem is None:
-        st.info("The rows of this run are not loaded. Learn again to see its parent sets.")
-        return
     if st.session_state.get("evaluated", [None])[0] is not result:
-        if visitor.current().busy:  # The job may hold the fits for as long as it runs.
-            st.info("They can be listed when the running job has ended.")
+        try:
+            problem = idle_problem(result)
+        except InputError as refusal:
+            st.info(plain(refusal))
             return
-        problem = result.problem
         with st.spinner("Listing them"):
             table = evaluated_sets(ScoreCache(problem.data, problem.score, problem.prior))
         st.session_state["evaluated"] = result, table
@@ -82,10 +84,9 @@ def _steps(steps: pd.DataFrame) -> None:
 
 
 def _table(table: pd.DataFrame, noun: str, file: str) -> None:
-    st.dataframe(
-        table.head(SHOWN_ROWS), hide_index=True, column_config={"score": _SCORE}, placeholder=""
-    )
+    headings = {name: name.capitalize() for name in table.columns}
+    show_table(table.head(SHOWN_ROWS), headings | _COLUMNS)
     with st.container(horizontal=True, vertical_alignment="center"):
-        download_csv(f"Download {count(len(table), noun)}", table, file, icon=":material/download:")
+        download_csv(table, file, f"Download {count(len(table), noun)}")
         if len(table) > SHOWN_ROWS:
             st.caption(f"The first {SHOWN_ROWS:,} are shown.")

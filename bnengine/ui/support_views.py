@@ -9,6 +9,7 @@ import streamlit as st
 from bnengine.inference.support import ArcSupport
 from bnengine.share.drawing import BLUE
 from bnengine.ui.download import download_csv
+from bnengine.ui.tables import show_table
 
 _MOST_LABELLED = 20
 
@@ -25,22 +26,27 @@ def support_table(table: pd.DataFrame) -> None:
         "support": percent("This way"),
         "reverse": percent("Other way"),
         "learned": "Learned",
-        "consensus": st.column_config.TextColumn("Consensus", width=150),
+        "consensus": "Consensus",
     }
     shares = "either_direction", "support", "reverse"
     in_percent = table.assign(**{name: 100 * table[name] for name in shares})
-    st.dataframe(in_percent, hide_index=True, column_config=columns)
-    download_csv("Download the table", table, "arc_support.csv")
+    show_table(in_percent, columns)
+    download_csv(table, "arc-support.csv")
 
 
 def heat_map(support: ArcSupport, by_direction: bool) -> None:
     measure = "support" if by_direction else "either_direction"
     nodes = list(support.nodes)
     titles = ("Parent", "Child") if by_direction else (None, None)
-    cell = max(9, min(44, 620 // len(nodes)))
+    cell = max(14, min(44, 480 // len(nodes)))
     place = {"type": "nominal", "scale": {"domain": nodes}}
-    axis = {"labelLimit": 180, "labelOverlap": False, "labelFontSize": min(12, cell - 1)}
-    slant = {"labelAngle": -45 if len(nodes) <= _MOST_LABELLED else -90}
+    axis = {
+        "labelLimit": 180,
+        "labelOverlap": False,
+        "labelFlush": False,
+        "labelFontSize": 12 if cell > 14 else 11,
+    }
+    slant = {"orient": "top", "labelAngle": -45 if len(nodes) <= _MOST_LABELLED else -90}
     squares = {
         "mark": {"type": "rect", "color": BLUE},
         "encoding": {
@@ -48,7 +54,12 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
                 "field": measure,
                 "type": "quantitative",
                 "scale": {"domain": [0, 1], "range": [0.04, 1]},
-                "legend": {"title": "Support", "format": ".0%", "symbolType": "square"},
+                "legend": {
+                    "title": "Support",
+                    "format": ".0%",
+                    "symbolType": "square",
+                    "orient": "bottom",
+                },
             }
         },
     }
@@ -76,4 +87,5 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
     }
     table = support.arc_table.query("either_direction > 0")
     # Rounded here, since the browser would round a half otherwise than the picture does.
-    st.vega_lite_chart(table.assign(label=table[measure].map("{:.0%}".format)), chart)
+    labels = table[measure].map("{:.0%}".format).str.removesuffix("%")
+    st.vega_lite_chart(table.assign(label=labels), chart, width=260 + min(44 * len(nodes), 1000))

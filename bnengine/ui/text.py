@@ -2,6 +2,8 @@
 
 import re
 
+import pandas as pd
+
 from bnengine.errors import count
 
 # A word to which neither Markdown nor Streamlit's additions (emoji, icons, arrows) give a meaning.
@@ -23,6 +25,14 @@ def _literal(word: str) -> str:
         return word
     fence = "`" * (max(map(len, re.findall("`+", word)), default=0) + 1)
     return f"{fence} {word} {fence}" if "`" in word else f"`{word}`"
+
+
+def by_remark(remarks: pd.Series) -> str:
+    """A Markdown list that gives each remark once, after the names in the index that share it."""
+    return "\n".join(
+        f"- **{plain(', '.join(shared.index))}**: {plain(remark)}"
+        for remark, shared in remarks.groupby(remarks, sort=False)
+    )
 
 
 def duration(seconds: float) -> str:

@@ -11,16 +11,15 @@ from bnengine.data.dataset import Dataset
 from bnengine.data.describe import overview
 from bnengine.data.editing import ROLES, Editor
 from bnengine.data.review import Finding
-from bnengine.errors import InputError
+from bnengine.errors import InputError, count
 from bnengine.families import FAMILIES
 from bnengine.study import Study
 from bnengine.ui.bound import attempt, bound_table, explain
-from bnengine.ui.text import plain
+from bnengine.ui.tables import ROW_PIXELS, height, width
+from bnengine.ui.text import by_remark, plain
 
 _BY_TITLE = {family.title: name for name, family in FAMILIES.items()}
 _FINDINGS_SHOWN = 5
-_ROW_PIXELS, _ROWS_SHOWN = 33, 20
-_SCROLLING_PIXELS = round(15.6 * _ROW_PIXELS)  # A row cut in half shows that there are more.
 
 
 def editor(study: Study) -> Editor:
@@ -62,28 +61,28 @@ def table(study: Study, data: Dataset | None) -> None:
         edit(study, changes[field])
 
     names = list(rows["column"])
-    # On the name, which stays in view where a narrow screen hides the reason.
-    rows["column"] = rows["column"].mask(rows["doubtful"], "⚠ " + rows["column"])
-    hidden = ["doubtful", *(["label"] if not rows["label"].any() else [])]
-    name_width = min(30 + 7 * max(map(len, rows["column"])), 260)
+    doubtful = rows["doubtful"] | (rows["include"] & rows["reason"].str.startswith("set aside"))
+    doubts, labelled = rows[doubtful], rows["label"].any()
+    rows["column"] = rows["column"].mask(doubtful, "⚠ " + rows["column"])
     column, key = st.column_config, f"variables {study.fingerprint}"
     with st.container():  # Above the table, where it is in view however long that is.
         explain(key)
     bound_table(
-        rows.drop(columns=hidden),
+        rows.drop(columns=["doubtful"] if labelled else ["doubtful", "label"]),
         key=key,
-        column_order=[*(name for name in rows if name != "reason"), "reason"],
         store=store,
         hide_index=True,
-        height=_ROW_PIXELS * (len(rows) + 1) + 4 if len(rows) <= _ROWS_SHOWN else _SCROLLING_PIXELS,
-        row_height=_ROW_PIXELS,
+        height=height(len(rows)),
+        row_height=ROW_PIXELS,
         placeholder="",
         disabled=["column", "event", "missing", "distribution", "reason", "label"],
         column_config={
             "include": column.CheckboxColumn("Use", width=62, pinned=True),
-            "column": column.TextColumn("Column", width=name_width, pinned=True),
+            "column": column.TextColumn(
+                "Column", width=width("Column", rows["column"], 260), pinned=True
+            ),
             "role": column.SelectboxColumn(
-                "Role", options=ROLES, required=True, width=95, help=_ROLE_HELP
+                "Role", options=ROLES, required=True, width=85, help=_ROLE_HELP
             ),
             "family": column.SelectboxColumn(
                 "Family", options=list(_BY_TITLE), width=130, help=_FAMILY_HELP
@@ -92,17 +91,27 @@ def table(study: Study, data: Dataset | None) -> None:
                 "Reference", width=95, help="The level that the others are compared with."
             ),
             "event": column.TextColumn(
-                "Event", width=75, help="The level whose odds are modelled."
+                "Event",
+                width=width("Event", rows["event"], 110),
+                help="The level whose odds are modelled.",
             ),
             "missing": column.NumberColumn("Missing", format="localized", width=65),
-            "distribution": column.BarChartColumn("Distribution", y_min=0, width=95),
-            "reason": column.TextColumn("Why", help="The reason for the suggestion."),
+            "distribution": column.BarChartColumn("Distribution", y_min=0, width=85),
+            "reason": column.TextColumn(
+                "Why", width=190 if labelled else None, help="The reason for the suggestion."
+            ),
             "label": column.TextColumn("Label", width=240),
         },
     )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Double-click a role, family or reference to change it.")
+        if len(doubts):  # In full, since a cell cuts a long reason short.
+            with st.popover(f"⚠ {count(len(doubts), 'column')} to check"):
+                st.markdown(by_remark(doubts.set_index("column")["reason"]))
+        _shortlist(study)
 
 
-def shortlist(study: Study) -> None:
+def _shortlist(study: Study) -> None:
     """A survey's file has far more columns than one network needs."""
 
     def keep_only(now: Editor) -> Editor:

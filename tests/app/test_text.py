@@ -1,7 +1,8 @@
+import pandas as pd
 import pytest
 
 from bnengine.errors import count
-from bnengine.ui.text import duration, plain
+from bnengine.ui.text import by_remark, duration, plain
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,11 @@ def test_ordinary_words_are_left_alone(text):
 )
 def test_markup_is_disarmed(text, markdown):
     assert plain(text) == markdown
+
+
+def test_a_remark_is_given_once_for_all_the_names_that_share_it():
+    remarks = pd.Series({"b": "too rare", "a*b": "*constant*", "c": "too rare"})
+    assert by_remark(remarks) == "- **b, c**: too rare\n- **`a*b`**: `*constant*`"
 
 
 def test_quantities():

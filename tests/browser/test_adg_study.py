@@ -49,7 +49,7 @@ def test_the_adg_study_by_clicks(page):
 
     page.get_by_role("tab", name="Table").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download the table").click()
+        page.get_by_role("button", name="Download as CSV").click()
     table = pd.read_csv(download.value.path(), index_col=["parent", "child"])
     assert table["consensus"]["age", "pneumS"] == "below the threshold"
     for arc, published in PUBLISHED_SUPPORT.items():

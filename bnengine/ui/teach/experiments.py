@@ -104,7 +104,7 @@ def _experiment(
     run_with, table = scratch.get(title, (None, None))
     if run_with != settings:
         return None
-    download_csv("Download the results", table, "experiment.csv")
+    download_csv(table, "experiment.csv")
     return pd.DataFrame(table)
 
 
@@ -115,7 +115,7 @@ def _lines(
     by_series = {
         "field": series,
         "title": None,
-        "legend": {"orient": "bottom", "columns": 3, "symbolOpacity": 1, "symbolType": "stroke"},
+        "legend": {"orient": "bottom", "columns": 2, "symbolOpacity": 1, "symbolType": "stroke"},
     }
     colours = [BLUE, ORANGE, PURPLE, GREEN, GREY]
     dashes = [[1, 0], [6, 4], [1, 0], [1, 0], [2, 2]]

@@ -53,7 +53,8 @@ def show() -> None:
 
 
 def _show_panels(panels: tuple[Panel, ...]) -> None:
-    layout = ring(max((panel.network.nodes for panel in panels), key=len))
+    nodes = max((panel.network.nodes for panel in panels), key=len)
+    layout = ring(nodes, narrow=len(nodes) > 4)
     for number, (panel, column) in enumerate(zip(panels, st.columns(len(panels)), strict=True)):
         if panel.truth is not None:
             drawing = overlay(panel.network, panel.truth, panel.families, layout)

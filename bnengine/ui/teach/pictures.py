@@ -10,11 +10,12 @@ from bnengine.share.drawing import Drawing, Layout, draw_comparison
 _WORDS = {"Shared": "True", "Extra": "False", "Missing": "Missed"}
 
 
-def ring(nodes: Sequence[str]) -> Layout:
-    """Clockwise from the top, and flattened to suit a screen."""
+def ring(nodes: Sequence[str], narrow: bool = False) -> Layout:
+    """Clockwise from the top, and flattened to suit a screen unless it must be `narrow`."""
     radius, turn = 40 + 21 * len(nodes), 2 * math.pi / len(nodes)
+    across, down = (0.72 * radius, 0.72 * radius) if narrow else (radius, 0.6 * radius)
     return {
-        node: (radius * math.sin(turn * place), -0.6 * radius * math.cos(turn * place))
+        node: (across * math.sin(turn * place), -down * math.cos(turn * place))
         for place, node in enumerate(nodes)
     }
 

@@ -1,0 +1,20 @@
+"""Offering a file for download."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from bnengine.share.spreadsheet import to_csv
+
+
+def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
+    """The file is made on the click. The suffix of `name` gives its type."""
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **options)
+
+
+def download_csv(table: pd.DataFrame, name: str, label: str = "Download as CSV") -> None:
+    """No cell of the file is a formula."""
+    download(label, partial(to_csv, table), name, key=name)
