@@ -1,5 +1,6 @@
 """Offering a file for download."""
 
+import mimetypes
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,8 +12,11 @@ from bnengine.share.spreadsheet import to_csv
 
 
 def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
-    """The file is made on the click. The suffix of `name` gives its type."""
-    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **options)
+    """The file is made on the click."""
+    mime, _ = mimetypes.guess_type(name)
+    st.download_button(
+        label, make, name, mime, on_click="ignore", icon=":material/download:", **options
+    )
 
 
 def download_csv(table: pd.DataFrame, name: str, label: str = "Download as CSV") -> None:
