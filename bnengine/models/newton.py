@@ -55,6 +55,11 @@ def maximise(
         # So short a step cannot lead downhill, but rounding can hide its gain.
         short = length * reach < 1e-2
         if not reached >= (-np.inf if short else value - 1e-14 * abs(value)):
+            # Far along a separating direction, rounding spoils the last steps. Past a reach of a
+            # million it spoils the decrement too, which then no longer says how little is left.
+            stuck = max(length, 1e-2) * decrement < TOLERANCE and 0.5 < reach < 1e6
+            if stuck and model.kind == CATEGORICAL and not bayesian:
+                return value, SEPARATED
             may_leap &= length <= 1
             length = 1.0 if length > 1 else length / 4
             radius = length * reach

@@ -200,3 +200,18 @@ def test_firth_maximises_the_jeffreys_penalised_likelihood(node):
     best = optimize.minimize(deficit, np.zeros(3 * equations), jac="3-point", tol=1e-10)
     expected = log_likelihood(data, node, x, best.x)
     assert fit(data, node, ["b", "g"], "loglik-firth").loglik == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", [39, 67, 78])
+def test_many_levels_that_a_parent_all_but_tells_apart(seed):
+    """Each state sets a price, and some nearly the same. Rounding ends such a climb."""
+    rng = np.random.default_rng(seed)
+    state = rng.choice(49, 1000, p=rng.dirichlet(np.full(49, 0.7)))
+    price = rng.normal(2, 0.2, 49).round(2)
+    price[1:9:2] = price[0:8:2] + 0.0005
+    frame = pd.DataFrame({"state": state, "price": price[state], "old": rng.random(1000) < 0.2})
+    data = bn.Dataset(frame, {"state": "multinomial"})
+    table = bn.score_network(data, bn.Network(data.nodes, [("price", "state"), ("old", "state")]))
+    cells = frame.value_counts()
+    saturated = (cells * np.log(cells / cells.groupby(["price", "old"]).transform("sum"))).sum()
+    assert table.loc["state", "loglik"] == pytest.approx(saturated, abs=1e-5)
