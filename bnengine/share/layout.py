@@ -127,11 +127,11 @@ def _dot(
 
 
 def _shelve(boxes: Floats, joined: list[int], paths: Iterable[Floats]) -> None:
-    """Put the nodes without arcs in rows under the rest, or in columns beside a tall picture."""
+    """Put the nodes without arcs in rows under the rest, or in columns beside a narrow picture."""
     lone = [node for node in range(len(boxes)) if node not in joined]
     low, high = _corners(boxes[joined], paths)
     shares = (high - low) / _SCREEN
-    along, out = (1, 0) if shares[1] > max(shares[0], 0.8) else (0, 1)
+    along, out = (1, 0) if shares[0] < 1 and shares[1] > max(shares[0], 0.8) else (0, 1)
     room = max(high[along] - low[along], 420, 100 * np.sqrt(len(lone)))
     edge = high[out] + 40
     while lone:

@@ -34,10 +34,14 @@ class NetworkView {
     const tools = addTo(this.root, "div", { className: "bn-tools" });
     const fillScreen = () =>
       document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen();
+    const showAll = () => {
+      this.whole = true;
+      this.fit();
+    };
     for (const [textContent, title, onclick] of [
       ["+", "Zoom in (or hold Ctrl and scroll)", () => this.zoom(1.3)],
       ["−", "Zoom out", () => this.zoom(1 / 1.3)],
-      ["Fit", "Show the whole network", () => this.fit(true)],
+      ["Fit", "Show the whole network", showAll],
       ["Full screen", "Fill the screen, or leave it", fillScreen],
     ]) {
       addTo(tools, "button", { type: "button", textContent, title, onclick });
@@ -156,7 +160,7 @@ class NetworkView {
     this.network.redraw();
   }
 
-  fit(whole = false) {
+  fit() {
     this.width = this.root.clientWidth;
     if (!this.scene || !this.width) return;
     const points = [this.scene.bounds.slice(0, 2), this.scene.bounds.slice(2)];
@@ -168,7 +172,7 @@ class NetworkView {
     );
     const full = document.fullscreenElement === this.root;
     // It stays within the window, unless that would make the names too small to read.
-    const tallest = (whole ? 0.85 : 1.6) * innerHeight;
+    const tallest = (this.whole ? 0.85 : 1.6) * innerHeight;
     const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, tallest);
     const onPage = Math.max(420, 0.64 * innerHeight, legible);
     const onScreen = innerHeight - this.legend.offsetHeight - this.stage.offsetTop;
