@@ -29,8 +29,8 @@ STYLE = """<style>
 /* A table's own export would let a spreadsheet run a name as a formula; pages offer safe ones. */
 .stDataFrame button[aria-label="Download as CSV"] { display: none; }
 @media (max-width: 1200px) {
-  .stTable :is(th, td) { padding-inline: 0.25rem; }
-  .stTable p { font-size: 0.8rem; }
+  .stTable :is(th, td) { padding-inline: 0.2rem; }
+  .stTable :is(th, td, p) { font-size: 0.78rem; }
 }
 [data-testid=stSidebarContent] { padding-inline: 0.25rem; }
 .st-key-heading { align-items: baseline; }
