@@ -20,6 +20,7 @@ from bnengine.models.base import (
 )
 from bnengine.scores.cache import ScoreCache
 from bnengine.scores.store import PENDING
+from bnengine.work import Progress, silent
 
 _REASONS = {
     PERFECT: "they determine it exactly, so one of these columns is derived from the others",
@@ -46,7 +47,12 @@ def evaluated_sets(cache: ScoreCache) -> pd.DataFrame:
 
 
 def runners_up(
-    cache: ScoreCache, space: Space, node: str, parents: Iterable[str], count: int = 5
+    cache: ScoreCache,
+    space: Space,
+    node: str,
+    parents: Iterable[str],
+    count: int = 5,
+    progress: Progress = silent,
 ) -> pd.DataFrame:
     """The best other parent sets that add, drop or swap one parent: parents, score and change.
 
@@ -59,7 +65,7 @@ def runners_up(
     larger = [base | {added} for base in [own, *smaller] for added in sorted(optional - own)]
     others = smaller + [each for each in larger if len(each) <= space.limits[child]]
     sets = pack([list(each) for each in [own, *others]])
-    scores = cache.score(np.full(len(sets), child), sets)
+    scores = cache.score(np.full(len(sets), child), sets, progress)
     best = [s for s in 1 + np.argsort(-scores[1:], kind="stable")[:count] if scores[s] > -np.inf]
     return pd.DataFrame(
         {

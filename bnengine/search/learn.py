@@ -97,15 +97,15 @@ def plan(problem: Problem, search: Search) -> Plan:
     return estimate(cache, cache.space(problem.constraints), search)
 
 
-def warm_up() -> None:
+def warm_up() -> Result:
     """Compile the kernels of the usual searches, or load them from disk, on a tiny table."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(0, [2, 3, 9, 99], (60, 4)), columns=list("abcd"))
     families = dict(zip("abcd", ["binomial", "multinomial", "poisson", "gaussian"], strict=True))
     data = Dataset(frame, families)
-    for search in ("exact", "hill-climbing"):
-        learn(data, search=search)
+    learn(data)
     cache = ScoreCache(data, get_score("loglik"))
     choices = Choices.of(4, *cache.enumerate(cache.space(Constraints())))
     orderings.settled(choices, orderings.improve(choices, np.arange(4), rng, silent))
     list(broken_cuts(choices, np.ones(len(choices.scores))))
+    return learn(data, Constraints(whitelist=[("d", "a"), ("a", "c")]), search="hill-climbing")

@@ -8,6 +8,7 @@ import time
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 import streamlit as st
 from numba.core import event
@@ -15,6 +16,8 @@ from numba.core import event
 from bnengine.data import limits
 from bnengine.search.learn import warm_up
 from bnengine.ui import hosting, jobs, visitor
+
+_PAGES_NEED = "bnengine.share.report", "bnengine.ui.effects_causal", "pyvis.network"
 
 
 class _Compiler(event.Listener):  # type: ignore[misc]
@@ -40,7 +43,7 @@ def compiling() -> bool:
 async def lifespan(app: object) -> AsyncIterator[None]:
     event.register("numba:compile", _compiler)
     # After a moment, since it competes for the interpreter with serving the first page.
-    warming = threading.Timer(2, warm_up)
+    warming = threading.Timer(2, _warm_up)
     warming.daemon = True
     warming.start()
     if hosting.hosted():
@@ -52,6 +55,21 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     tidying.cancel()
     for guest in visitor.registry.everyone():
         guest.cancel_jobs()
+
+
+def _warm_up() -> None:
+    """So that no first click waits for an import or a kernel."""
+    result = warm_up()
+    from bnengine.inference.effects import default_effects
+    from bnengine.share.drawing import draw_result
+
+    draw_result(result)
+    default_effects(result)
+    for module in _PAGES_NEED:
+        import_module(module)
+    # Or each collection would walk all that the libraries have made, and hold up a click.
+    gc.collect()
+    gc.freeze()
 
 
 def _announce() -> None:

@@ -1,21 +1,14 @@
 """The panel beside the picture: the run as a whole, or the node or arc that was clicked."""
 
-import pandas as pd
 import streamlit as st
 
-from bnengine.errors import InputError, count
-from bnengine.families import FAMILIES
-from bnengine.graph.equivalence import markov_blanket
-from bnengine.graph.network import Arc, Network
-from bnengine.inference.effects import INTERVAL, effects_table, paper_table
-from bnengine.inference.fit import fit_network
-from bnengine.scores.cache import ScoreCache
-from bnengine.scores.inspection import runners_up
-from bnengine.search.result import Problem, Result
+from bnengine.errors import count
+from bnengine.graph.network import Arc
+from bnengine.search.result import Result
 from bnengine.study import Run, Study
-from bnengine.ui import network_edits, page, visitor
-from bnengine.ui.fits import NEEDS_DATA, idle_problem
-from bnengine.ui.text import plain
+from bnengine.ui import network_edits, network_node, page
+from bnengine.ui.fits import NEEDS_DATA
+from bnengine.ui.text import plain, signed
 
 _RULES = {
     "forbid": "Rule out this direction. The search may then use the opposite one.",
@@ -47,7 +40,7 @@ def show(study: Study, run: Run, key: str) -> None:
     if chosen is None:
         _run(run)
     elif isinstance(chosen, str):
-        _node(run, chosen)
+        network_node.show(run, chosen)
     else:
         _arc(study, run, chosen)
 
@@ -88,89 +81,6 @@ def _standing(result: Result) -> str:
     return f":orange-badge[Best found]  \nBy {plain(result.method)}. {bound}"
 
 
-def _node(run: Run, node: str) -> None:
-    result, variables = run.result, run.analysis.variables
-    row = result.node_table.to_dict("index")[node]
-    terms = [*result.network.parents(node), *variables.adjust]
-    if node in variables.person_time:
-        terms.append(f"offset(log({variables.person_time[node]}))")
-    if variables.group:
-        terms.append(f"(1 | {variables.group})")
-    st.code(f"{node} ~ {' + '.join(terms) or 1}", language=None, wrap_lines=True)
-    family = FAMILIES[row["family"]].title
-    st.markdown(f"{family}, {count(row['df'], 'parameter')}, score {row['score']:,.2f}")
-    if result.network.parents(node):
-        with page.refusals():
-            _effects(run, node)
-
-    blanket = markov_blanket(result.network, node)
-    st.markdown(
-        f"**Markov blanket:** {plain(', '.join(sorted(blanket))) or 'empty'}",
-        help="Its parents, its children and their other parents. Once these are known, the other "
-        "variables say nothing more about it.",
-    )
-    st.markdown(
-        "**Runner-up parent sets**",
-        help="The best sets that add (+), drop (−) or swap one parent, and the change in score. "
-        "Those marked (cycle) would close a cycle with the other arcs.",
-    )
-    try:
-        _runners_up(idle_problem(result), result.network, node)
-    except InputError as refusal:
-        st.caption(plain(refusal))
-
-
-def _effects(run: Run, node: str) -> None:
-    """As on the Effects page; if that has not been opened, only this node's model is fitted."""
-    effects, problem, network = run.effects, run.result.problem, run.result.network
-    if effects is None:
-        if problem is None or visitor.current().busy:
-            return  # The runners-up say why.
-        own = Network(network.nodes, [(parent, node) for parent in network.parents(node)])
-        with st.spinner("Fitting"):
-            effects = effects_table(fit_network(problem.data, own))
-    table = paper_table(effects[effects["node"] == node])
-    for (outcome, measure), rows in table.groupby(["Outcome", "Measure"], sort=False):
-        lines = [f":gray[{str(measure).capitalize()} ({INTERVAL}) for] {plain(outcome)}"]
-        for row in rows.to_dict("records"):
-            effect = row[f"Effect ({INTERVAL})"].replace(
-                " to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"
-            )
-            note = f" :gray[{row['Note']}]" if row.get("Note") else ""
-            lines.append(
-                f"- **{plain(row['Parent'])}**, {plain(row['Comparison'])}: {effect}{note}"
-            )
-        st.markdown("\n".join(lines))
-
-
-def _runners_up(problem: Problem, network: Network, node: str) -> None:
-    parents = network.parents(node)
-
-    def difference(others: tuple[str, ...]) -> str:
-        dropped = [f"− {name}" for name in parents if name not in others]
-        added = [f"+ {name}" for name in others if name not in parents]
-        return "  \n".join(map(plain, dropped + added))
-
-    def change(others: tuple[str, ...], amount: float) -> str:
-        try:
-            network.changed(add=[(parent, node) for parent in others])
-        except InputError:
-            return f"{_signed(amount)} :gray[(cycle)]"
-        return _signed(amount)
-
-    with st.spinner("Scoring"):
-        cache = ScoreCache(problem.data, problem.score, problem.prior)
-        best = runners_up(cache, cache.space(problem.constraints), node, parents)
-        table = {
-            "Parents": list(map(difference, best["parents"])),
-            "Score": list(map(change, best["parents"], best["change"])),
-        }
-        if len(best):
-            st.table(pd.DataFrame(table), border="horizontal", hide_index=True)
-        else:
-            st.caption("The constraints leave no other choice.")
-
-
 def _arc(study: Study, run: Run, arc: Arc) -> None:
     result = run.result
     row = result.arc_table.set_index(["parent", "child"]).to_dict("index")[arc]
@@ -180,8 +90,8 @@ def _arc(study: Study, run: Run, arc: Arc) -> None:
         else "The direction follows from the other arcs or from the constraints."
     )
     st.markdown(
-        f"Score if removed: **{_signed(row['on_removal'])}**  \n"
-        f"Score if reversed: **{_signed(row['on_reversal'])}**"
+        f"Score if removed: **{signed(row['on_removal'])}**  \n"
+        f"Score if reversed: **{signed(row['on_reversal'])}**"
     )
     if result.problem is None:
         st.caption(NEEDS_DATA)
@@ -199,7 +109,3 @@ def _arc(study: Study, run: Run, arc: Arc) -> None:
         if moves.button(network_edits.MOVES[move], key=f"arc {move}"):
             with page.refusals():
                 network_edits.edit(study, run, move, arc)
-
-
-def _signed(change: float) -> str:
-    return "not allowed" if pd.isna(change) else f"{change:+z,.2f}".replace("-", "−")

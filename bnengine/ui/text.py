@@ -1,5 +1,6 @@
 """Putting users' text and quantities into words on a page."""
 
+import math
 import re
 
 import pandas as pd
@@ -43,3 +44,8 @@ def duration(seconds: float) -> str:
         if seconds >= 1.5 * size:
             return f"about {count(float(f'{round(seconds / size):.2g}'), unit)}"
     return f"about {count(round(seconds), 'second')}"
+
+
+def signed(change: float) -> str:
+    """A change in score, which is missing where the move is not allowed."""
+    return "not allowed" if math.isnan(change) else f"{change:+z,.2f}".replace("-", "−")

@@ -5,6 +5,7 @@ import pytest
 import bnengine as bn
 from bnengine.analysis import Analysis
 from bnengine.study import Study
+from bnengine.ui import network_node
 
 ARC = ("smoker", "visits")
 
@@ -224,3 +225,18 @@ def test_independent_columns_are_shown_with_a_sentence(open_page, table):
     assert app.selectbox(key="picked").options == ["age", "diet", "smoker"]
     for tab in ("Parent limit", "Equivalence class", "Compare"):
         open_tab(app, tab)
+
+
+def test_a_large_model_is_fitted_in_a_job_and_only_once(open_page, tiered, monkeypatch):
+    monkeypatch.setattr(network_node, "_QUICK", 0)
+    app = open_page("network", tiered)
+    pick(app, "visits")
+    (job,) = app.visitor.jobs
+    assert "Count ratio" in words(app)
+    app.run()
+    assert app.visitor.jobs == [job]
+    tiered.forget_fits()  # As after Cancel, it does not start again by itself.
+    app.run()
+    assert "Count ratio" not in words(app)
+    press(app, "Work out its details")
+    assert "Count ratio" in words(app)
