@@ -1,7 +1,7 @@
 """The frozen description of an analysis: the app edits it, the project file stores it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 from bnengine.data.dataset import Dataset
 from bnengine.data.variables import Variables
@@ -22,6 +22,18 @@ class Analysis:
     score_options: Mapping[str, Option] = field(default_factory=dict)
     prior: StructurePrior = field(default_factory=StructurePrior)
     search: Search = field(default_factory=Search)
+
+    def among(self, columns: Collection[str]) -> "Analysis":
+        """This analysis without the settings that mention other columns."""
+        start = self.search.start
+        fitting = start if start and all(node in columns for node in start.nodes) else None
+        return replace(
+            self,
+            variables=self.variables.among(columns),
+            constraints=self.constraints.among(columns),
+            prior=self.prior.among(columns),
+            search=replace(self.search, start=fitting),
+        )
 
     def problem(self, data: Dataset) -> Problem:
         """Rules on a column that is no longer a node lie dormant until it is one again."""

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,8 +15,9 @@ from bnengine.data.profiles import Profiles
 from bnengine.data.review import Finding, review
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
-from bnengine.inference.support import ArcSupport
-from bnengine.search.learn import solve
+from bnengine.graph.network import Network
+from bnengine.inference.support import ArcSupport, Threshold, problem_of
+from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
 from bnengine.work import Progress, silent
 
@@ -31,6 +33,7 @@ class Run:
     """A network, learned or edited or adopted, and what has been worked out for it.
 
     `effects` is the table for a paper, as last shown. `fingerprint` identifies the table.
+    `threshold` is that of the consensus, if the network was adopted from one.
     """
 
     label: str
@@ -39,6 +42,12 @@ class Run:
     result: Result
     support: ArcSupport | None = None
     effects: pd.DataFrame | None = None
+    threshold: Threshold | None = None
+
+    def with_network(self, network: Network, label: str) -> "Run":
+        """Another network, scored as this one was."""
+        result = assess(problem_of(self.result), network, self.analysis.search)
+        return Run(label, self.analysis, self.fingerprint, result)
 
 
 @dataclass(eq=False)
@@ -58,7 +67,7 @@ class Study:
     layout: dict[str, tuple[float, float]] = field(default_factory=dict)
     title: str = ""
     notes: str = ""
-    _put_aside: dict[str, Analysis] = field(default_factory=dict, repr=False)
+    _put_aside: dict[str, tuple[Analysis, str, str]] = field(default_factory=dict, repr=False)
     _profiles: Profiles | None = field(default=None, repr=False)
     _prepared: tuple[str, Variables, Dataset] | None = field(default=None, repr=False)
 
@@ -81,17 +90,40 @@ class Study:
         identity = fingerprint(table)
         with _changing:
             if self.fingerprint and identity != self.fingerprint:
-                self.layout = {}
-                self._put_aside[self.fingerprint] = self.analysis
+                self._put_aside[self.fingerprint] = self.analysis, self.title, self.notes
+                if not self._is_revised_by(table):
+                    self.layout, self.title, self.notes = {}, "", ""
             self._profiles = self._prepared = None
             self.table, self.source, self.fingerprint = table, source, identity
             self.analysis = analysis
 
-    def resume(self) -> None:
-        """Go back to the settings and the last run that this table had before it was replaced."""
-        self.analysis = self._put_aside.get(self.fingerprint, self.analysis)
-        own = (run for run in reversed(self.runs) if run.fingerprint == self.fingerprint)
-        self.run = next(own, self.run)
+    def replace_table(self, table: pd.DataFrame, source: str) -> list[str]:
+        """A revised file keeps the settings, and an earlier one gets its own back.
+
+        Returns the columns whose settings were dropped, because the revised file lacks them.
+        """
+        old = [] if self.table is None else list(self.table.columns)
+        gone = [name for name in old if name not in table.columns]
+        before = (
+            self.analysis if self.table is not None and self._is_revised_by(table) else Analysis()
+        )
+        self.load(table, source, before.among(table.columns) if gone else before)
+        if (gone or not old) and self.fingerprint in self._put_aside:
+            self.analysis, self.title, self.notes = self._put_aside[self.fingerprint]
+            own = (run for run in reversed(self.runs) if run.fingerprint == self.fingerprint)
+            self.run = next(own, self.run)
+            return []
+        return [name for name in gone if before.among(set(old) - {name}) != before]
+
+    def related_runs(self) -> list[Run]:
+        """Without those of another study that was open earlier, unless one of them is on show."""
+        return [
+            run
+            for run in self.runs
+            if self.table is None
+            or run is self.run
+            or _mostly_among(run.result.network.nodes, self.profiles().names)
+        ]
 
     def edit(self, **settings: Any) -> None:
         """Change some fields of the analysis."""
@@ -179,6 +211,9 @@ class Study:
         if self._prepared:
             self._prepared[2].memo = {}
 
+    def _is_revised_by(self, table: pd.DataFrame) -> bool:
+        return self.table is None or _mostly_among(self.table.columns, table.columns)
+
     def _now(self) -> tuple[Profiles, str, Analysis]:
         with _changing:
             return self.profiles(), self.fingerprint, self.analysis
@@ -206,3 +241,8 @@ class Study:
                     held.append(run.result.problem.data)
                 else:
                     run.result = replace(run.result, problem=None)
+
+
+def _mostly_among(names: Collection[str], columns: Collection[str]) -> bool:
+    """Two studies may share a few names, such as age and sex."""
+    return 2 * len(set(names) & set(columns)) > len(names)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bnengine.errors import count
+from bnengine.errors import count, listing
 from bnengine.examples import EXAMPLES, Example
 from bnengine.ui import data_file, jobs, page
 from bnengine.ui.project_input import project_input
@@ -47,6 +47,9 @@ st.subheader(
 )
 if upload:
     data_file.choices(study, upload)
+if upload and upload.dropped:
+    names = plain(listing(upload.dropped))
+    st.warning(f"This file lacks {names}, so those settings are dropped. The others are kept.")
 if notes := study.table.attrs.get("notes"):
     st.info("\n".join(f"- {plain(note)}" for note in notes), title="Tidied while reading")
 preview = study.table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]

@@ -12,7 +12,6 @@ from bnengine.ui import (
     network_tools,
     page,
 )
-from bnengine.ui.text import plain
 
 study = page.begin("Network", "What was found, and how well does each node fit?", needs="run")
 run = study.run
@@ -25,7 +24,7 @@ with picture:
     canvas.show(drawing, "picked", study.layout)
 
 with st.container():  # Always there, so that the table below is not redrawn.
-    if notes := [*network_limit.notice(run), *map(plain, run.result.notes)]:
+    if notes := network_limit.notes(run):
         st.info("\n\n".join(notes))
 
 st.subheader("Score of each node", anchor=False)

@@ -83,8 +83,8 @@ def show_report() -> None:
 def show_project() -> None:
     st.subheader("Project", anchor=False)
     st.caption(
-        "Your settings, runs, results and layout, to carry on later or in a colleague's app. "
-        "Open it on the Data page."
+        "The settings, runs, results and layout of this study, to carry on later or in a "
+        "colleague's app. Open it on the Data page."
     )
     # Never remembered: each file with rows in it takes a tick of its own.
     rows = st.checkbox("Include the rows", key="share rows", disabled=study.table is None)
@@ -170,6 +170,7 @@ with scripts:
         "The R scripts set up the same rows, types and constraints, and begin by listing the "
         "settings that have no counterpart."
     )
-    if source != wording.file_name(study) and run.result.problem:
+    own_rows = run.fingerprint == study.fingerprint
+    if own_rows and source != wording.file_name(study) and run.result.problem:
         st.caption("These data came from no file, so the scripts need this one.")
         download_csv(run.result.problem.data.table, source, "The rows, as data.csv")

@@ -10,8 +10,7 @@ from bnengine.graph.network import arrows
 from bnengine.inference.bootstrap import KINDS, MOST_REPLICATES, bootstrap, bootstrap_seconds
 from bnengine.inference.consensus import consensus, consensus_table
 from bnengine.inference.posterior import MOST_EXACT_NODES, arc_probabilities, posterior_seconds
-from bnengine.inference.support import problem_of
-from bnengine.search.learn import assess
+from bnengine.inference.support import Threshold, problem_of
 from bnengine.share.support_drawing import draw_consensus
 from bnengine.study import Run
 from bnengine.ui import canvas, jobs, launch, page
@@ -100,7 +99,7 @@ if support is None:
 
 st.subheader(support.title, anchor=False)
 for note in support.notes:
-    (st.warning if note.startswith("Not converged") else st.caption)(plain(note))
+    (st.caption if support.converged else st.warning)(plain(note))
 
 controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
 with controls:
@@ -138,9 +137,11 @@ if changes.edits and controls.button(
     "Adopt the consensus", type="primary", help="Effects and Share then use it."
 ):
     with page.refusals():
-        adopted = assess(problem_of(result), agreed.network, result.search)
-        label = f"{study.next_label()} (consensus at {percent}%)"
-        study.keep(Run(label, run.analysis, run.fingerprint, adopted, support))
+        adopted = run.with_network(
+            agreed.network, f"{study.next_label()} (consensus at {percent}%)"
+        )
+        adopted.support, adopted.threshold = support, Threshold(percent / 100, by_direction)
+        study.keep(adopted)
         st.rerun()
 
 network_tab, table_tab, map_tab = st.tabs(

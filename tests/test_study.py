@@ -8,6 +8,7 @@ import pytest
 
 from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
+from bnengine.graph.constraints import Constraints
 from bnengine.inference.support import ArcSupport
 from bnengine.search.result import Search
 from bnengine.study import MOST_DATASETS, MOST_RUNS, Study
@@ -107,3 +108,15 @@ def test_forgetting_fits_changes_no_result(study):
     study.forget_fits()
     assert not study.dataset().memo
     assert study.learn().result.score == score
+
+
+def test_a_revised_file_loses_only_the_settings_of_columns_that_are_gone(study):
+    study.title = "Chain"
+    study.edit(
+        variables=Variables({"a": "gaussian"}, exclude=("f",), adjust=("e",)),
+        constraints=Constraints(blacklist=[("a", "b"), ("a", "c")]),
+    )
+    revised = chain().drop(columns="d").rename(columns={"c": "C"})
+    assert study.replace_table(revised, "revised") == ["c"]
+    assert study.analysis.constraints == Constraints(blacklist=[("a", "b")])
+    assert (study.learn().result.network.nodes, study.title) == (("a", "b", "C"), "Chain")

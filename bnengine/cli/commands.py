@@ -99,6 +99,7 @@ def _repeat(study: Study, earlier: Run, given: Namespace, progress: Progress) ->
         repeat = study.learn(progress)
     else:
         repeat = _assess(study, earlier.result.network, earlier.label)
+        repeat.threshold = earlier.threshold
     if old := earlier.support:
         subject = repeat.result
         if not subject.method and subject.problem:  # A consensus has the support it came from.

@@ -23,9 +23,9 @@ def overview(editor: Editor, data: Dataset | None) -> pd.DataFrame:
         role, encoded = editor.role(name), data.columns.get(name) if data else None
         family = encoded.family if encoded else editor.family(name) if role in MODELLED else None
         levels = encoded.levels if encoded else ()
-        settled = name in editor.variables.families or name in editor.preparation.roles
-        reason = suggestion.reason
-        if suggestion.family and family and family != suggestion.family:
+        chosen, reason = name in editor.variables.families, suggestion.reason
+        settled = chosen or name in editor.preparation.roles
+        if chosen and suggestion.family and family and family != suggestion.family:
             reason = f"chosen in place of {FAMILIES[suggestion.family].title} ({reason})"
         if data and role in MODELLED and name in data.set_aside:
             reason = f"set aside: {data.set_aside[name]}"

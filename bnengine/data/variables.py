@@ -1,6 +1,6 @@
 """The part of an analysis that turns a file into a Dataset."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -43,6 +43,25 @@ class Variables:
 
     def preparation(self, profiles: Profiles) -> Preparation:
         return Preparation(profiles, **self.arguments())
+
+    def among(self, columns: Collection[str]) -> Self:
+        """These choices without the ones that mention other columns."""
+
+        def kept(name: str | None) -> str | None:
+            return name if name in columns else None
+
+        return replace(
+            self,
+            families={name: one for name, one in self.families.items() if kept(name)},
+            exclude=tuple(filter(kept, self.exclude)),
+            adjust=tuple(filter(kept, self.adjust)),
+            group=kept(self.group),
+            person_time={n: time for n, time in self.person_time.items() if kept(n) and kept(time)},
+            weights=kept(self.weights),
+            frequencies=kept(self.frequencies),
+            recodes={name: one for name, one in self.recodes.items() if kept(name)},
+            filters=tuple(rule for rule in self.filters if kept(rule.column)),
+        )
 
     def recode(self, column: str) -> Recode:
         return self.recodes.get(column, Recode())

@@ -33,7 +33,7 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
     if lacking := [nodes[node] for node in np.setdiff1d(range(len(nodes)), scored.children)]:
         raise InputError(f"No parent set that is allowed for {listing(lacking)} can be scored.")
 
-    notes = []
+    notes, converged = [], True
     if len(nodes) <= MOST_EXACT_NODES:
         kind, draws = "exact", 0
         shares = exact_probabilities(len(nodes), *scored, part(progress, split, 1))
@@ -41,10 +41,11 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
         sample = sample_probabilities(len(nodes), *scored, rng, part(progress, split, 1))
         kind, draws, shares = "sampled", sample.draws, sample.probabilities
         notes.append(_convergence(sample, cache))
+        converged = bool(sample.errors.max() <= TARGET_ERROR)
     shares[space.required] = 1.0
-    table = arc_table(nodes, shares)
+    table, learned = arc_table(nodes, shares), result.network.arcs
     return ArcSupport(
-        kind, problem.data.nodes, table, draws, seed, tuple(notes), result.network.arcs
+        kind, problem.data.nodes, table, draws, seed, tuple(notes), learned, converged
     )
 
 

@@ -12,13 +12,25 @@ from bnengine.graph.network import Arc
 from bnengine.search.result import Problem, Result
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """The arguments of `consensus`."""
+
+    share: float = 0.5
+    by_direction: bool = False
+
+    def __str__(self) -> str:
+        way = "in the direction drawn" if self.by_direction else "in either direction"
+        return f"at least {self.share:.0%} {way}"
+
+
 @dataclass(frozen=True, eq=False)
 class ArcSupport:
     """Plain data. `arc_table` has parent, child, support and either_direction, for every pair.
 
     `kind` is "rows", "bayesian" or "parametric" for a bootstrap, and "exact" or "sampled" for
     posterior probabilities. `samples` counts the replicates or the networks drawn. `learned` holds
-    the arcs of the network whose stability was asked about.
+    the arcs of the network whose stability was asked about. Only sampling can have not `converged`.
     """
 
     kind: str
@@ -28,6 +40,7 @@ class ArcSupport:
     seed: int = 0
     notes: tuple[str, ...] = ()
     learned: tuple[Arc, ...] = ()
+    converged: bool = True
 
     @property
     def title(self) -> str:

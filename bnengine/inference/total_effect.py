@@ -28,7 +28,7 @@ class TotalEffect:
     """What would change if the whole population had the exposure at `value`, not at `baseline`.
 
     `table` has level (of a categorical outcome), measure, at_baseline, at_value (the mean, risk
-    or rate under each), effect, lower and upper. Where no causal path exists there is no interval.
+    or rate under each), effect, lower and upper. Without a causal path there is no interval.
     """
 
     exposure: str
@@ -36,6 +36,7 @@ class TotalEffect:
     baseline: object
     value: object
     table: pd.DataFrame
+    has_path: bool
     notes: tuple[str, ...]
 
 
@@ -113,7 +114,8 @@ def total_effect(
         "A few extreme simulated rows dominate this result, so do not rely on it. A count that "
         "is the parent of another count can cause that.": noisy,
     }
-    return TotalEffect(exposure, outcome, *arms, table, tuple(n for n in notes if notes[n]))
+    applying = tuple(note for note, applies in notes.items() if applies)
+    return TotalEffect(exposure, outcome, *arms, table, bool(paths), applying)
 
 
 def usual_contrast(data: Dataset, exposure: str) -> tuple[Any, Any]:

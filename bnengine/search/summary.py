@@ -8,7 +8,8 @@ import pandas as pd
 
 from bnengine.arrays import Bools, Floats
 from bnengine.errors import listing
-from bnengine.graph.constraints import Space
+from bnengine.graph.constraints import Constraints, Space
+from bnengine.graph.edits import nodes_at_limit
 from bnengine.graph.equivalence import undecided_arcs
 from bnengine.graph.network import Network
 from bnengine.models.base import SEPARATED
@@ -91,11 +92,22 @@ def _arc_table(
     return pd.DataFrame(columns, copy=False)
 
 
+def limit_note(network: Network, constraints: Constraints) -> str | None:
+    if not (full := nodes_at_limit(network, constraints)):
+        return None
+    return (
+        f"{listing(full)} {'is' if len(full) == 1 else 'are'} at the parent limit, so a higher "
+        "limit may give a better network."
+    )
+
+
 def _notes(problem: Problem, network: Network, found: Found, separated: list[str]) -> Iterator[str]:
     finished = found.method and OUT_OF_TIME not in found.notes
     if finished and not set(network.arcs) - set(problem.constraints.whitelist):
         beyond = " beyond the required ones" if network.arcs else ""
         yield f"No arc{beyond} was supported by the data under this score and these constraints."
+    if found.method and (note := limit_note(network, problem.constraints)):
+        yield note
     if separated:
         yield (
             f"There is separation in the model for {listing(separated)}: the parents predict some "

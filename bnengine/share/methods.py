@@ -10,7 +10,7 @@ from bnengine.data.variables import Variables
 from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
-from bnengine.share import tables, wording
+from bnengine.share import wording
 from bnengine.share.references import REFERENCES
 from bnengine.share.versions import versions
 from bnengine.share.withheld import shareable
@@ -175,15 +175,17 @@ def _constraints(run: Run) -> Iterator[str]:
 def _search(run: Run, cite: _Citations) -> Iterator[str]:
     result, search = run.result, run.analysis.search
     if not result.method:
-        if not tables.consensus_threshold(run):
+        if not run.threshold:
             yield "The network reported was specified or edited by hand, and then scored."
+        elif not run.support or run.support.learned == result.network.arcs:
+            yield f"We report a consensus network, of the arcs with support of {run.threshold}."
         return
     how = result.method + "".join(cite(key) for key in _SEARCH_SOURCES if key in result.method)
     if result.optimal:
         yield f"The best-scoring network under these constraints was found by {how}."
         return
     start = ", from a given network" if search.start else ""
-    yield f"We searched by {how}{start} (seed {search.seed}), which does not prove optimality."
+    yield f"The network was found by {how}{start} (seed {search.seed}), and is not proved best."
     if result.gap is not None:
         yield f"No network can score more than {result.gap:,.2f} above the one found."
 
@@ -213,8 +215,11 @@ def _stability(run: Run, cite: _Citations) -> Iterator[str]:
             f"(seed {support.seed}); an arc's support is the share in which it was found, with "
             "tied directions counting half each."
         )
-    if threshold := tables.consensus_threshold(run):
-        yield f"We report the consensus network of the arcs with support of at least {threshold}."
+    if not support.converged:
+        yield "The chains did not converge."
+    # Otherwise stability was measured again, after the consensus had been adopted.
+    if run.threshold and support.learned != run.result.network.arcs:
+        yield f"We report the consensus network of the arcs with support of {run.threshold}."
 
 
 def _effects(effects: pd.DataFrame | None, variables: Variables, cite: _Citations) -> Iterator[str]:

@@ -48,7 +48,7 @@ def write_project(study: Study, rows: bool = False) -> bytes:
     about_rows, parquet = (
         pack_rows(study.table) if rows and study.table is not None else (None, b"")
     )
-    runs = list(study.runs)
+    runs = study.related_runs()
     analysis: Any = shareable(study, study.analysis, study.fingerprint)
     project = stored.Project(
         format=stored.FORMAT,
@@ -158,6 +158,7 @@ def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
                 f"{header.format}), and this is {__version__}. Update bnengine to open it."
             )
         project = msgspec.json.decode(description, type=stored.Project)
+        stored.migrate(project)
         return project, _member(archive, _ROWS, limits.FILE_BYTES) if project.rows else b""
     except InputError:
         raise

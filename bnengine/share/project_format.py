@@ -1,14 +1,15 @@
-"""Format 1 of `project.json`, which every later version must open. docs/sharing.md explains it.
+"""The format of `project.json`, which every later version must open. See docs/sharing.md.
 
 These types are the format, and are kept apart from the engine's so that those can change. An older
 version must never pass over a setting, so any new field means a new format number.
 """
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-FORMAT = 1
+FORMAT = 2
 
 Name = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -152,6 +153,12 @@ class Support(_Strict):
     notes: tuple[str, ...]
     learned: tuple[Arc, ...]
     arc_table: Table
+    converged: bool = True
+
+
+class Threshold(_Strict):
+    share: Annotated[float, Meta(ge=0, le=1)]
+    by_direction: bool
 
 
 class Run(_Strict):
@@ -162,6 +169,7 @@ class Run(_Strict):
     result: Result
     support: Support | None
     effects: Table | None
+    threshold: Threshold | None = None
 
 
 class Factor(_Strict):
@@ -189,6 +197,15 @@ class Project(_Strict):
     shown: Count | None
     layout: dict[Name, tuple[Coordinate, Coordinate]]
     rows: Rows | None
+
+
+def migrate(project: Project) -> None:
+    """Format 1 held a run's threshold in its label, and a failure to converge in a note."""
+    for run in project.runs if project.format == 1 else ():
+        if found := re.search(r"\(consensus at (\d\d?|100)%\)$", run.label):
+            run.threshold = Threshold(int(found[1]) / 100, by_direction=False)
+        if support := run.support:
+            support.converged = not any(note.startswith("Not converged") for note in support.notes)
 
 
 def _columns(kind: type[Column], names: str) -> dict[str, type[Column]]:

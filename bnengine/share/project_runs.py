@@ -12,7 +12,7 @@ from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Arc, Network
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.support import ArcSupport, Threshold
 from bnengine.scores.priors import StructurePrior
 from bnengine.search.result import Search
 from bnengine.share import project_format as stored
@@ -41,6 +41,7 @@ def pack_run(study: Study, run: Run) -> stored.Run:
         stored.Result(**fields),
         support,
         None if run.effects is None else pack(run.effects, "effects"),
+        stored.Threshold(**vars(run.threshold)) if run.threshold else None,
     )
 
 
@@ -72,6 +73,7 @@ def unpack_run(saved: stored.Run) -> Run:
         support["arc_table"] = unpack(saved.support.arc_table, "support")
         run.support = ArcSupport(**support)
     run.effects = None if saved.effects is None else unpack(saved.effects, "effects")
+    run.threshold = Threshold(**asdict(saved.threshold)) if saved.threshold else None
     if unfit := [name for name, fits in _agreements(run).items() if not fits]:
         raise ValueError(f"the {unfit[0]} of a run do not fit its network")
     return run

@@ -6,9 +6,11 @@ from datetime import date
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bnengine.data.review import review
 from bnengine.errors import InputError
-from bnengine.inference.consensus import Consensus, consensus
+from bnengine.inference.consensus import consensus
 from bnengine.inference.effects import footnotes, paper_table
+from bnengine.inference.support import Threshold
 from bnengine.share import tables, wording
 from bnengine.share.drawing import Drawing, draw_result
 from bnengine.share.figures import figure
@@ -55,6 +57,7 @@ def report(study: Study) -> str:
         effects=None if effects is None or effects.empty else _effects(effects),
         no_effects=no_effects,
         stability=run.support and _stability(run, drawing),
+        cautions=_cautions(run),
         flow=tables.readable_flow(result),
         variables=tables.variables(study),
         description=result.problem and _grouped(tables.description(study).drop(columns="Missing")),
@@ -63,6 +66,19 @@ def report(study: Study) -> str:
         references=references,
         versions=versions(run.result),
     )
+
+
+def _cautions(run: Run) -> list[str]:
+    """The review's findings. Those on other columns than nodes could quote a cluster's name."""
+    if run.result.problem is None:
+        return []
+    data = run.result.problem.data
+    return [
+        finding.message
+        for finding in review(data)
+        if finding.message not in run.result.notes
+        and (finding.kind == "design" or set(finding.columns) <= set(data.nodes))
+    ]
 
 
 def _effects(effects: pd.DataFrame) -> dict[str, object]:
@@ -85,14 +101,15 @@ def _effects(effects: pd.DataFrame) -> dict[str, object]:
 
 def _stability(run: Run, drawing: Drawing) -> dict[str, object]:
     assert run.support is not None
-    threshold = tables.consensus_threshold(run)
-    agreed = Consensus(run.result.network, ()) if threshold else consensus(run.support, 0.5)
-    families = run.result.families
-    picture = draw_consensus(run.support, agreed, families, drawing.positions)
+    threshold = run.threshold or Threshold()
+    agreed = consensus(run.support, threshold.share, threshold.by_direction)
+    picture = draw_consensus(
+        run.support, agreed, run.result.families, drawing.positions, threshold.by_direction
+    )
     return {
         "table": tables.readable_support(run),
         "least": f"{tables.LEAST_SUPPORT:.0%}",
-        "threshold": threshold or "50%",
+        "threshold": threshold,
         "picture": _embedded(figure(picture, "svg")),
         "dropped": ", ".join(map(" → ".join, agreed.dropped)),
     }

@@ -91,7 +91,8 @@ class Sheet:
             graph.add_node("sheet", label="", pos=centre, width=width / 72, height=height / 72)
             for number, text in enumerate(self._texts):
                 graph.add_node(number, **text)
-            rendered = bytes(graph.draw(format=format, prog="nop2"))
+            graph.layout("nop2")
+            rendered = bytes(graph.draw(format=format))
             graph.close()
         return rendered
 

@@ -1,7 +1,5 @@
 """The tables of a run: with exact numbers for files, and as text for readers. None holds a row."""
 
-import re
-
 import pandas as pd
 
 from bnengine.data.describe import table_one
@@ -163,12 +161,6 @@ def readable_support(run: Run) -> pd.DataFrame:
         ],
         columns=["Arc", "In the network", "Either direction", "This direction", "Reversed"],
     )
-
-
-def consensus_threshold(run: Run) -> str | None:
-    """Such as "50%", if the run's network is an adopted consensus."""
-    found = re.search(r"\(consensus at (\d+%)\)$", run.label)
-    return found[1] if found and run.support else None
 
 
 def _text(numbers: "pd.Series[float]", form: str) -> list[str]:

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bnengine.analysis import Analysis
 from bnengine.data.fingerprint import fingerprint
 from bnengine.data.read import read_cells
 from bnengine.data.reading import SEPARATORS, Cells, Reading, StrayTextError
@@ -30,6 +29,7 @@ class Upload:
     """Kept so that it can be read again. `found` and `sheets` are from the latest attempt.
 
     `foreign` says that a project awaits other rows than these, and `anyway` to take them still.
+    `dropped` are the columns that had settings, and that this file lacks.
     """
 
     name: str
@@ -41,6 +41,7 @@ class Upload:
     table: pd.DataFrame | None = None
     foreign: bool = False
     anyway: bool = False
+    dropped: list[str] = field(default_factory=list)
 
 
 def uploader(study: Study) -> None:
@@ -166,15 +167,11 @@ def _read(study: Study, upload: Upload, **changes: Any) -> None:
 
 
 def _take(study: Study, table: pd.DataFrame, upload: Upload) -> None:
-    """The analysis carries over to a corrected file, and comes back with an earlier file."""
     if study.awaits_rows:
         advice = "Upload the file that it was made from, or choose Start over for a new study."
         attach_data(study, table, upload.name, None if upload.anyway else advice)
     else:
-        corrected = study.table is not None and set(study.table.columns) <= set(table.columns)
-        study.load(table, upload.name, study.analysis if corrected else Analysis())
-        if not corrected:
-            study.resume()
+        upload.dropped = study.replace_table(table, upload.name)
         own = [run.analysis for run in study.runs if run.fingerprint == study.fingerprint]
         if is_withheld([analysis.variables for analysis in (study.analysis, *own)]):
             attach_data(study, table, upload.name)  # A project's rows, after other data.

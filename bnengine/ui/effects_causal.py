@@ -104,7 +104,8 @@ def _total(space: Workspace, fit: Fit, exposure: str, outcome: str) -> None:
         asked = exposure, outcome, baseline, value
 
         def work(progress: Progress) -> None:
-            fit.totals[asked] = total_effect(fit.fitted, *asked, progress=progress)
+            direct = not space.run.analysis.constraints.objection((exposure, outcome))
+            fit.totals[asked] = total_effect(fit.fitted, *asked, direct=direct, progress=progress)
 
         if st.button("Estimate", type="primary", disabled=asked in fit.totals):
             jobs.start("Simulating the intervention", work)
@@ -116,7 +117,7 @@ def _total(space: Workspace, fit: Fit, exposure: str, outcome: str) -> None:
 
 def _show_total(total: TotalEffect) -> None:
     rows = total.table.to_dict("records")
-    for level in total.table["level"].unique():
+    for level in total.table["level"].unique() if total.has_path else ():
         own = [row for row in rows if row["level"] == level]
         kind = own[0]["measure"].split()[0]
         what = {
@@ -125,7 +126,7 @@ def _show_total(total: TotalEffect) -> None:
         }
         arms = own[0]["at_baseline"], own[0]["at_value"]
         before, after = (
-            f"{arm:.1%}" if level else rounded(arm, min(arms), max(arms), ratio=True)[0]
+            f"{100 * arm:#.3g}%" if level else rounded(arm, min(arms), max(arms), ratio=True)[0]
             for arm in arms
         )
         subject = what.get(kind, f'mean of "{total.outcome}"')

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.edits import edited, ruled
 from bnengine.graph.network import Arc
-from bnengine.search.learn import assess
 from bnengine.study import Run, Study
 from bnengine.ui import jobs, visitor
 from bnengine.work import Progress
@@ -35,16 +34,13 @@ def history(run: Run) -> list[Step]:
 
 def edit(study: Study, run: Run, move: str, arc: Arc) -> None:
     """Score the edited network. A series of edits makes one new run."""
-    problem, past, steps = run.result.problem, history(run), _steps()
-    assert problem is not None
+    past, steps = history(run), _steps()
     network = edited(run.result.network, move, arc)
     draft = bool(past) and past[-1].constraints is None and run.support is None
 
     def work(progress: Progress) -> None:
-        result = assess(problem, network, run.analysis.search)
+        after = run.with_network(network, run.label if draft else f"{study.next_label()}, edited")
         progress(1, "Done")
-        label = run.label if draft else f"{study.next_label()}, edited"
-        after = Run(label, run.analysis, run.fingerprint, result)
         study.runs = [other for other in study.runs if not (draft and other is run)]
         steps[:] = *past[-MOST_STEPS:], Step(f"{move} {' → '.join(arc)}", run, study.keep(after))
 

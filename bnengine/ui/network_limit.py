@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bnengine.errors import count, listing
+from bnengine.errors import count
 from bnengine.graph.constraints import Constraints
-from bnengine.graph.edits import nodes_at_limit
+from bnengine.search.summary import limit_note
 from bnengine.search.sweep import Sweep, sweep
 from bnengine.study import Run, Study
 from bnengine.ui import jobs, network_edits, page, visitor
@@ -15,18 +15,15 @@ from bnengine.ui.text import plain
 from bnengine.work import Progress
 
 
-def notice(run: Run) -> list[str]:
-    """A sentence in Markdown, if the search ended with nodes at their limit."""
-    full = nodes_at_limit(run.result.network, run.analysis.constraints)
+def notes(run: Run) -> list[str]:
+    """The result's notes in Markdown. The one on the limit goes once a sweep has answered it."""
     found, rules = _swept(run), run.analysis.constraints
-    if found and found.flat_from is not None and found.flat_from <= rules.default_limit:
-        full = [node for node in full if node in rules.node_limits]
-    if not full or not run.result.method:
-        return []
-    return [
-        f"{plain(listing(full))} {'is' if len(full) == 1 else 'are'} at the parent limit, so a "
-        "higher limit may give a better network. To find out, see **Parent limit** below."
-    ]
+    at_limit = limit_note(run.result.network, rules)
+    others = [plain(note) for note in run.result.notes if note != at_limit]
+    flat = found and found.flat_from is not None and found.flat_from <= rules.default_limit
+    if at_limit not in run.result.notes or (flat and not rules.node_limits):
+        return others
+    return [f"{plain(at_limit)} To find out, see **Parent limit** below.", *others]
 
 
 def show(study: Study, run: Run) -> None:

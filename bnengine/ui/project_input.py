@@ -18,8 +18,8 @@ def project_input() -> None:
         return
     with page.refusals():
         opened = open_project(upload)
-        if visitor.study().runs:
-            st.warning("Opening it replaces the analysis and the runs that are open now.")
+        if not visitor.study().empty:
+            st.warning("Opening it replaces the data, settings and runs that are open now.")
             if not st.button("Replace them with this project", type="primary"):
                 return
         visitor.replace_study(opened)

@@ -220,3 +220,11 @@ def test_a_wide_search_offers_a_node_of_many_levels_smaller_sets():
     cache = ScoreCache(data, bn.get_score("bic"))
     nearby = wide.narrowed(cache, cache.space(bn.Constraints()), np.zeros((13, 13)), 10)
     assert nearby.limits.tolist() == [2] + [4] * 12
+
+
+def test_a_result_says_when_the_parent_limit_binds():
+    causes = np.random.default_rng(0).normal(size=(300, 4))
+    frame = pd.DataFrame(causes, columns=list("abcd")).assign(y=lambda t: t.sum(axis=1))[[*"abcy"]]
+    for limit, said in (2, True), (3, False):
+        result = bn.learn(frame, bn.Constraints(no_parents=list("abc"), max_parents=limit))
+        assert any(note.startswith('"y" is at the parent limit') for note in result.notes) == said

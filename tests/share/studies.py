@@ -7,8 +7,8 @@ import bnengine as bn
 from bnengine.analysis import Analysis
 from bnengine.data.recode import Filter, Recode
 from bnengine.data.variables import Variables
-from bnengine.search.learn import assess
-from bnengine.study import Run, Study
+from bnengine.inference.support import Threshold
+from bnengine.study import Study
 
 FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
 
@@ -96,9 +96,8 @@ def with_findings(study):
     first = study.run
     first.support = bn.bootstrap(first.result, replicates=4, seed=3)
     network = first.result.network.changed(add=[("age", "diet")])
-    result = assess(first.result.problem, network, first.result.search)
-    run = study.keep(Run("Run 2 (consensus at 25%)", first.analysis, first.fingerprint, result))
-    run.support = first.support
-    fitted = bn.fit_network(result.problem.data, network)
+    run = study.keep(first.with_network(network, "Run 2 (consensus at 25%)"))
+    run.support, run.threshold = first.support, Threshold(0.25, by_direction=True)
+    fitted = bn.fit_network(run.result.problem.data, network)
     run.effects = effects_table(fitted, run.support, {"age": Step(10, "years")})
     return study

@@ -35,7 +35,7 @@ def test_nothing_is_claimed_that_was_not_done(plain):
     assert "found by exact search" in text
     assert not re.search("bootstrap|random|offset|Firth|weight|tier|forbade|interval", text)
     heuristic = " ".join(methods(studies.plain_study(search=Search("tabu", seed=7)), None)[0])
-    assert re.search(r"tabu search \[\d\] \(seed 7\), which does not prove", heuristic)
+    assert re.search(r"tabu search \[\d\] \(seed 7\), and is not proved", heuristic)
 
 
 @pytest.mark.parametrize("score", ["aic", "mdl-cg", "bayes", "bdeu", "bge", "k2", "bic-firth"])

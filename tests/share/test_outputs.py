@@ -117,3 +117,11 @@ def test_a_failed_save_leaves_the_old_file_whole(plain, tmp_path, monkeypatch):
     with pytest.raises(bn.InputError, match="No space left"):
         save(plain, path)
     assert [(one, one.read_bytes()) for one in tmp_path.iterdir()] == [(path, b"old")]
+
+
+def test_the_report_passes_on_what_the_review_found():
+    table = studies.clinic_table()[list(studies.FAMILIES)]
+    table["visits"] **= 2
+    report = OUTPUTS[".html"].render(studies.study_of(table, variables=Variables(studies.FAMILIES)))
+    assert b"is overdispersed" in report
+    assert b"may stand for missing" in report

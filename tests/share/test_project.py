@@ -24,8 +24,6 @@ from bnengine.share.project import attach_data, open_project, write_project
 from bnengine.study import Run, Study
 from tests.share import studies
 
-SAMPLE = Path(__file__).with_name("format-1.bnproject")
-
 
 def reopened(study, rows=False):
     return open_project(io.BytesIO(write_project(study, rows)))
@@ -125,9 +123,11 @@ def test_other_data_are_refused_and_change_nothing(full, plain):
         attach_data(reopened(full), full.table[::-1], "b.csv")
 
 
-def test_the_sample_of_format_1_still_opens():
-    study = open_project(SAMPLE)
+@pytest.mark.parametrize("format", range(1, project_format.FORMAT + 1))
+def test_the_sample_of_each_format_still_opens(format):
+    study = open_project(Path(__file__).with_name(f"format-{format}.bnproject"))
     first, second = study.runs
+    assert (first.threshold, second.threshold.share) == (None, 0.25)
     assert (study.title, study.run, study.table.shape) == ("Smoking and visits", second, (300, 10))
     assert study.analysis == studies.full_study(study.table).analysis
     assert first.result.network.modelstring == "[age][diet][smoker|age][visits|age:smoker]"
@@ -137,6 +137,28 @@ def test_the_sample_of_format_1_still_opens():
         assert OUTPUTS[suffix].render(study)
     saved = first.result.score
     assert study.learn().result.score == pytest.approx(saved, abs=0.01)
+
+
+def test_format_1_told_of_chains_that_differ_in_a_note(full):
+    saved = description(full) | {"format": 1}
+    for run in saved["runs"]:
+        del run["threshold"], run["support"]["converged"]
+    saved["runs"][0]["support"]["notes"] = ["Not converged: 8 independent chains still differ."]
+    runs = open_project(archive({"project.json": saved})).runs
+    assert [run.support.converged for run in runs] == [False, True]
+
+
+def test_an_earlier_study_stays_out_of_the_next_ones_files():
+    study = studies.full_study()
+    first = study.table
+    cows = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=["age", "y", "z"])
+    study.replace_table(cows, "cows.csv")
+    study.learn()
+    assert "smok" not in json.dumps(description(study)).lower()
+    assert b"smok" not in OUTPUTS[".methods.txt"].render(study).lower()
+    study.replace_table(first, "clinic.csv")
+    assert (study.title, study.is_current(study.run)) == ("Smoking and visits", True)
+    assert [run.label for run in reopened(study).runs] == ["Run 1"]
 
 
 def test_a_result_keeps_the_versions_that_made_it(plain):
@@ -154,7 +176,11 @@ def test_a_cut_file_and_a_newer_one_get_different_messages(plain):
     content = write_project(plain)
     with pytest.raises(bn.InputError, match="damaged: it is cut short"):
         open_project(io.BytesIO(content[: len(content) // 2]))
-    newer = {"format": 2, "written_by": "bnengine 9.0", "runs": "in some new form"}
+    newer = {
+        "format": project_format.FORMAT + 1,
+        "written_by": "bnengine 9.0",
+        "runs": "in some new form",
+    }
     with pytest.raises(bn.InputError, match=r"newer version \(bnengine 9.0"):
         open_project(archive({"project.json": newer}))
 
