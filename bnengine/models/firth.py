@@ -39,7 +39,7 @@ def _add_penalty_gradient(
     predict(x, columns, coefficients, eta)
     competing = 1.0 * (model.kind == CATEGORICAL)
     if competing:
-        probabilities(eta, shares, mean)
+        probabilities(eta, shares, mean, np.empty(len(weight)))
     else:
         for i in range(len(weight)):
             shares[0, i] = x[model.response + 1, i] * exp(eta[0, i] + x[model.response + 2, i])

@@ -75,7 +75,7 @@ def _four(x: Floats, columns: Ints, first: int) -> tuple[Floats, Floats, Floats,
     """Loops take four columns at a time, to load less. Past the end, the last one stands in."""
     last = len(columns) - 1
     return (
-        x[columns[first]],
+        x[columns[min(first, last)]],
         x[columns[min(first + 1, last)]],
         x[columns[min(first + 2, last)]],
         x[columns[min(first + 3, last)]],
@@ -114,6 +114,29 @@ def _add_products(u: Floats, v: Floats, x: Floats, columns: Ints, totals: Floats
             totals[j + k] += (s0, s1, s2, s3)[k]
 
 
+@inner
+def _leading_sums(
+    residual: Floats, curvature: Floats, x: Floats, columns: Ints
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The gradient and the lower information of the intercept and the next four columns.
+
+    Most models have no more, and one loop for all their sums loads each value once.
+    """
+    x1, x2, x3, x4 = _four(x, columns, 1)
+    g0 = g1 = g2 = g3 = g4 = h00 = h10 = h11 = h20 = h21 = 0.0
+    h22 = h30 = h31 = h32 = h33 = h40 = h41 = h42 = h43 = h44 = 0.0
+    for i in range(len(residual)):
+        r, c, v1, v2, v3, v4 = residual[i], curvature[i], x1[i], x2[i], x3[i], x4[i]
+        c1, c2, c3, c4 = c * v1, c * v2, c * v3, c * v4
+        g0, g1, g2, g3, g4 = g0 + r, g1 + r * v1, g2 + r * v2, g3 + r * v3, g4 + r * v4
+        h00, h10, h20, h30, h40 = h00 + c, h10 + c1, h20 + c2, h30 + c3, h40 + c4
+        h11, h21, h31, h41 = h11 + c1 * v1, h21 + c2 * v1, h31 + c3 * v1, h41 + c4 * v1
+        h22, h32, h42 = h22 + c2 * v2, h32 + c3 * v2, h42 + c4 * v2
+        h33, h43, h44 = h33 + c3 * v3, h43 + c4 * v3, h44 + c4 * v4
+    lower = h00, h10, h11, h20, h21, h22, h30, h31, h32, h33, h40, h41, h42, h43, h44
+    return (g0, g1, g2, g3, g4), lower
+
+
 @kernel
 def evaluate(
     model: Regression, coefficients: Floats, gradient: Floats, information: Floats
@@ -143,12 +166,19 @@ def _evaluate(
         value += derivatives(model.kind, eta, y, model.weight[block], residual, curvature)
         for a in range(equations):
             own = columns[: len(coefficients) - a * p]
-            _add_products(residual[a], x[columns[0]], x, own, gradient[a * p :])
+            lead = min(p, 5) if len(own) == p else 0
+            _add_products(residual[a], x[columns[0]], x, own[lead:], gradient[a * p + lead :])
             for b in range(a + 1):
-                for j in range(len(own)):
+                bend = curvature[pair(a, b)]
+                if lead:
+                    slopes, lower = _leading_sums(residual[a], bend, x, columns)
+                    for j in range(lead):
+                        gradient[a * p + j] += slopes[j] if a == b else 0.0
+                        for k in range(j + 1):
+                            information[a * p + j, b * p + k] += lower[pair(j, k)]
+                for j in range(lead, len(own)):
                     others = columns if len(own) < p and a > b else columns[: j + 1]
-                    totals = information[a * p + j][b * p :]
-                    _add_products(curvature[pair(a, b)], x[columns[j]], x, others, totals)
+                    _add_products(bend, x[columns[j]], x, others, information[a * p + j][b * p :])
     if model.kind == NEGATIVE_BINOMIAL:
         term, slope, bending = dispersion_term(model.tally, coefficients[p])
         gradient[p] += slope

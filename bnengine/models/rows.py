@@ -82,6 +82,21 @@ def log1p(x: float) -> float:
     return float(np.int32(power) * _LN2 + ratio * _series(_ATANH_SERIES, ratio * ratio))
 
 
+@inner
+def _sum_log1p(weight: Floats, excess: Floats) -> float:
+    """Σ weight·log(1 + excess). With weights of 0 and 1, one logarithm serves for all the rows."""
+    product, uneven = 1.0, 0.0
+    for i in range(len(weight)):
+        product *= 1 + weight[i] * excess[i]
+        uneven += abs(weight[i] * (weight[i] - 1))
+    if not uneven and product < np.inf:
+        return math.log(product)
+    total = 0.0
+    for i in range(len(weight)):
+        total += weight[i] * log1p(excess[i])
+    return total
+
+
 @kernel
 def pair(a: int, b: int) -> int:
     return max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
@@ -109,12 +124,12 @@ def _binomial(eta: Floats, y: Floats, weight: Floats, residual: Floats, curvatur
     # Working from the less likely outcome keeps every digit of probabilities near 0 and 1.
     for i in range(len(weight)):
         curvature[i] = exp(-abs(eta[i]))
-    total = 0.0
+    total = -_sum_log1p(weight, curvature)
     for i in range(len(weight)):
         odds = curvature[i]
         unlikely = odds / (1 + odds)
         surprise = y[i] - 1 if eta[i] > 0 else y[i]
-        total += weight[i] * (surprise * eta[i] - log1p(odds))
+        total += weight[i] * surprise * eta[i]
         residual[i] = weight[i] * (surprise + (unlikely if eta[i] > 0 else -unlikely))
         curvature[i] = weight[i] * unlikely * (1 - unlikely)
     return total
@@ -133,37 +148,33 @@ def _poisson(
     return total
 
 
-@kernel
-def probabilities(eta: Floats, shares: Floats, log_total: Floats) -> None:
-    """The softmax of each level but the reference, and the logarithm of its denominator."""
-    total = np.empty(len(log_total))
-    log_total[:] = 0.0
+@inner
+def probabilities(eta: Floats, shares: Floats, top: Floats, excess: Floats) -> None:
+    """The softmax of each level but the reference. Its denominator is exp(top)·(1 + excess)."""
+    top[:] = 0.0
     for a in range(len(eta)):
-        for i in range(len(total)):
-            log_total[i] = max(log_total[i], eta[a, i])
-    for i in range(len(total)):
-        total[i] = exp(-log_total[i])
+        for i in range(len(top)):
+            top[i] = max(top[i], eta[a, i])
+    for i in range(len(top)):
+        excess[i] = exp(-top[i]) - 1
     for a in range(len(eta)):
-        for i in range(len(total)):
-            shares[a, i] = exp(eta[a, i] - log_total[i])
-            total[i] += shares[a, i]
-    for i in range(len(total)):
-        log_total[i] += log1p(total[i] - 1)
-        total[i] = 1 / total[i]
+        for i in range(len(top)):
+            shares[a, i] = exp(eta[a, i] - top[i])
+            excess[i] += shares[a, i]
     for a in range(len(eta)):
-        for i in range(len(total)):
-            shares[a, i] *= total[i]
+        for i in range(len(top)):
+            shares[a, i] /= 1 + excess[i]
 
 
 @inner
 def _multinomial(
     eta: Floats, y: Floats, weight: Floats, residual: Floats, curvature: Floats
 ) -> float:
-    shares, log_total = residual, curvature[0]
-    probabilities(eta, shares, log_total)
-    total = 0.0
+    shares, top, excess = residual, curvature[0], curvature[1]
+    probabilities(eta, shares, top, excess)
+    total = -_sum_log1p(weight, excess)
     for i in range(len(weight)):
-        total -= weight[i] * log_total[i]
+        total -= weight[i] * top[i]
     for a in range(len(eta)):
         for b in range(a + 1):
             line, same = curvature[pair(a, b)], 1.0 * (a == b)
