@@ -18,7 +18,10 @@ from tests.browser import driver
 _CLICK = """async (target, until) => {
     const frame = () => new Promise(requestAnimationFrame);
     const app = document.querySelector("[data-testid=stApp]");
-    const shown = () => until == "picture"
+    let ran = false;
+    const watch = new MutationObserver(() => ran = true);
+    watch.observe(app, {attributeFilter: ["data-test-script-state"]});
+    const shown = () => until == "answer" ? ran : until == "picture"
         ? app.querySelector(".bn-network")?.view?.shown
         : app.querySelector("h1")?.textContent + app.querySelector(".stSidebar").textContent;
     const idle = () => until == "picture" || app.dataset.testScriptState == "notRunning";
@@ -29,6 +32,7 @@ _CLICK = """async (target, until) => {
         await frame();
     }
     await frame();
+    watch.disconnect();
     return (performance.now() - start) / 1000;
 }"""
 
@@ -102,3 +106,20 @@ def _large_data(page: Page) -> Iterator[Row]:
     scores = page.get_by_test_id("stRadio")
     times = [_click(scores.get_by_text(name, exact=True)) for name in ("aic", "bayes", "mdl")]
     yield Row("App, 100,000 rows: choosing a score", "300 ms", _summary(times))
+
+    _click(page.get_by_role("button", name="Learn", exact=True), "picture")
+    driver.go(page, "Stability")
+    page.get_by_label("Replicates", exact=True).fill("2")
+    page.keyboard.press("Enter")
+    driver.settle(page)
+    page.get_by_role("button", name="Measure stability").click()
+    page.get_by_role("tab", name="Heat map").wait_for()
+    driver.go(page, "Effects")  # Its first visit starts a job.
+    tabs = []
+    for step in ("Variables", "Network", "Stability", "Effects", "Share"):
+        seconds = _click(sidebar.get_by_role("link", name=step))
+        if step != "Variables":
+            yield Row(f"App, 100,000 rows: opening {step}", "300 ms", duration(seconds))
+        if step != "Share":  # Its tabs change without the server.
+            tabs += [_click(tab, "answer") for tab in page.get_by_role("tab").all()[1:]]
+    yield Row(f"App, 100,000 rows: each of {len(tabs)} tabs", "300 ms", _summary(tabs))

@@ -24,10 +24,12 @@ def estimate() -> bool:
         return False
     method, models = planned.method.capitalize(), count(planned.sets, "model")
     megabytes = max(planned.bytes / 1e6, 1)
+    proof = f", and {duration(planned.hard_proof)} more if the proof is hard"
     st.markdown(
         f"{count(len(data.nodes), 'variable')} and {count(data.n_rows, 'row')}  \n"
         f"{method} with up to **{models}** to fit  \n"
-        f"Time: **{duration(planned.seconds)}**  \nMemory: about {megabytes:,.0f} MB"
+        f"Time: **{duration(planned.seconds)}**{proof * (planned.hard_proof > 1)}  \n"
+        f"Memory: about {megabytes:,.0f} MB"
     )
     return True
 

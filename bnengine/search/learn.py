@@ -18,14 +18,12 @@ from bnengine.search import orderings
 from bnengine.search.choices import Choices
 from bnengine.search.common import as_matrix
 from bnengine.search.cuts import broken_cuts
-from bnengine.search.planning import Plan, estimate
+from bnengine.search.planning import Plan, effort, estimate
 from bnengine.search.result import Problem, Result, Search
 from bnengine.search.running import run
 from bnengine.search.summary import Found, as_network, summarise
 from bnengine.work import Progress, silent
 
-# Seconds' worth of work after which an unfinished proof is given up, and its gap reported.
-_EFFORT = {"auto": 45.0, "exact": 600.0}
 _EFFORT_FOR_A_REPLICATE = 1.0
 _DEFAULT_SEARCH = Search()
 
@@ -70,15 +68,15 @@ def solve(
 ) -> Result:
     cache = ScoreCache(problem.data, problem.score, problem.prior, on_evaluation)
     space = cache.space(problem.constraints)
-    effort = np.inf if search.time_limit else _EFFORT.get(search.method, 0.0)
-    return summarise(problem, search, cache, space, run(cache, space, search, effort, progress))
+    found = run(cache, space, search, effort(search), progress)
+    return summarise(problem, search, cache, space, found)
 
 
 def best_network(problem: Problem, search: Search, progress: Progress = silent) -> Network:
     """The network alone, for replicates. Nobody reads their proofs, so `auto` cuts them short."""
     cache = ScoreCache(problem.data, problem.score, problem.prior)
-    effort = _EFFORT["exact"] if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
-    found = run(cache, cache.space(problem.constraints), search, effort, progress)
+    allowed = effort(search) if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
+    found = run(cache, cache.space(problem.constraints), search, allowed, progress)
     return as_network(cache, found.arcs)
 
 

@@ -22,17 +22,27 @@ _MOST_CORE_SECONDS = 24 * 3600
 _MOST_UNPRUNED_SETS = 100_000
 _MANY_NODES = 500
 _TABLES_SECONDS = 0.003
+_BYTES_PER_CELL = 16  # The models keep their own copy of the rows.
 _AUTO_SETS = 1_000_000
 _AUTO_CORE_SECONDS = 120
 
 
 class Plan(NamedTuple):
-    """The search in words, the models it may fit, and its time and memory if none is fitted yet."""
+    """The search in words, the models it may fit, and its time and memory if none is fitted yet.
+
+    `hard_proof` is what a proof can add to that time, where its length cannot be foreseen.
+    """
 
     method: str
     sets: int
     seconds: float
     bytes: float
+    hard_proof: float = 0.0
+
+
+def effort(search: Search) -> float:
+    """Seconds' worth of work after which an unfinished proof is given up, and its gap reported."""
+    return np.inf if search.time_limit else {"auto": 45.0, "exact": 600.0}.get(search.method, 0.0)
 
 
 def choose(cache: ScoreCache, space: Space, search: Search) -> str:
@@ -64,7 +74,14 @@ def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
     method = choose(cache, space, search)
     exact = method == "exact"
     plan = _exact(cache, space) if exact else _heuristic(cache, space, method, search.restarts)
-    return plan._replace(seconds=min(plan.seconds + _TABLES_SECONDS, search.time_limit or np.inf))
+    limit, data = search.time_limit or np.inf, cache.data
+    seconds = min(plan.seconds + _TABLES_SECONDS, limit)
+    open_ended = exact and len(cache.nodes) > dynamic.MOST_NODES
+    return plan._replace(
+        seconds=seconds,
+        bytes=plan.bytes + _BYTES_PER_CELL * data.n_stored * len(data.columns),
+        hard_proof=min(effort(search), limit - seconds) if open_ended else 0.0,
+    )
 
 
 def _exact(cache: ScoreCache, space: Space) -> Plan:

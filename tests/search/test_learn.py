@@ -228,3 +228,10 @@ def test_a_result_says_when_the_parent_limit_binds():
     for limit, said in (2, True), (3, False):
         result = bn.learn(frame, bn.Constraints(no_parents=list("abc"), max_parents=limit))
         assert any(note.startswith('"y" is at the parent limit') for note in result.notes) == said
+
+
+def test_the_plan_owns_up_to_a_proof_of_unknown_length():
+    small, large = (problem(problems.dataset(size), max_parents=2) for size in (8, 30))
+    assert (plan(small, Search()).hard_proof, plan(large, Search()).hard_proof) == (0, 45)
+    limited = plan(large, Search(time_limit=20))
+    assert limited.seconds + limited.hard_proof == pytest.approx(20)
