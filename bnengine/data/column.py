@@ -21,6 +21,11 @@ class Column:
         return self.values.astype(np.intp)
 
     @property
+    def width(self) -> int:
+        """Its terms as a parent, and its equations as a child."""
+        return max(len(self.levels) - 1, 1)
+
+    @property
     def constant(self) -> bool:
         return bool(self.values.min() == self.values.max())
 

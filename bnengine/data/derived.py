@@ -38,7 +38,7 @@ def derived_columns(columns: Mapping[str, Column]) -> list[Derived]:
 
 
 def _sums(columns: Mapping[str, Column]) -> Iterator[Derived]:
-    terms = sum(max(len(column.levels) - 1, 1) for column in columns.values())
+    terms = sum(column.width for column in columns.values())
     designs = {
         name: column.design()
         for name, column in columns.items()

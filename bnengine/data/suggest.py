@@ -154,7 +154,7 @@ def _by_shape(found: Tally, real: Tally) -> Suggestion:
         if not countable and (len(values) <= 2 or real.rows >= 3 * len(values)):
             return _categorical(distinct, f"{distinct} whole numbers, perhaps codes", doubtful=True)
     mean, variance, skewness = real.moments()
-    if tails_off and found.values[0] >= 0:
+    if tails_off and found.values[0] >= 0 and skewness > -0.2:  # Unlike years of schooling.
         if values[0] <= 1 and (mean <= 12 or skewness > 1.5):
             return _count(found, "small whole numbers, like a count", doubtful=values[0] > 0)
         if mean <= 30 and 0.7 < variance / mean < 1.4:

@@ -108,13 +108,18 @@ def fit_network(
     data = as_dataset(data)
     match_nodes(data, network)
     fits, tables, order = {}, {}, network.order()
+    widths = {name: column.width for name, column in data.columns.items()}
+    sizes = [
+        widths[node] * (1 + sum(map(widths.__getitem__, network.parents(node)))) for node in order
+    ]
+    shares = np.cumsum(np.square([0, *sizes])) / np.square(sizes).sum()
     for done, node in enumerate(order):
         parents = network.parents(node)
         key = fit_network, node, parents, estimator
         if key not in data.memo:
-            step = part(progress, done / len(order), (done + 1) / len(order))
+            step = part(progress, shares[done], shares[done + 1])
             step(0, f'Fitting "{node}"')
-            fit = fit_node(data, node, parents, estimator)
+            fit = fit_node(data, node, parents, estimator, step)
             data.memo[key] = fit, coefficient_table(data, node, fit, step)
         fits[node], tables[node] = data.memo[key]
     coefficients = pd.concat([tables[node] for node in data.nodes], ignore_index=True)

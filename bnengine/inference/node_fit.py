@@ -17,6 +17,7 @@ from bnengine.inference.terms import Basis, design_matrix, entangled
 from bnengine.models.base import FAILED, PERFECT, SEPARATED
 from bnengine.models.clustered_estimates import estimate_clustered
 from bnengine.models.estimates import Estimates, estimate
+from bnengine.work import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,9 @@ def matrix_root(covariance: Floats) -> Floats:
     return np.asarray(errors[:, None] * vectors * np.sqrt(np.maximum(values, 0)))
 
 
-def fit_node(data: Dataset, node: str, parents: tuple[str, ...], estimator: str) -> NodeFit:
+def fit_node(
+    data: Dataset, node: str, parents: tuple[str, ...], estimator: str, progress: Progress = silent
+) -> NodeFit:
     """Unless "ml" or "bayes" is insisted on, a separated node gets Firth's estimates."""
     column, predictors = data.columns[node], (*data.adjust, *parents)
     first = estimate(data, node, parents, "ml")
@@ -88,7 +91,7 @@ def fit_node(data: Dataset, node: str, parents: tuple[str, ...], estimator: str)
     design = design_matrix(data, predictors)
     basis = Basis.of(design[:, kept])
     separated = np.zeros(first.coefficients.shape, bool)
-    separated[:, kept] = diverging(column, basis)
+    separated[:, kept] = diverging(column, basis, progress)
     collinear = np.broadcast_to(entangled(design, kept), separated.shape)
     free = np.tile(kept, len(separated)) & ~separated.ravel()
 

@@ -13,18 +13,19 @@ from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.column import Column
 from bnengine.families import FAMILIES
 from bnengine.inference.terms import Basis
+from bnengine.work import Progress, silent
 
 # Margins are of the order of 1, and the solver keeps its constraints to within 1e-10.
 _ZERO = 1e-8
 
 
-def diverging(response: Column, basis: Basis) -> Bools:
+def diverging(response: Column, basis: Basis, progress: Progress = silent) -> Bools:
     """Which coefficients, shaped (equations, terms), have no finite estimate."""
     if not response.levels and not FAMILIES[response.family].count:
         return np.zeros((1, len(basis.to_units)), bool)
     margins = _Margins(response, basis.design)
     tight = np.ones(margins.shape, bool)
-    while (opened := margins.open_some(tight)).any():
+    while (opened := margins.open_some(tight, progress)).any():
         tight &= ~opened
     if tight.all():
         return np.zeros(margins.coefficient_shape, bool)
@@ -51,7 +52,7 @@ class _Margins:
         self.coefficient_shape = self.contrasts.shape[2], design.shape[1]
         self.members = [np.flatnonzero(self.kinds == kind) for kind in range(len(self.contrasts))]
 
-    def open_some(self, tight: Bools) -> Bools:
+    def open_some(self, tight: Bools, progress: Progress) -> Bools:
         """Margins among `tight` that one direction makes positive while it makes none negative.
 
         Few constraints bind, so they join the programme only when a solution breaks them.
@@ -64,6 +65,7 @@ class _Margins:
         batch = 8 * cost.size
         held = np.unique(np.random.default_rng(0).integers(tight.size, size=4 * batch))
         while True:
+            progress(0, "Looking for separation")
             direction = linprog(
                 cost,
                 A_ub=-self._constraints(held),

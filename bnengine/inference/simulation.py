@@ -50,7 +50,7 @@ class NodeModel:
         # An equation to a line, since numpy is slow on short rows.
         predictor, start = shift.T + self.coefficients[:, :1], 1
         for column in map(columns.__getitem__, self.parents):
-            slopes = self.coefficients[:, start : start + max(len(column.levels) - 1, 1)]
+            slopes = self.coefficients[:, start : start + column.width]
             start += slopes.shape[1]
             if len(column.levels) > 2:
                 predictor += np.insert(slopes, 0, 0.0, axis=1).take(column.codes, axis=1)

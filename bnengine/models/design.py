@@ -67,7 +67,7 @@ class Design(NamedTuple):
 def make_design(data: Dataset, nodes: Sequence[str], order: Ints | None = None) -> Design:
     """Given an `order`, the rows come in it and none are merged."""
     columns = [data.columns[name] for name in (*nodes, *data.adjust)]
-    widths = [max(len(column.levels) - 1, 1) for column in columns]
+    widths = [column.width for column in columns]
     counts = [FAMILIES[column.family].count for column in columns[: len(nodes)]]
     n_columns = 1 + sum(widths)
     n_lines = n_columns + 3 * sum(counts)

@@ -126,7 +126,7 @@ def _show_total(total: TotalEffect) -> None:
         }
         arms = own[0]["at_baseline"], own[0]["at_value"]
         before, after = (
-            f"{100 * arm:#.3g}%" if level else rounded(arm, min(arms), max(arms), ratio=True)[0]
+            f"{100 * arm:.3g}%" if level else rounded(arm, min(arms), max(arms), ratio=True)[0]
             for arm in arms
         )
         subject = what.get(kind, f'mean of "{total.outcome}"')

@@ -14,8 +14,8 @@ _RERUN = "export default ({ setTriggerValue }) => { setTriggerValue('ready', tru
 
 
 def show() -> None:
-    jobs = [job for job in visitor.current().jobs if not job.cancelled]
-    unfinished = [job for job in jobs if not job.ended.is_set()]
+    jobs = visitor.current().jobs
+    unfinished = [job for job in jobs if job.active]
     if "awaited" in st.session_state and st.session_state["awaited"][0] not in unfinished:
         _conclude()
     if "destination" in st.session_state:
@@ -23,7 +23,7 @@ def show() -> None:
         unfinished = []  # No ticks until the page has been switched.
     st.session_state["ticking"] = bool(unfinished)
     for job in jobs:
-        if job.error:
+        if job.error and not job.cancelled:
             with st.bottom.container(horizontal=True, vertical_alignment="center"):
                 st.error(f"**{plain(job.title)}** did not finish. {plain(job.error)}")
                 st.button("Dismiss", key=f"dismiss {id(job)}", on_click=job.cancel)
@@ -54,7 +54,7 @@ def _switch_page() -> None:
 
 @st.fragment(run_every=TICK)
 def _follow(jobs: list[Job]) -> None:
-    if any(job.ended.is_set() or job.cancelled for job in jobs):
+    if not all(job.active for job in jobs):
         st.rerun()
     for job in jobs:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
@@ -62,7 +62,9 @@ def _follow(jobs: list[Job]) -> None:
             words = st.container(gap="xxsmall")
             words.markdown(f"**{plain(job.title)}** · {_activity(job)}{_elapsed(job)}")
             words.progress(job.share)
-            st.button("Cancel", key=f"cancel {id(job)}", on_click=job.cancel)
+            st.button(
+                "Cancel", key=f"cancel {id(job)}", on_click=job.cancel, disabled=job.cancelled
+            )
 
 
 def _elapsed(job: Job) -> str:
@@ -71,6 +73,8 @@ def _elapsed(job: Job) -> str:
 
 
 def _activity(job: Job) -> str:
+    if job.cancelled:
+        return "Stopping"
     if job.started is None:
         return f"Waiting for its turn: number {queue.ahead_of(job) + 1} in the queue"
     if background.compiling():

@@ -74,15 +74,15 @@ def _ready(run: Run, node: str, parameters: float) -> Problem:
 
     def work(progress: Progress) -> None:
         with suppress(InputError):  # The page meets the same refusal, and shows it.
-            _runners_up(problem, network, node, part(progress, 0, 0.5))
+            _runners_up(problem, network, node, part(progress, 0, 0.3))
             if run.effects is None:
-                _effects(problem, network, node, part(progress, 0.5, 1))
+                _effects(problem, network, node, part(progress, 0.3, 1))
         problem.data.memo[question] = True
 
     # After Cancel it waits to be asked again.
     if st.session_state.get("node asked") != question or st.button("Work out its details"):
         st.session_state["node asked"] = question
-        jobs.start(f'Fitting "{node}"', work)
+        jobs.start("Looking at the node", work)
     raise InputError("They have not been worked out.")
 
 

@@ -33,6 +33,11 @@ class Job:
     started: float | None = None
     ended: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def active(self) -> bool:
+        """Waiting or running. One that was cancelled runs on until it next reports."""
+        return not self.ended.is_set() and (self.started is not None or not self.cancelled)
+
     def cancel(self) -> None:
         self.cancelled = True
 

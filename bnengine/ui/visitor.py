@@ -25,7 +25,7 @@ class Visitor:
 
     @property
     def busy(self) -> bool:
-        return not all(job.ended.is_set() for job in self.jobs)
+        return any(job.active for job in self.jobs)
 
     def cancel_jobs(self) -> None:
         for job in self.jobs:

@@ -35,6 +35,12 @@ def suggestion(name, values):
         ("days_in_hospital", rng.integers(1, 30, N), "gaussian", False),
         ("herd_size", rng.integers(20, 200, N), "gaussian", False),
         ("weight", rng.normal(70, 9, N), "gaussian", False),
+        (
+            "x",
+            np.repeat([0, 4, 6, *range(8, 18)], [2, 9, 20, 70, 30, 50, 40, 250, 30, 40, 20, 30, 9]),
+            "gaussian",
+            True,
+        ),
         ("x", rng.normal(size=N).astype(str), "gaussian", False),
         ("band", rng.choice(["18-24", "25-34", "35-44"], N), "multinomial", False),
     ],
