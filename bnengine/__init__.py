@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from bnengine.scores.registry import load_scores as load_scores
     from bnengine.search.learn import assess as assess
     from bnengine.search.learn import learn as learn
-    from bnengine.share.exchange import read_network as read_network
     from bnengine.share.exchange import write_network as write_network
+    from bnengine.share.network_reader import read_network as read_network
     from bnengine.share.project import open_project as open_project
     from bnengine.share.saving import save as save
 
@@ -61,7 +61,7 @@ _HOMES = {
     "load_scores": "scores.registry",
     "local_score": "scores.node_table",
     "open_project": "share.project",
-    "read_network": "share.exchange",
+    "read_network": "share.network_reader",
     "read_table": "data.read",
     "review": "data.review",
     "save": "share.saving",

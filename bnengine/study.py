@@ -1,8 +1,9 @@
 """A table, the analysis planned for it, and the runs so far: all that one user is working on."""
 
+import copy
+import math
 import re
 import threading
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.graph.network import Network
 from bnengine.inference.support import ArcSupport, Threshold, problem_of
+from bnengine.scores.node_table import score_network
 from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
 from bnengine.work import Progress, silent
@@ -67,7 +69,9 @@ class Study:
     layout: dict[str, tuple[float, float]] = field(default_factory=dict)
     title: str = ""
     notes: str = ""
-    _put_aside: dict[str, tuple[Analysis, str, str]] = field(default_factory=dict, repr=False)
+    _put_aside: dict[str, tuple[Any, ...]] = field(default_factory=dict, repr=False)
+    # For each table, the one that it is a revision of. Those of the first study have no entry.
+    _origins: dict[str, str] = field(default_factory=dict, repr=False)
     _profiles: Profiles | None = field(default=None, repr=False)
     _prepared: tuple[str, Variables, Dataset] | None = field(default=None, repr=False)
 
@@ -90,8 +94,15 @@ class Study:
         identity = fingerprint(table)
         with _changing:
             if self.fingerprint and identity != self.fingerprint:
-                self._put_aside[self.fingerprint] = self.analysis, self.title, self.notes
-                if not self._is_revised_by(table):
+                revised = self._is_revised_by(table)
+                known = {*self._put_aside, *(run.fingerprint for run in self.runs)}
+                if identity not in known:
+                    self._origins[identity] = (
+                        self._origin(self.fingerprint) if revised else identity
+                    )
+                work = self.analysis, self.title, self.notes, dict(self.layout)
+                self._put_aside[self.fingerprint] = work
+                if not revised:
                     self.layout, self.title, self.notes = {}, "", ""
             self._profiles = self._prepared = None
             self.table, self.source, self.fingerprint = table, source, identity
@@ -108,8 +119,8 @@ class Study:
             self.analysis if self.table is not None and self._is_revised_by(table) else Analysis()
         )
         self.load(table, source, before.among(table.columns) if gone else before)
-        if (gone or not old) and self.fingerprint in self._put_aside:
-            self.analysis, self.title, self.notes = self._put_aside[self.fingerprint]
+        if set(old) != set(table.columns) and self.fingerprint in self._put_aside:
+            self.analysis, self.title, self.notes, self.layout = self._put_aside[self.fingerprint]
             own = (run for run in reversed(self.runs) if run.fingerprint == self.fingerprint)
             self.run = next(own, self.run)
             return []
@@ -117,13 +128,8 @@ class Study:
 
     def related_runs(self) -> list[Run]:
         """Without those of another study that was open earlier, unless one of them is on show."""
-        return [
-            run
-            for run in self.runs
-            if self.table is None
-            or run is self.run
-            or _mostly_among(run.result.network.nodes, self.profiles().names)
-        ]
+        own = self._origin(self.fingerprint)
+        return [run for run in self.runs if run is self.run or self._origin(run.fingerprint) == own]
 
     def edit(self, **settings: Any) -> None:
         """Change some fields of the analysis."""
@@ -174,7 +180,17 @@ class Study:
             run.analysis = replace(run.analysis, variables=pinned)
             if self.analysis.variables == variables:
                 self.edit(variables=replace(pinned, reading=self.analysis.variables.reading))
-        run.result = replace(run.result, problem=run.analysis.problem(data))
+        problem = run.analysis.problem(data)
+        # On a copy, whose fits are its own, so that a later search starts as the first one did.
+        table = score_network(copy.copy(data), run.result.network, problem.score, problem.prior)
+        now = table["score"].sum()
+        if not math.isclose(now, run.result.score, rel_tol=1e-7, abs_tol=0.01):
+            raise InputError(
+                f"{run.label} scored {run.result.score:,.2f}, and would now score {now:,.2f}: "
+                "its score or the coding of a variable has changed. It can be viewed and shared. "
+                "To go on, learn again."
+            )
+        run.result = replace(run.result, problem=problem)
         self._release_old_rows()
 
     def keep(self, run: Run) -> Run:
@@ -212,7 +228,12 @@ class Study:
             self._prepared[2].memo = {}
 
     def _is_revised_by(self, table: pd.DataFrame) -> bool:
-        return self.table is None or _mostly_among(self.table.columns, table.columns)
+        """Two studies may share a few names, such as age and sex."""
+        old = set(() if self.table is None else self.table.columns)
+        return not old or 2 * len(old & set(table.columns)) > len(old)
+
+    def _origin(self, fingerprint: str) -> str:
+        return self._origins.get(fingerprint, "")
 
     def _now(self) -> tuple[Profiles, str, Analysis]:
         with _changing:
@@ -241,8 +262,3 @@ class Study:
                     held.append(run.result.problem.data)
                 else:
                     run.result = replace(run.result, problem=None)
-
-
-def _mostly_among(names: Collection[str], columns: Collection[str]) -> bool:
-    """Two studies may share a few names, such as age and sex."""
-    return 2 * len(set(names) & set(columns)) > len(names)

@@ -11,7 +11,7 @@ from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Arc
 from bnengine.share.constraints_file import ArcListError, read_constraints, write_constraints
-from bnengine.share.exchange import decode
+from bnengine.share.network_reader import decode
 from bnengine.ui import page, rules
 from bnengine.ui.bound import attempt, bound, bound_table, explain
 from bnengine.ui.download import download

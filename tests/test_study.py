@@ -8,6 +8,7 @@ import pytest
 
 from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
+from bnengine.errors import InputError
 from bnengine.graph.constraints import Constraints
 from bnengine.inference.support import ArcSupport
 from bnengine.search.result import Search
@@ -120,3 +121,29 @@ def test_a_revised_file_loses_only_the_settings_of_columns_that_are_gone(study):
     assert study.replace_table(revised, "revised") == ["c"]
     assert study.analysis.constraints == Constraints(blacklist=[("a", "b")])
     assert (study.learn().result.network.nodes, study.title) == (("a", "b", "C"), "Chain")
+
+
+def test_an_earlier_file_gets_back_the_settings_that_a_revision_dropped(study):
+    study.edit(variables=Variables(adjust=("f",)))
+    assert study.replace_table(chain().drop(columns="f"), "revised") == ["f"]
+    study.replace_table(chain(), "chain")
+    assert study.analysis.variables.adjust == ("f",)
+
+
+def test_runs_are_related_through_their_tables_and_not_their_nodes(study):
+    study.edit(variables=Variables(exclude=tuple("cdef")))
+    first = study.learn()
+    study.replace_table(chain().rename(columns={"a": "A", "b": "B"}), "revised")
+    second = study.learn()
+    assert study.related_runs() == [first, second]
+    study.replace_table(chain(seed=1).set_axis(list("ABuvwx"), axis=1), "another study")
+    third = study.learn()
+    assert study.related_runs() == [third]
+
+
+def test_a_run_that_would_score_otherwise_gets_no_rows(study):
+    run = study.learn()
+    run.result = replace(run.result, problem=None, score=run.result.score + 1)
+    with pytest.raises(InputError, match="would now score"):
+        study.attach(run)
+    assert run.result.problem is None

@@ -2,6 +2,7 @@
 
 import math
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,8 @@ def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
         study.learn(progress)
         return study, []
     earlier.analysis = study.analysis
-    study.attach(earlier)  # The repeat then has the nodes and families that the run had.
+    with suppress(InputError):  # A score that differs is reported below.
+        study.attach(earlier)  # The repeat then has the nodes and families that the run had.
     repeat = _repeat(study, earlier, given, progress)
     if study.fingerprint != own:
         return study, ["These are other data than the project's own."]
@@ -187,7 +189,7 @@ def _read(path: Path, variables: Variables) -> tuple[pd.DataFrame, Variables]:
 def _network(path: Path | None, nodes: tuple[str, ...]) -> Network | None:
     if path is None:
         return None
-    from bnengine.share.exchange import MOST_CHARACTERS, read_network
+    from bnengine.share.network_reader import MOST_CHARACTERS, read_network
 
     try:
         with path.open("rb") as file:

@@ -9,8 +9,8 @@ from bnengine.arrays import Bools, Floats
 from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.data.editing import MODELLED, Editor
-from bnengine.data.profile import tally
 from bnengine.data.row_flow import missing_steps
+from bnengine.data.tally import tally
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
 
@@ -27,8 +27,8 @@ def overview(editor: Editor, data: Dataset | None) -> pd.DataFrame:
         settled = chosen or name in editor.preparation.roles
         if chosen and suggestion.family and family and family != suggestion.family:
             reason = f"chosen in place of {FAMILIES[suggestion.family].title} ({reason})"
-        if data and role in MODELLED and name in data.set_aside:
-            reason = f"set aside: {data.set_aside[name]}"
+        lost = data.set_aside.get(name) if data and role in MODELLED else None
+        reason = f"set aside: {lost}" if lost else reason
         rows.append(
             {
                 "include": role != "ignore",
@@ -40,7 +40,7 @@ def overview(editor: Editor, data: Dataset | None) -> pd.DataFrame:
                 "missing": column.n_missing,
                 "distribution": column.histogram,
                 "reason": reason,
-                "doubtful": suggestion.doubtful and not settled,
+                "doubtful": bool(lost) or (suggestion.doubtful and not settled),
                 "label": column.label,
             }
         )

@@ -1,10 +1,13 @@
 """Checks on the columns that describe the study's design and are not nodes."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
+from bnengine.data import words
+from bnengine.data.column import Column
 from bnengine.data.encode import refuse_rows
 from bnengine.data.profile import Profile
 from bnengine.data.profiles import Profiles
@@ -47,6 +50,24 @@ def check_weights(column: Profile, role: str, rows: Bools) -> None:
         wrong = (values > np.floor(values)) & rows
         advice = "If it does not count rows, make it the weight."
         refuse_rows(column, wrong, "is the frequency, which has to be a whole number", advice)
+
+
+def refuse_tallies(columns: Mapping[str, Column], chosen: Collection[str]) -> None:
+    """A cross-table in long form, learned line by line, would give nonsense."""
+    for name in sorted(filter(words.names_tally, columns.keys() - chosen)):
+        counts, levels = columns[name].values, columns[name].levels
+        others = [column for other, column in columns.items() if other != name]
+        cells = math.prod(len(column.levels) for column in others)
+        # Among many columns, the rows of individuals all differ too, but they fill few cells.
+        if len(others) < 2 or not cells / 4 <= len(counts) <= cells:
+            continue
+        whole = all(map(str.isdigit, levels)) and (counts >= 0).all() and (counts % 1 == 0).all()
+        patterns = np.unique([column.values for column in others], axis=1).shape[1]
+        if whole and patterns == len(counts):
+            raise InputError(
+                f'Each combination of the other columns has one row, so "{name}" seems to count '
+                "how often it occurs. Make it the frequency, or else give it a family."
+            )
 
 
 def offset(column: Profile, rows: Bools) -> Floats:

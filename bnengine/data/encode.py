@@ -6,7 +6,8 @@ from bnengine.arrays import Bools, Floats
 from bnengine.data import limits
 from bnengine.data.column import Column
 from bnengine.data.numbers import spell
-from bnengine.data.profile import Profile, tally
+from bnengine.data.profile import Profile
+from bnengine.data.tally import tally
 from bnengine.data.words import event_comes_first
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES

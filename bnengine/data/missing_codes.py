@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from bnengine.data.numbers import MISSING_NUMBER, are_strays, spell
-from bnengine.data.profile import Profile, Tally
+from bnengine.data.profile import Profile
+from bnengine.data.tally import Tally
 
 _HIGH = [8, 9, 77, 88, 97, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999]
 _LOW = [-1, -2, -7, -8, -9, -77, -88, -98, -99, -999, -9999]

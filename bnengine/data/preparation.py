@@ -70,7 +70,7 @@ class Preparation:
         recode = self.recodes.get(name, _UNCHANGED)
         if not recode.log and not recode.cuts:
             return self.column(name)
-        return Recode(recode.missing, recode.merge).apply(self.profiles.column(name))
+        return recode.before_transform().apply(self.profiles.column(name))
 
     def uses(self, name: str) -> bool:
         return (
@@ -80,15 +80,13 @@ class Preparation:
         )
 
     def suggestion(self, name: str) -> Suggestion:
-        column = self.column(name)
-        if self.recodes.get(name, _UNCHANGED).log and len(column.outline.values) > 1:
-            return Suggestion("gaussian", "a logarithm")
         counters = self.frequencies, self.weights
         counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
         key = None if self._counts is None else counted_by
-        suggestion = self.profiles.suggestion(column, self._counts, key)
-        # As a node it would cost most of the rows. Whoever recodes it means to use it all the same.
-        if not suggestion.aside and name not in self.recodes and self.profiles.is_sparse(name):
+        suggestion = self.profiles.suggestion(self.column(name), self._counts, key)
+        if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).outline.values) > 1:
+            suggestion = Suggestion("gaussian", "a logarithm")
+        if not suggestion.aside and self.profiles.is_sparse(name):  # It would cost those rows.
             return replace(suggestion, reason="missing in most rows", aside=True, doubtful=True)
         return suggestion
 
@@ -105,8 +103,10 @@ class Preparation:
         for name, role in self.roles.items():
             if role in ("weight", "frequency"):
                 design.check_weights(self.column(name).as_numbers, role, self.rows)
-        encoded = self.each(self._encoded, self._modelled)
-        return dict(zip(self._modelled, encoded, strict=True)), set_aside
+        encoded = dict(zip(self._modelled, self.each(self._encoded, self._modelled), strict=True))
+        if self.frequencies is None:
+            design.refuse_tallies(encoded, {*self.families, *self.person_time})
+        return encoded, set_aside
 
     def row_values(self, name: str | None) -> Floats | None:
         return None if name is None else self.column(name).as_numbers.values[self.rows]

@@ -63,6 +63,10 @@ class Recode:
                 column = replace(column, values=np.log(np.maximum(column.values + self.shift, 0)))
         return _cut(column.as_numbers, self.cuts) if self.cuts else column
 
+    def before_transform(self) -> "Recode":
+        """The part that filters see."""
+        return Recode(self.missing, self.merge)
+
     def describe(self) -> str:
         """In words, to follow the column's name."""
         steps = [f"{listing(self.missing)} taken as missing"] if self.missing else []

@@ -12,10 +12,10 @@ import numpy as np
 from bnengine.data.dataset import Dataset
 from bnengine.data.derived import derived_columns
 from bnengine.data.editing import Editor
-from bnengine.data.profile import Tally, tally
 from bnengine.data.profiles import Profiles
 from bnengine.data.row_flow import HEAVY_LOSS, missing_steps
 from bnengine.data.suggest import overdispersed
+from bnengine.data.tally import Tally, tally
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count, listing
 

@@ -9,7 +9,8 @@ from bnengine.arrays import Floats
 from bnengine.data import limits, words
 from bnengine.data.missing_codes import likely_missing
 from bnengine.data.numbers import are_strays, parse_levels
-from bnengine.data.profile import Profile, Tally, tally
+from bnengine.data.profile import Profile
+from bnengine.data.tally import Tally, tally
 
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"

@@ -94,6 +94,10 @@ def names_code(name: str) -> bool:
     return names_identifier(name) or names_cluster(name) or words(name)[-1:] in (["code"], ["icd"])
 
 
+def names_tally(name: str) -> bool:
+    return name.casefold() in ("freq", "frequency", "count", "n")
+
+
 def design_role(name: str) -> str | None:
     phrase = " ".join(words(name))
     return next((role for role, form in _DESIGN_ROLES.items() if re.fullmatch(form, phrase)), None)

@@ -108,9 +108,10 @@ def fit_network(
     data = as_dataset(data)
     match_nodes(data, network)
     fits, tables, order = {}, {}, network.order()
-    widths = {name: column.width for name, column in data.columns.items()}
     sizes = [
-        widths[node] * (1 + sum(map(widths.__getitem__, network.parents(node)))) for node in order
+        data.columns[node].width
+        * (1 + sum(data.columns[one].width for one in network.parents(node)))
+        for node in order
     ]
     shares = np.cumsum(np.square([0, *sizes])) / np.square(sizes).sum()
     for done, node in enumerate(order):

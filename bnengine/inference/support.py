@@ -30,7 +30,8 @@ class ArcSupport:
 
     `kind` is "rows", "bayesian" or "parametric" for a bootstrap, and "exact" or "sampled" for
     posterior probabilities. `samples` counts the replicates or the networks drawn. `learned` holds
-    the arcs of the network whose stability was asked about. Only sampling can have not `converged`.
+    the arcs of the network whose stability was asked about.
+    `converged` is false if sampled chains differ.
     """
 
     kind: str

@@ -16,7 +16,7 @@ from bnengine.graph.causal import ancestors, causal_arcs
 from bnengine.inference.coefficients import CONFIDENCE
 from bnengine.inference.fit import FittedNetwork, fit_network
 from bnengine.inference.simulation import NodeModel, seeded
-from bnengine.inference.trial import Protocol
+from bnengine.inference.trial import Trial
 from bnengine.work import Progress, in_parallel, part, silent
 
 # The estimate averages this many simulated populations.
@@ -58,16 +58,16 @@ def total_effect(
     simulation under `draws` sets of coefficients from their approximate posterior.
 
     A search drops weak arcs, and an interval that took the direct one for exactly zero would be far
-    too narrow. So that arc is fitted even if the network lacks it, unless it would close a cycle or
-    is ruled out with `direct=False`.
+    too narrow. So that arc is fitted even if the network lacks it, unless it would close a cycle,
+    cannot be estimated, or is ruled out with `direct=False`.
     """
-    network, arc = fitted.network, (exposure, outcome)
-    added = direct and arc not in network.arcs and not causal_arcs(network, outcome, exposure)
-    if added:
-        network = network.changed(add=[arc])
-        fitted = fit_network(fitted.data, network, fitted.estimator, progress=part(progress, 0, 0))
+    given = fitted
+    if refusal := _inestimable(fitted, exposure, outcome):
+        raise InputError(refusal)
+    if direct:
+        fitted = _with_direct_arc(fitted, exposure, outcome, part(progress, 0, 0))
+    network, added = fitted.network, fitted is not given
     paths = causal_arcs(network, exposure, outcome)
-    _refuse_inestimable(fitted, paths)
     usual = usual_contrast(fitted.data, exposure)
     arms = usual[0] if baseline is None else baseline, usual[1] if value is None else value
     intervened = network.changed(remove=[(one, exposure) for one in network.parents(exposure)])
@@ -82,7 +82,7 @@ def total_effect(
     rng = seeded(seed)
     size = int(np.clip(50 * math.sqrt(fitted.data.n_rows), 3000, 50_000))
     mediators = {child for _, child in paths} - {outcome}
-    trial = Protocol(fitted.data, exposure, outcome, mediators, arms, size)
+    trial = Trial(fitted.data, exposure, outcome, mediators, arms, size)
     seeds = rng.integers(2**63, size=_POPULATIONS).tolist()
     shared = trial.population(seeds[0])
 
@@ -106,6 +106,9 @@ def total_effect(
     low, high = column.values.min(), column.values.max()
     outside = not all(low <= models[exposure].encode(exposure, arm) <= high for arm in arms)
     notes = {
+        f'The interval takes "{exposure}" to have no direct effect on "{outcome}".': (
+            paths and (exposure, outcome) not in paths
+        ),
         f'The network has no arc from "{exposure}" to "{outcome}". It was fitted all the same, '
         "since an arc that was not found need not be exactly zero.": added,
         f'No causal path leads from "{exposure}" to "{outcome}", so the network assumes that '
@@ -165,11 +168,27 @@ def _summary(
     return pd.DataFrame(rows, columns=columns), noisy
 
 
-def _refuse_inestimable(fitted: FittedNetwork, paths: set[tuple[str, str]]) -> None:
+def _with_direct_arc(
+    fitted: FittedNetwork, exposure: str, outcome: str, progress: Progress
+) -> FittedNetwork:
+    """The same fit, where the arc is there, closes a cycle or cannot be told from the others."""
+    if (exposure, outcome) in fitted.network.arcs:
+        return fitted
+    try:
+        network = fitted.network.changed(add=[(exposure, outcome)])
+        fuller = fit_network(fitted.data, network, fitted.estimator, progress=progress)
+    except InputError:
+        return fitted
+    return fitted if _inestimable(fuller, exposure, outcome) else fuller
+
+
+def _inestimable(fitted: FittedNetwork, exposure: str, outcome: str) -> str | None:
+    paths = causal_arcs(fitted.network, exposure, outcome)
     unknown = fitted.coefficients[fitted.coefficients["estimate"].isna()]
     for parent, node, note in unknown[["parent", "node", "note"]].itertuples(index=False):
         if (parent, node) in paths:
-            raise InputError(
+            return (
                 f"The total effect needs the effect of {listing([parent])} on {listing([node])}, "
                 f"which is {note}. Change the parents of {listing([node])}, or the estimator."
             )
+    return None

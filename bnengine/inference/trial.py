@@ -18,7 +18,7 @@ _LARGE_MEAN = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Protocol:
+class Trial:
     """`mediators` are the nodes between the exposure and the outcome."""
 
     data: Dataset

@@ -4,6 +4,7 @@ import io
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +21,7 @@ from bnengine.data.profiles import Profiles
 from bnengine.errors import InputError
 from bnengine.share import project_format as stored
 from bnengine.share import wording
-from bnengine.share.project_runs import pack_run, unpack_analysis, unpack_run
+from bnengine.share.project_runs import from_format_1, pack_run, unpack_analysis, unpack_run
 from bnengine.share.project_tables import pack_rows, unpack_rows
 from bnengine.share.withheld import is_withheld, restore, shareable
 from bnengine.study import Study
@@ -125,10 +126,15 @@ def attach_data(study: Study, table: pd.DataFrame, source: str, advice: str | No
     study.layout = layout
     for run, own in resumed:
         run.analysis = own
+    if study.run:
+        with suppress(InputError):  # The pages that need its rows say what is wrong.
+            study.attach(study.run)
 
 
 def _study(project: stored.Project) -> Study:
     runs = list(map(unpack_run, project.runs))
+    for run in runs if project.format == 1 else ():
+        from_format_1(run)
     if project.shown is not None and project.shown >= len(runs):
         raise ValueError("the run on show is not among its runs")
     return Study(
@@ -158,7 +164,6 @@ def _read(file: IO[bytes]) -> tuple[stored.Project, bytes]:
                 f"{header.format}), and this is {__version__}. Update bnengine to open it."
             )
         project = msgspec.json.decode(description, type=stored.Project)
-        stored.migrate(project)
         return project, _member(archive, _ROWS, limits.FILE_BYTES) if project.rows else b""
     except InputError:
         raise

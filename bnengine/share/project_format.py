@@ -4,7 +4,6 @@ These types are the format, and are kept apart from the engine's so that those c
 version must never pass over a setting, so any new field means a new format number.
 """
 
-import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -197,15 +196,6 @@ class Project(_Strict):
     shown: Count | None
     layout: dict[Name, tuple[Coordinate, Coordinate]]
     rows: Rows | None
-
-
-def migrate(project: Project) -> None:
-    """Format 1 held a run's threshold in its label, and a failure to converge in a note."""
-    for run in project.runs if project.format == 1 else ():
-        if found := re.search(r"\(consensus at (\d\d?|100)%\)$", run.label):
-            run.threshold = Threshold(int(found[1]) / 100, by_direction=False)
-        if support := run.support:
-            support.converged = not any(note.startswith("Not converged") for note in support.notes)
 
 
 def _columns(kind: type[Column], names: str) -> dict[str, type[Column]]:

@@ -1,5 +1,7 @@
 """Analyses and runs, between the engine's types and those of the project file."""
 
+import re
+from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
@@ -12,6 +14,7 @@ from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Arc, Network
+from bnengine.inference.consensus import consensus
 from bnengine.inference.support import ArcSupport, Threshold
 from bnengine.scores.priors import StructurePrior
 from bnengine.search.result import Search
@@ -77,6 +80,18 @@ def unpack_run(saved: stored.Run) -> Run:
     if unfit := [name for name, fits in _agreements(run).items() if not fits]:
         raise ValueError(f"the {unfit[0]} of a run do not fit its network")
     return run
+
+
+def from_format_1(run: Run) -> None:
+    """It held a consensus's threshold in the label, and a failure to converge in a note."""
+    if run.support is None:
+        return
+    if any(note.startswith("Not converged") for note in run.support.notes):
+        run.support = replace(run.support, converged=False)
+    if found := re.search(r"\(consensus at (\d\d?|100)%\)$", run.label):
+        share, network = int(found[1]) / 100, run.result.network
+        either, own = (consensus(run.support, share, way).network for way in (False, True))
+        run.threshold = Threshold(share, by_direction=own == network != either)
 
 
 def _agreements(run: Run) -> dict[str, bool]:

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from bnengine.data.dataset import Dataset
@@ -84,7 +83,8 @@ def preparation(data: Dataset, variables: Variables) -> Iterator[str]:
     for name in numeric:
         recode = variables.recode(name)
         yield from _recoding(name, recode, numeric[name])
-        numeric[name] = profiles.column(name, _plain(data.recodes.get(name))).kind == "number"
+        applied = data.recodes.get(name, Recode()).before_transform()
+        numeric[name] = profiles.column(name, applied).kind == "number"
     for rule in variables.filters:
         yield f"data <- data[which({_condition(rule, numeric[rule.column])}), ]"
     for name in used:
@@ -96,11 +96,6 @@ def preparation(data: Dataset, variables: Variables) -> Iterator[str]:
         yield f"data <- data[{_of_data(variables.weights)} > 0, ]"
     if variables.frequencies:
         yield f"data <- data[rep(seq_len(nrow(data)), {_of_data(variables.frequencies)}), ]"
-
-
-def _plain(recode: Recode | None) -> Recode | None:
-    """As filters see a column."""
-    return recode and replace(recode, log=False, shift=0, cuts=())
 
 
 def _recoding(name: str, recode: Recode, numeric: bool) -> Iterator[str]:

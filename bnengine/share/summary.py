@@ -71,7 +71,7 @@ def remarks(study: Study) -> list[str]:
 def _guesses(study: Study) -> list[str]:
     """What the Variables page marks for a look."""
     table = overview(Editor(study.profiles(), study.analysis.variables), study.dataset())
-    guessed = table[table["doubtful"] & (table["role"] == "node")]
+    guessed = table[table["doubtful"] & table["column"].isin(study.dataset().nodes)]
     return [
         f"Taken for {family} by a guess, which --family overrides: {listing(rows['column'])}."
         for family, rows in guessed.groupby("family")

@@ -51,7 +51,9 @@ def withhold(variables: Variables, profiles: Profiles) -> Variables:
         if name not in profiles.names:
             return {}
         column = profiles.column(name)
-        unused_names = name in (*variables.exclude, *variables.adjust) and len(column.levels) > 2
+        sparse = profiles.is_sparse(name) and name not in variables.families
+        no_node = sparse or name in (*variables.exclude, *variables.adjust)
+        unused_names = no_node and len(column.levels) > 2
         design = name in (variables.weights, *variables.person_time.values())
         rows = _first_rows(column, values) if identifies(name) or unused_names or design else {}
         return {value: f"‹value in row {row}›" for value, row in rows.items()}

@@ -68,8 +68,9 @@ def _warm_up() -> None:
     for module in _PAGES_NEED:
         import_module(module)
     # Or each collection would walk all that the libraries have made, and hold up a click.
-    gc.collect()
-    gc.freeze()
+    if all(guest.study.empty for guest in visitor.registry.everyone()):  # Data must stay freeable.
+        gc.collect()
+        gc.freeze()
 
 
 def _announce() -> None:

@@ -28,7 +28,9 @@ def start(title: str, work: Callable[[Progress], object], then: str | None = Non
     # Jobs of one title never overlap, lest the older store its result last. A visitor to a shared
     # server runs one job at a time.
     job = Job(title, work, st.session_state["visitor"] + ("" if hosting.hosted() else title))
-    owner.jobs = [earlier for earlier in owner.jobs if not earlier.cancelled] + [job]
+    owner.jobs = [
+        earlier for earlier in owner.jobs if earlier.active and earlier.title != title
+    ] + [job]
     queue.submit(job)
     st.session_state["awaited"] = job, st.session_state.get("page"), then
     job.ended.wait(PATIENCE)

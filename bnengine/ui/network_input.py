@@ -6,7 +6,7 @@ import streamlit as st
 
 from bnengine.errors import InputError
 from bnengine.graph.network import Network
-from bnengine.share.exchange import AmbiguousMatrixError, read_network
+from bnengine.share.network_reader import AmbiguousMatrixError, read_network
 from bnengine.ui.text import plain
 
 _MATRIX_ROWS = {"parents": "Parents, as in bnlearn", "children": "Children, as in abn"}

@@ -68,7 +68,7 @@ def show(run: Run, node: str) -> None:
 def _ready(run: Run, node: str, parameters: float) -> Problem:
     """The problem, once its data hold the fits that would keep the page waiting."""
     problem, network = idle_problem(run.result), run.result.network
-    question = _ready, node, network.parents(node), repr(run.analysis)
+    question = _ready, node, network.parents(node), repr(run.analysis), run.fingerprint
     if problem.data.n_stored * parameters < _QUICK or question in problem.data.memo:
         return problem
 

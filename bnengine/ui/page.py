@@ -44,11 +44,12 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
     if needs == "run":
         if study.run is None:
             too_early("No network has been learned yet.", "learn")
-        with st.container(), refusals():  # Always there, so that what follows is not redrawn.
+        with st.container():  # Always there, so that what follows is not redrawn.
             run = study.run
+            with refusals():
+                study.attach(run)
             if not study.is_current(run):
                 _out_of_date(study, run)
-            study.attach(run)
     return study
 
 

@@ -61,9 +61,8 @@ def table(study: Study, data: Dataset | None) -> None:
         edit(study, changes[field])
 
     names = list(rows["column"])
-    doubtful = rows["doubtful"] | (rows["include"] & rows["reason"].str.startswith("set aside"))
-    doubts, labelled = rows[doubtful], rows["label"].any()
-    rows["column"] = rows["column"].mask(doubtful, "⚠ " + rows["column"])
+    doubts, labelled = rows[rows["doubtful"]], rows["label"].any()
+    rows["column"] = rows["column"].mask(rows["doubtful"], "⚠ " + rows["column"])
     column, key = st.column_config, f"variables {study.fingerprint}"
     with st.container():  # Above the table, where it is in view however long that is.
         explain(key)

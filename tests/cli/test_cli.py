@@ -15,7 +15,7 @@ from bnengine.cli.progress import progress_bar
 from bnengine.data.recode import Filter, Recode
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Search
-from bnengine.share.exchange import read_network
+from bnengine.share.network_reader import read_network
 from bnengine.share.outputs import OUTPUTS
 from bnengine.share.project import open_project
 from bnengine.share.saving import save

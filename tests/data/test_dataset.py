@@ -234,3 +234,16 @@ def test_limits_and_names():
         bn.Dataset(wide[[1, 1]])
     with pytest.raises(bn.InputError, match="fewer than two rows"):
         bn.Dataset(wide[:0])
+
+
+@pytest.mark.parametrize("name", ["Freq", "n"])
+def test_a_cross_table_is_not_learned_line_by_line(name):
+    rows = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (500, 3)), columns=list("abc"))
+    table = rows.value_counts().rename(name).reset_index()
+    with pytest.raises(bn.InputError, match="Make it the frequency"):
+        bn.Dataset(table)
+    assert bn.Dataset(table, frequencies=name).n_rows == 500
+    assert bn.Dataset(table, {name: "poisson"}).n_rows == 8
+    assert name in bn.Dataset(rows.assign(**{name: rows.index % 7})).nodes
+    wide = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (50, 30))).add_prefix("x")
+    assert name in bn.Dataset(wide.assign(**{name: wide.index % 7})).nodes

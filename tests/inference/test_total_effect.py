@@ -110,6 +110,18 @@ def test_an_arc_that_the_network_lacks_is_not_taken_for_zero():
     assert mediated["upper"] - mediated["lower"] < (limits[2] - limits[1]) / 2
 
 
+def test_a_mediator_that_gives_away_the_exposure_leaves_no_room_for_a_direct_arc():
+    rng = np.random.default_rng(0)
+    dose = rng.integers(0, 3, 300)
+    frame = pd.DataFrame({"smoker": dose > 0, "dose": dose, "y": dose + rng.normal(size=300)})
+    network = bn.Network.from_modelstring("[smoker][dose|smoker][y|dose]")
+    data = bn.Dataset(frame, {"dose": "multinomial"})
+    total = total_effect(bn.fit_network(data, network), "smoker", "y", draws=50)
+    means = frame.groupby("smoker")["y"].mean()
+    assert total.table.loc[0, "effect"] == pytest.approx(means[True] - means[False], abs=0.03)
+    assert "no direct effect" in total.notes[0]
+
+
 def test_refusals(fitted):
     with pytest.raises(bn.InputError, match="Both values"):
         total_effect(fitted, "smoker", "visits", "no", "no")

@@ -125,3 +125,11 @@ def test_the_report_passes_on_what_the_review_found():
     report = OUTPUTS[".html"].render(studies.study_of(table, variables=Variables(studies.FAMILIES)))
     assert b"is overdispersed" in report
     assert b"may stand for missing" in report
+
+
+def test_a_filter_on_a_mostly_missing_column_of_names_is_withheld():
+    table = studies.clinic_table()[[*studies.FAMILIES, "visited"]]
+    table.loc[120:, "visited"] = None
+    rule = bn.Filter("visited", ["ZQ North"])
+    study = studies.study_of(table, variables=Variables(filters=(rule,)))
+    assert not any(b"ZQ" in OUTPUTS[suffix].render(study) for suffix in (".py", ".methods.txt"))
