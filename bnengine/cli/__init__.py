@@ -15,6 +15,10 @@ _STAND_INS = {"→": "->", "←": "<-", "−": "-", "∞": "inf", "…": "...", 
 
 
 def main(arguments: list[str] | None = None) -> int:
+    # What the imports create stays in use. Searching it for garbage as it comes, and again at
+    # exit, is a good part of a short run, and of the wait for the app's first page.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     codecs.register_error("bnengine", _stand_in)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
@@ -39,11 +43,6 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _analyse(given: Namespace) -> None:
-    # What the imports create stays in use. Searching it for garbage as it comes, and again at
-    # exit, is a good part of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-
     from bnengine.cli import commands
     from bnengine.cli.progress import progress_bar
     from bnengine.share import saving, summary

@@ -12,7 +12,6 @@ from bnengine.data.fingerprint import fingerprint
 from bnengine.data.read import read_cells
 from bnengine.data.reading import SEPARATORS, Cells, Reading, StrayTextError
 from bnengine.errors import InputError, listing
-from bnengine.share.project import attach_data
 from bnengine.share.withheld import is_withheld
 from bnengine.study import Study
 from bnengine.ui import jobs, visitor
@@ -167,6 +166,8 @@ def _read(study: Study, upload: Upload, **changes: Any) -> None:
 
 
 def _take(study: Study, table: pd.DataFrame, upload: Upload) -> None:
+    from bnengine.share.project import attach_data  # Too slow to import for the first page.
+
     if study.awaits_rows:
         advice = "Upload the file that it was made from, or choose Start over for a new study."
         attach_data(study, table, upload.name, None if upload.anyway else advice)

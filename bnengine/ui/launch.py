@@ -9,7 +9,6 @@ from streamlit.web import cli
 
 from bnengine.errors import InputError
 from bnengine.inference.executors import connect
-from bnengine.scores.registry import load_scores
 from bnengine.ui import hosting
 
 _PACKAGE = Path(__file__).parents[1]
@@ -28,6 +27,8 @@ def serve(
     global _executor
     _check_address(host or "127.0.0.1", port or 0)
     if scores:
+        from bnengine.scores.registry import load_scores  # It brings the whole engine.
+
         load_scores(scores)
     if scheduler:
         _executor = connect(scheduler)

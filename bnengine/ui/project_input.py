@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from bnengine.share.project import open_project
 from bnengine.ui import page, visitor
 
 
@@ -16,6 +15,8 @@ def project_input() -> None:
     )
     if upload is None:
         return
+    from bnengine.share.project import open_project  # Too slow to import for the first page.
+
     with page.refusals():
         opened = open_project(upload)
         if not visitor.study().empty:
