@@ -49,7 +49,7 @@ if upload:
     data_file.choices(study, upload)
 if upload and upload.dropped:
     names = plain(listing(upload.dropped))
-    st.warning(f"This file lacks {names}, so those settings are dropped. The others are kept.")
+    st.warning(f"The settings for {names} are dropped, since this file has no such column.")
 if notes := study.table.attrs.get("notes"):
     st.info("\n".join(f"- {plain(note)}" for note in notes), title="Tidied while reading")
 preview = study.table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
