@@ -75,7 +75,7 @@ def solve(
 def best_network(problem: Problem, search: Search, progress: Progress = silent) -> Network:
     """The network alone, for replicates. Nobody reads their proofs, so `auto` cuts them short."""
     cache = ScoreCache(problem.data, problem.score, problem.prior)
-    allowed = effort(search) if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
+    allowed = effort(Search("exact")) if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
     found = run(cache, cache.space(problem.constraints), search, allowed, progress)
     return as_network(cache, found.arcs)
 
