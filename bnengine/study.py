@@ -69,7 +69,9 @@ class Study:
     layout: dict[str, tuple[float, float]] = field(default_factory=dict)
     title: str = ""
     notes: str = ""
-    _put_aside: dict[str, tuple[Any, ...]] = field(default_factory=dict, repr=False)
+    _put_aside: dict[str, tuple[Analysis, str, str, dict[str, tuple[float, float]]]] = field(
+        default_factory=dict, repr=False
+    )
     # For each table, the one that it is a revision of. Those of the first study have no entry.
     _origins: dict[str, str] = field(default_factory=dict, repr=False)
     _profiles: Profiles | None = field(default=None, repr=False)
@@ -124,6 +126,8 @@ class Study:
             own = (run for run in reversed(self.runs) if run.fingerprint == self.fingerprint)
             self.run = next(own, self.run)
             return []
+        if before == Analysis():
+            return []
         return [name for name in gone if before.among(set(old) - {name}) != before]
 
     def related_runs(self) -> list[Run]:
@@ -149,11 +153,11 @@ class Study:
         profiles, identity, analysis = self._now()
         return self._dataset(profiles, identity, variables or analysis.variables)
 
-    def findings(self) -> list[Finding]:
-        """The review of the variables as they stand."""
-        data = self.dataset()
+    def findings(self, data: Dataset | None = None) -> list[Finding]:
+        """The review of a run's `data`, or else of the variables as they stand."""
+        own, data = data is None, data or self.dataset()
         if "review" not in data.memo:
-            data.memo["review"] = review(data, self.profiles())
+            data.memo["review"] = review(data, self.profiles() if own else None)
         return list(data.memo["review"])
 
     def changes(self, run: Run) -> list[str]:

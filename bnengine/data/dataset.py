@@ -122,10 +122,11 @@ class Dataset:
         weights = np.ones(self.n_stored) if self.frequencies is None else self.frequencies
         return weights if self.relative_weights is None else weights * self.relative_weights
 
-    def refuse_set_aside(self, names: Iterable[str], opening: str) -> None:
+    def refuse_set_aside(self, names: Iterable[str]) -> None:
+        """`names` are those that the constraints mention."""
         for name in sorted(self.set_aside.keys() & names):
             raise InputError(
-                f'{opening} "{name}", which was set aside: {self.set_aside[name]}. '
+                f'The constraints name "{name}", which was set aside: {self.set_aside[name]}. '
                 "Remove that name or, if the column fits a family, give it one."
             )
 

@@ -80,12 +80,13 @@ class Preparation:
         )
 
     def suggestion(self, name: str) -> Suggestion:
-        counters = self.frequencies, self.weights
-        counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
-        key = None if self._counts is None else counted_by
-        suggestion = self.profiles.suggestion(self.column(name), self._counts, key)
         if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).outline.values) > 1:
             suggestion = Suggestion("gaussian", "a logarithm")
+        else:
+            counters = self.frequencies, self.weights
+            counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
+            key = None if self._counts is None else counted_by
+            suggestion = self.profiles.suggestion(self.column(name), self._counts, key)
         if not suggestion.aside and self.profiles.is_sparse(name):  # It would cost those rows.
             return replace(suggestion, reason="missing in most rows", aside=True, doubtful=True)
         return suggestion

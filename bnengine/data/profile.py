@@ -50,6 +50,8 @@ class Profile:
 
         That is all that a suggestion needs, and spares sorting them.
         """
+        if len(self.values) < _SAMPLE:  # The sample would be the whole column.
+            return self.tally
         sample = tally(self.values[:: len(self.values) // _SAMPLE + 1])
         if len(sample.values) < 2 * _END or sample.whole:
             return self.tally

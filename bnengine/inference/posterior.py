@@ -40,8 +40,8 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
     else:
         sample = sample_probabilities(len(nodes), *scored, rng, part(progress, split, 1))
         kind, draws, shares = "sampled", sample.draws, sample.probabilities
-        notes.append(_convergence(sample, cache))
         converged = bool(sample.errors.max() <= TARGET_ERROR)
+        notes.append(_convergence(sample, cache, converged))
     shares[space.required] = 1.0
     table, learned = arc_table(nodes, shares), result.network.arcs
     return ArcSupport(
@@ -83,9 +83,9 @@ def _seconds(cache: ScoreCache, space: Space) -> tuple[float, float]:
     return work.seconds, (0.7 * n_nodes + 5e-5 * work.sets) / min(CORES, CHAINS)
 
 
-def _convergence(sample: Sample, cache: ScoreCache) -> str:
+def _convergence(sample: Sample, cache: ScoreCache, converged: bool) -> str:
     worst = sample.errors.max()
-    if worst <= TARGET_ERROR:
+    if converged:
         return f"{CHAINS} independent chains agree: no arc's standard error exceeds {worst:.3f}."
     children, parents = np.nonzero(sample.errors > TARGET_ERROR)
     doubtful = sorted(zip(-sample.errors[children, parents], parents, children, strict=True))

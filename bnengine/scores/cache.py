@@ -79,7 +79,7 @@ class ScoreCache:
         return tuple(self.nodes[parent] for parent in parents.tolist() if parent >= 0)
 
     def space(self, constraints: Constraints) -> Space:
-        self.data.refuse_set_aside(constraints.names(), "The constraints name")
+        self.data.refuse_set_aside(constraints.names())
         allowed, required, limits = constraints.space(self.nodes)
         allowed &= self.scorer.allowed(self.data)
         for child, parent in np.argwhere(required & ~allowed):

@@ -6,7 +6,6 @@ from datetime import date
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bnengine.data.review import review
 from bnengine.errors import InputError
 from bnengine.inference.consensus import consensus
 from bnengine.inference.effects import footnotes, paper_table
@@ -57,7 +56,7 @@ def report(study: Study) -> str:
         effects=None if effects is None or effects.empty else _effects(effects),
         no_effects=no_effects,
         stability=run.support and _stability(run, drawing),
-        cautions=_cautions(run),
+        cautions=_cautions(study, run),
         flow=tables.readable_flow(result),
         variables=tables.variables(study),
         description=result.problem and _grouped(tables.description(study).drop(columns="Missing")),
@@ -68,14 +67,14 @@ def report(study: Study) -> str:
     )
 
 
-def _cautions(run: Run) -> list[str]:
+def _cautions(study: Study, run: Run) -> list[str]:
     """The review's findings. Those on other columns than nodes could quote a cluster's name."""
     if run.result.problem is None:
         return []
     data = run.result.problem.data
     return [
         finding.message
-        for finding in review(data)
+        for finding in study.findings(data)
         if finding.message not in run.result.notes
         and (finding.kind == "design" or set(finding.columns) <= set(data.nodes))
     ]

@@ -3,14 +3,14 @@
 import json
 import textwrap
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
 
-from bnengine.data.describe import overview
-from bnengine.data.editing import Editor
 from bnengine.data.review import Finding
 from bnengine.errors import listing
+from bnengine.families import FAMILIES
 from bnengine.share import tables, wording
 from bnengine.share.score_table import as_text as rounded
 from bnengine.share.score_table import score_table
@@ -69,12 +69,15 @@ def remarks(study: Study) -> list[str]:
 
 
 def _guesses(study: Study) -> list[str]:
-    """What the Variables page marks for a look."""
-    table = overview(Editor(study.profiles(), study.analysis.variables), study.dataset())
-    guessed = table[table["doubtful"] & table["column"].isin(study.dataset().nodes)]
+    """The nodes whose suggested family is doubtful."""
+    variables, guessed = study.analysis.variables, defaultdict(list)
+    preparation = variables.preparation(study.profiles())
+    for node, family in study.dataset().families.items():
+        if node not in variables.families and preparation.suggestion(node).doubtful:
+            guessed[FAMILIES[family].title].append(node)
     return [
-        f"Taken for {family} by a guess, which --family overrides: {listing(rows['column'])}."
-        for family, rows in guessed.groupby("family")
+        f"Taken for {family} by a guess, which --family overrides: {listing(nodes)}."
+        for family, nodes in sorted(guessed.items())
     ]
 
 
