@@ -5,7 +5,8 @@ from starlette.middleware import Middleware
 from starlette.responses import RedirectResponse
 from starlette.routing import Route
 
-from bnengine.ui import gate, server
+from bnengine.ui.server import gate
+from bnengine.ui.server.lifespan import lifespan
 
 
 def main() -> None:
@@ -16,7 +17,7 @@ def main() -> None:
 
 app = st.App(
     main,
-    lifespan=server.lifespan,
+    lifespan=lifespan,
     middleware=[Middleware(gate.Gate)],
     routes=[Route("/data", lambda _: RedirectResponse("./"))],  # The first page has no name.
 )

@@ -13,11 +13,11 @@ import pyarrow.csv
 
 from benchmarks.harness import Row, duration, memory_watch, seconds
 from bnengine.data.dataset import Dataset
-from bnengine.data.describe import overview
 from bnengine.data.editing import Editor
-from bnengine.data.profiles import Profiles
-from bnengine.data.read import read_table
-from bnengine.data.review import review
+from bnengine.data.files.read import read_table
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.review.describe import overview
+from bnengine.data.review.findings import review
 from bnengine.data.variables import Variables
 
 
@@ -35,10 +35,10 @@ def write_study(path: Path, n_rows: int) -> None:
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
-def open_study(path: Path) -> Profiles:
-    profiles = Profiles(read_table(path))
-    review(Dataset(profiles), profiles)
-    return profiles
+def open_study(path: Path) -> Catalogue:
+    catalogue = Catalogue(read_table(path))
+    review(Dataset(catalogue), catalogue)
+    return catalogue
 
 
 def peak_over_table(path: Path, small: Path) -> float:
@@ -55,9 +55,9 @@ def edit_seconds(path: Path) -> float:
 
     def edit() -> None:
         edited = editor.with_family("z1", "gaussian")
-        data = edited.variables.dataset(edited.profiles)
+        data = edited.variables.dataset(edited.catalogue)
         overview(edited, data)
-        review(data, edited.profiles)
+        review(data, edited.catalogue)
 
     return seconds(edit)
 

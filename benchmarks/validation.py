@@ -12,7 +12,7 @@ import pandas as pd
 import bnengine as bn
 from bnengine.families import FAMILIES
 from bnengine.inference.recovery import SIZES, compare_estimators, compare_scores
-from bnengine.inference.ties import tied_arcs
+from bnengine.inference.stability.ties import tied_arcs
 from bnengine.search.learn import best_network
 from tests import reference
 

@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bnengine.data.dataset import Dataset as Dataset
-    from bnengine.data.describe import table_one as table_one
-    from bnengine.data.read import read_table as read_table
-    from bnengine.data.recode import Filter as Filter
-    from bnengine.data.recode import Recode as Recode
-    from bnengine.data.review import review as review
+    from bnengine.data.files.read import read_table as read_table
+    from bnengine.data.profiling.recode import Filter as Filter
+    from bnengine.data.profiling.recode import Recode as Recode
+    from bnengine.data.review.describe import table_one as table_one
+    from bnengine.data.review.findings import review as review
     from bnengine.errors import InputError as InputError
     from bnengine.graph.causal import adjustment_sets as adjustment_sets
     from bnengine.graph.compare import compare as compare
     from bnengine.graph.constraints import Constraints as Constraints
     from bnengine.graph.network import Network as Network
-    from bnengine.inference.bootstrap import bootstrap as bootstrap
     from bnengine.inference.consensus import consensus as consensus
     from bnengine.inference.effects import Step as Step
     from bnengine.inference.effects import effects_table as effects_table
     from bnengine.inference.fit import fit_network as fit_network
-    from bnengine.inference.posterior import arc_probabilities as arc_probabilities
+    from bnengine.inference.stability.bootstrap import bootstrap as bootstrap
+    from bnengine.inference.stability.posterior import arc_probabilities as arc_probabilities
     from bnengine.inference.total_effect import total_effect as total_effect
     from bnengine.scores.custom import CustomScore as CustomScore
     from bnengine.scores.node_table import local_score as local_score
@@ -30,10 +30,10 @@ if TYPE_CHECKING:
     from bnengine.scores.registry import load_scores as load_scores
     from bnengine.search.learn import assess as assess
     from bnengine.search.learn import learn as learn
-    from bnengine.share.exchange import write_network as write_network
-    from bnengine.share.network_reader import read_network as read_network
-    from bnengine.share.project import open_project as open_project
+    from bnengine.share.exchange.read import read_network as read_network
+    from bnengine.share.exchange.write import write_network as write_network
     from bnengine.share.saving import save as save
+    from bnengine.study.project.archive import open_project as open_project
 
 __version__ = "0.1.0"
 
@@ -42,16 +42,16 @@ _HOMES = {
     "Constraints": "graph.constraints",
     "CustomScore": "scores.custom",
     "Dataset": "data.dataset",
-    "Filter": "data.recode",
+    "Filter": "data.profiling.recode",
     "InputError": "errors",
     "Network": "graph.network",
-    "Recode": "data.recode",
+    "Recode": "data.profiling.recode",
     "Step": "inference.effects",
     "StructurePrior": "scores.priors",
     "adjustment_sets": "graph.causal",
-    "arc_probabilities": "inference.posterior",
+    "arc_probabilities": "inference.stability.posterior",
     "assess": "search.learn",
-    "bootstrap": "inference.bootstrap",
+    "bootstrap": "inference.stability.bootstrap",
     "compare": "graph.compare",
     "consensus": "inference.consensus",
     "effects_table": "inference.effects",
@@ -60,15 +60,15 @@ _HOMES = {
     "learn": "search.learn",
     "load_scores": "scores.registry",
     "local_score": "scores.node_table",
-    "open_project": "share.project",
-    "read_network": "share.network_reader",
-    "read_table": "data.read",
-    "review": "data.review",
+    "open_project": "study.project.archive",
+    "read_network": "share.exchange.read",
+    "read_table": "data.files.read",
+    "review": "data.review.findings",
     "save": "share.saving",
     "score_network": "scores.node_table",
-    "table_one": "data.describe",
+    "table_one": "data.review.describe",
     "total_effect": "inference.total_effect",
-    "write_network": "share.exchange",
+    "write_network": "share.exchange.write",
 }
 __all__ = list(_HOMES)
 

@@ -2,10 +2,9 @@
 
 import hashlib
 import inspect
-import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,9 +13,7 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_NUMERICAL_IMPORT = re.compile(
-    r"^from bnengine\.(models|scores|search|inference)\.(\w+) import", re.M
-)
+_fingerprints: dict[str, str] = {}
 
 
 def kernel(function: Function, inline: str = "never", allocates: bool = True) -> Function:
@@ -30,7 +27,7 @@ def kernel(function: Function, inline: str = "never", allocates: bool = True) ->
         no_cfunc_wrapper=True,
         _nrt=allocates,
     )
-    folder = user_cache_path("bnengine") / _fingerprint(Path(inspect.getfile(function)))
+    folder = user_cache_path("bnengine") / _fingerprint(function.__module__)
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     with suppress(RuntimeError):  # Raised where no folder is writable: compile on each start.
         compiled.enable_caching()
@@ -48,10 +45,17 @@ def inner(function: Function) -> Function:
     return kernel(function, allocates=False)
 
 
-@cache
-def _fingerprint(source: Path) -> str:
-    """Hash a module and the numerical ones it imports; numba's check sees only the one file."""
-    text = source.read_text(encoding="utf-8")
-    for folder, name in _NUMERICAL_IMPORT.findall(text):
-        text += _fingerprint(Path(__file__).parent / folder / f"{name}.py")
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def _fingerprint(name: str) -> str:
+    """Hash all that is compiled into a module's kernels; numba's check sees only the one file.
+
+    That is its source, the numbers and named tuples it imports, and the kernels it imports.
+    """
+    if name not in _fingerprints:
+        module = sys.modules[name]
+        parts = [Path(inspect.getfile(module)).read_text(encoding="utf-8")]
+        for value in vars(module).values():
+            home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+            number = value if isinstance(value, int | float) else None
+            parts.append(f"{number}{getattr(value, '_fields', '')}{_fingerprints.get(home, '')}")
+        _fingerprints[name] = hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+    return _fingerprints[name]

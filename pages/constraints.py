@@ -10,13 +10,13 @@ import streamlit as st
 from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Arc
-from bnengine.share.constraints_file import ArcListError, read_constraints, write_constraints
-from bnengine.share.network_reader import decode
+from bnengine.share.exchange.constraints import ArcListError, read_constraints, write_constraints
+from bnengine.share.exchange.read import decode
 from bnengine.ui import page, rules
-from bnengine.ui.bound import attempt, bound, bound_table, explain
-from bnengine.ui.download import download
-from bnengine.ui.tables import ROW_PIXELS, height
-from bnengine.ui.text import plain
+from bnengine.ui.widgets.bound import attempt, bound, bound_table, explain
+from bnengine.ui.widgets.download import download
+from bnengine.ui.widgets.tables import ROW_PIXELS, height
+from bnengine.ui.widgets.text import plain
 
 KINDS = {
     "blacklist": ("Forbidden arcs (blacklist)", "Forbid"),

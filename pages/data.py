@@ -4,9 +4,11 @@ import streamlit as st
 
 from bnengine.errors import count, listing
 from bnengine.examples import EXAMPLES, Example
-from bnengine.ui import data_file, jobs, page
-from bnengine.ui.project_input import project_input
-from bnengine.ui.text import plain
+from bnengine.ui import page
+from bnengine.ui.data import data_file
+from bnengine.ui.data.project_input import project_input
+from bnengine.ui.server import jobs
+from bnengine.ui.widgets.text import plain
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 100
 

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from bnengine.inference.effects import with_support
-from bnengine.ui import effects_causal, effects_diagnostics, effects_direct, page
-from bnengine.ui.effects_state import workspace
+from bnengine.ui import page
+from bnengine.ui.effects import causal, diagnostics, direct
+from bnengine.ui.effects.state import workspace
 
 study = page.begin("Effects", "How large, and what should I adjust for?", needs="run")
 run = study.run
@@ -26,11 +27,11 @@ name, tab = next(((n, t) for n, t in zip(names, tabs, strict=False) if t.open), 
 
 with tab:
     if name == "Total effect":
-        effects_causal.question(space, study.layout)
+        causal.question(space, study.layout)
     elif fit and name == "Diagnostics":
-        effects_diagnostics.show(study, space, fit)
+        diagnostics.show(study, space, fit)
     elif fit and name == "Simulate":
-        effects_causal.simulation(space, fit)
+        causal.simulation(space, fit)
     elif not run.result.network.arcs:
         st.info("The network has no arcs, so there are no effects to estimate.")
     elif run.effects is None:
@@ -38,12 +39,12 @@ with tab:
     else:
         run.effects = with_support(run.effects, run.support)
         if fit:
-            effects_direct.settings(space, fit.fitted)
+            direct.settings(space, fit.fitted)
         if name == "Table":
-            effects_direct.table(run.effects, fit.fitted if fit else None)
+            direct.table(run.effects, fit.fitted if fit else None)
         elif name == "Forest plot":
-            effects_direct.forest(run.effects)
+            direct.forest(run.effects)
         else:
-            effects_direct.on_network(run.result, run.effects, study.layout)
+            direct.on_network(run.result, run.effects, study.layout)
 
 page.next_step("share")

@@ -4,9 +4,12 @@ import streamlit as st
 
 from bnengine.errors import InputError, count
 from bnengine.search.learn import plan
-from bnengine.ui import jobs, page, run_details, search_settings
-from bnengine.ui.score_choice import choose_score
-from bnengine.ui.text import duration, plain
+from bnengine.ui import page
+from bnengine.ui.learn import search_settings
+from bnengine.ui.learn.score_choice import choose_score
+from bnengine.ui.network import run_details
+from bnengine.ui.server import jobs
+from bnengine.ui.widgets.text import duration, plain
 
 FINDINGS_SHOWN = 3
 

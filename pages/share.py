@@ -6,14 +6,15 @@ from functools import partial
 
 import streamlit as st
 
-from bnengine.share import tables, wording
-from bnengine.share.exchange import FORMATS, write_network
-from bnengine.share.methods import as_text, methods
+from bnengine.share.exchange.write import FORMATS, write_network
 from bnengine.share.outputs import OUTPUTS
-from bnengine.ui import page, visitor
-from bnengine.ui.bound import bound, remembered
-from bnengine.ui.download import download, download_csv
-from bnengine.ui.text import plain
+from bnengine.share.report import tables, wording
+from bnengine.share.report.methods import as_text, methods
+from bnengine.ui import page
+from bnengine.ui.server import visitor
+from bnengine.ui.widgets.bound import bound, remembered
+from bnengine.ui.widgets.download import download, download_csv
+from bnengine.ui.widgets.text import plain
 
 # Work in progress can be saved before anything is learned.
 needs_run = visitor.study().run is not None
@@ -171,6 +172,6 @@ with scripts:
         "settings that have no counterpart."
     )
     own_rows = run.fingerprint == study.fingerprint
-    if own_rows and source != wording.file_name(study) and run.result.problem:
+    if own_rows and source != study.file_name and run.result.problem:
         st.caption("These data came from no file, so the scripts need this one.")
         download_csv(run.result.problem.data.table, source, "The rows, as data.csv")

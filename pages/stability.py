@@ -7,16 +7,27 @@ import streamlit as st
 from bnengine.errors import count
 from bnengine.graph.compare import compare
 from bnengine.graph.network import arrows
-from bnengine.inference.bootstrap import KINDS, MOST_REPLICATES, bootstrap, bootstrap_seconds
 from bnengine.inference.consensus import consensus, consensus_table
-from bnengine.inference.posterior import MOST_EXACT_NODES, arc_probabilities, posterior_seconds
-from bnengine.inference.support import Threshold, problem_of
-from bnengine.share.support_drawing import draw_consensus
-from bnengine.study import Run
-from bnengine.ui import canvas, jobs, launch, page
-from bnengine.ui.bound import remembered
-from bnengine.ui.support_views import heat_map, support_table
-from bnengine.ui.text import duration, plain
+from bnengine.inference.stability.bootstrap import (
+    KINDS,
+    MOST_REPLICATES,
+    bootstrap,
+    bootstrap_seconds,
+)
+from bnengine.inference.stability.posterior import (
+    MOST_EXACT_NODES,
+    arc_probabilities,
+    posterior_seconds,
+)
+from bnengine.inference.stability.support import Threshold, problem_of
+from bnengine.share.drawing.support import draw_consensus
+from bnengine.study.study import Run
+from bnengine.ui import page
+from bnengine.ui.server import jobs, launch
+from bnengine.ui.stability.support_views import heat_map, support_table
+from bnengine.ui.widgets import canvas
+from bnengine.ui.widgets.bound import remembered
+from bnengine.ui.widgets.text import duration, plain
 from bnengine.work import Progress
 
 MOST_ARCS_DRAWN, MOST_NAMED = 150, 5

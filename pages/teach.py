@@ -3,8 +3,8 @@
 import streamlit as st
 
 from bnengine.ui import page
-from bnengine.ui.bound import remembered
 from bnengine.ui.teach import experiments, lab, lessons
+from bnengine.ui.widgets.bound import remembered
 
 PARTS = {
     "Simulation lab": lab.show,

@@ -5,20 +5,21 @@ from functools import partial
 
 import streamlit as st
 
-from bnengine.data.describe import table_one
+from bnengine.data.review.describe import table_one
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count
-from bnengine.ui import page, variables_edits, variables_recodes
-from bnengine.ui.download import download_csv
-from bnengine.ui.tables import show_table
-from bnengine.ui.text import plain
+from bnengine.ui import page
+from bnengine.ui.variables import edits, recodes
+from bnengine.ui.widgets.download import download_csv
+from bnengine.ui.widgets.tables import show_table
+from bnengine.ui.widgets.text import plain
 
 study = page.begin("Variables", "What is each column, and which rows will I lose?", needs="data")
 
 data = None
 try:
     data = study.dataset()
-    read = len(study.profiles().table)
+    read = len(study.catalogue().table)
     counted = f", which stand for {data.n_rows:,}" if data.frequencies is not None else ""
     used = f"{data.n_stored:,} of {count(read, 'row')}"
     line = f"**{count(len(data.nodes), 'node')}** and **{used}** will be used{counted}."
@@ -34,18 +35,18 @@ except InputError as refusal:
             st.button("Back to the suggestions", on_click=study.edit, kwargs={"variables": fresh})
 
 with suppress(InputError):  # The same refusal stands above.
-    variables_edits.table(study, data)
-variables_recodes.made(study)
-variables_recodes.person_time(study)
+    edits.table(study, data)
+recodes.made(study)
+recodes.person_time(study)
 
 names = ["Review", "Recode a column", "Filter rows", "Row flow", "Table 1"]
 review, recode, filters, flow, summary = st.tabs(names, key="variables tab", on_change="rerun")
 if recode.open:
     with recode:
-        variables_recodes.recode(study, data)
+        recodes.recode(study, data)
 elif filters.open:
     with filters:
-        variables_recodes.add_filter(study)
+        recodes.add_filter(study)
 elif data is None:
     st.info("This appears once the problem above is put right.")
 elif flow.open:
@@ -70,6 +71,6 @@ elif summary.open:
         download_csv(table, "table-1.csv")
 else:
     with review:
-        variables_edits.findings(study)
+        edits.findings(study)
 
 page.next_step("constraints")

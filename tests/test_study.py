@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.graph.constraints import Constraints
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport
 from bnengine.search.result import Search
-from bnengine.study import MOST_DATASETS, MOST_RUNS, Study
+from bnengine.study.analysis import Analysis
+from bnengine.study.study import MOST_DATASETS, MOST_RUNS, Study
 
 
 def chain(seed=0):

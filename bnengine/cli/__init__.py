@@ -26,7 +26,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         given = parse(arguments)
         if given.command == "app":
-            from bnengine.ui.launch import serve
+            from bnengine.ui.server.launch import serve
 
             serve(given.port, given.host, given.scores, given.scheduler)
         else:

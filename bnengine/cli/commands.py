@@ -9,21 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from bnengine.analysis import Analysis
 from bnengine.cli.arguments import as_text
 from bnengine.cli.settings import constraints_of, prior_of, score_of, variables_of
-from bnengine.data.read import read_table
-from bnengine.data.reading import StrayTextError
+from bnengine.data.files.options import StrayTextError
+from bnengine.data.files.read import read_table
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Network
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport
 from bnengine.scores.registry import load_scores
 from bnengine.search.learn import assess
 from bnengine.search.result import Result, Search
 from bnengine.share.saving import kind_of
-from bnengine.study import Run, Study
+from bnengine.study.analysis import Analysis
+from bnengine.study.study import Run, Study
 from bnengine.work import Progress
 
 _POSTERIOR = "exact", "sampled"
@@ -64,7 +64,7 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
 
 def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     """Repeat the run that was on show when the project was saved, with what was added to it."""
-    from bnengine.share.project import attach_data, open_project
+    from bnengine.study.project.archive import attach_data, open_project
 
     saved = open_project(given.project)
     earlier = saved.run
@@ -123,8 +123,8 @@ def _check_inference(study: Study, given: Namespace) -> None:
 
         require_choice("estimator", given.estimator, ESTIMATORS)
     if given.bootstrap is not None or given.arc_probabilities:
-        from bnengine.inference.bootstrap import bootstrap_seconds
-        from bnengine.inference.posterior import posterior_seconds
+        from bnengine.inference.stability.bootstrap import bootstrap_seconds
+        from bnengine.inference.stability.posterior import posterior_seconds
 
         problem = study.analysis.problem(study.dataset())
         empty = assess(problem, Network(problem.data.nodes), study.analysis.search)
@@ -154,11 +154,11 @@ def _support(
     result: Result, kind: str, replicates: int, seed: int, given: Namespace, progress: Progress
 ) -> ArcSupport:
     if kind in _POSTERIOR:
-        from bnengine.inference.posterior import arc_probabilities
+        from bnengine.inference.stability.posterior import arc_probabilities
 
         return arc_probabilities(result, seed, progress=progress)
-    from bnengine.inference.bootstrap import bootstrap
-    from bnengine.inference.executors import connect
+    from bnengine.inference.stability.bootstrap import bootstrap
+    from bnengine.inference.stability.executors import connect
 
     executor = connect(given.scheduler) if given.scheduler else None
     return bootstrap(result, replicates, kind, seed, executor, progress)
@@ -189,7 +189,7 @@ def _read(path: Path, variables: Variables) -> tuple[pd.DataFrame, Variables]:
 def _network(path: Path | None, nodes: tuple[str, ...]) -> Network | None:
     if path is None:
         return None
-    from bnengine.share.network_reader import MOST_CHARACTERS, read_network
+    from bnengine.share.exchange.read import MOST_CHARACTERS, read_network
 
     try:
         with path.open("rb") as file:

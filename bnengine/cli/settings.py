@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from bnengine.data.reading import Reading
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.files.options import Reading
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing
 from bnengine.graph.constraints import Constraints

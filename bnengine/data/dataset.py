@@ -10,8 +10,8 @@ import pandas as pd
 from bnengine.arrays import Floats, Ints
 from bnengine.data.column import Column
 from bnengine.data.preparation import Preparation
-from bnengine.data.profiles import Profiles
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.row_flow import as_table, heavy_loss
 from bnengine.errors import InputError
 
@@ -42,7 +42,7 @@ class Dataset:
 
     def __init__(
         self,
-        frame: pd.DataFrame | Profiles,
+        frame: pd.DataFrame | Catalogue,
         families: Mapping[str, str] | None = None,
         exclude: Iterable[str] = (),
         adjust: Iterable[str] = (),
@@ -54,7 +54,7 @@ class Dataset:
         recodes: Mapping[str, Recode] | None = None,
         filters: Iterable[Filter] = (),
     ) -> None:
-        profiles = frame if isinstance(frame, Profiles) else Profiles(frame)
+        catalogue = frame if isinstance(frame, Catalogue) else Catalogue(frame)
         self.arguments: dict[str, Any] = {
             "families": _by_column(families, "families", '{"worms": "poisson"}'),
             "exclude": _names(exclude),
@@ -66,9 +66,9 @@ class Dataset:
             "recodes": _by_column(recodes, "recodes", '{"age": Recode(missing=[999])}'),
             "filters": tuple(filters),
         }
-        prepared = Preparation(profiles, **self.arguments)
-        self.table = profiles.table.copy(deep=False)
-        self.table_columns = profiles.names
+        prepared = Preparation(catalogue, **self.arguments)
+        self.table = catalogue.table.copy(deep=False)
+        self.table_columns = catalogue.names
         self.columns, self.set_aside = prepared.encode()
         self.adjust = tuple(name for name in self.arguments["adjust"] if name in self.columns)
         self.group = group

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from bnengine.data.preparation import Preparation
-from bnengine.data.profiles import Profiles
-from bnengine.data.recode import Recode
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.recode import Recode
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, require_choice
 from bnengine.families import FAMILIES
@@ -21,12 +21,12 @@ _HELD_BY_ONE = {"cluster": "group", "weight": "weights", "frequency": "frequenci
 class Editor:
     """Each `with_` method gives another Editor. Making the Dataset is what checks the values."""
 
-    profiles: Profiles
+    catalogue: Catalogue
     variables: Variables
 
     @cached_property
     def preparation(self) -> Preparation:
-        return self.variables.preparation(self.profiles)
+        return self.variables.preparation(self.catalogue)
 
     def role(self, column: str) -> str:
         if role := self.preparation.roles.get(column):
@@ -38,7 +38,7 @@ class Editor:
         return self.variables.families.get(column) or self.preparation.suggestion(column).family
 
     def count_nodes(self) -> list[str]:
-        nodes = [name for name in self.profiles.names if self.role(name) == "node"]
+        nodes = [name for name in self.catalogue.names if self.role(name) == "node"]
         return [name for name in nodes if FAMILIES[self.family(name) or "gaussian"].count]
 
     def with_role(self, column: str, role: str) -> "Editor":
@@ -121,7 +121,7 @@ class Editor:
     def with_merged(self, column: str, levels: Sequence[str], name: str = "") -> "Editor":
         """Make one level of several, which may themselves be merged ones."""
         name = name or (" or ".join(sorted(levels)) if len(levels) <= 3 else "other levels")
-        earlier, original = self.variables.recode(column).merge, self.profiles.column(column)
+        earlier, original = self.variables.recode(column).merge, self.catalogue.column(column)
         merge = {level: name for level in levels if original.holds((level,)).any()}
         merge |= {old: name if new in levels else new for old, new in earlier.items()}
         return self.with_recode(column, merge=merge)
@@ -133,7 +133,7 @@ class Editor:
             return self._with(self.variables.with_recode(column, **vars(Recode())))
 
     def _with(self, variables: Variables) -> "Editor":
-        return Editor(self.profiles, variables)
+        return Editor(self.catalogue, variables)
 
     def _leaving_out(self, column: str) -> "Editor":
         exclude = tuple(sorted({*self.variables.exclude, column}))

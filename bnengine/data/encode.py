@@ -5,10 +5,10 @@ import numpy as np
 from bnengine.arrays import Bools, Floats
 from bnengine.data import limits
 from bnengine.data.column import Column
-from bnengine.data.numbers import spell
-from bnengine.data.profile import Profile
-from bnengine.data.tally import tally
-from bnengine.data.words import event_comes_first
+from bnengine.data.profiling.numbers import spell
+from bnengine.data.profiling.profile import Profile
+from bnengine.data.profiling.tally import tally
+from bnengine.data.profiling.words import event_comes_first
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
 

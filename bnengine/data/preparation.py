@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
-from bnengine.data import design, limits
+from bnengine.data import limits, study_design
 from bnengine.data.column import Column
 from bnengine.data.encode import encode_levels, encode_numbers, misfits
-from bnengine.data.profile import Profile
-from bnengine.data.profiles import Profiles
-from bnengine.data.recode import Filter, Recode
-from bnengine.data.row_flow import Hurdle, Step, follow_rows, missing_values
-from bnengine.data.suggest import Suggestion, count_family
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.profile import Profile
+from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.data.profiling.suggest import Suggestion, count_family
+from bnengine.data.row_flow import FlowLine, Hurdle, follow_rows, missing_values
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
 from bnengine.work import Answer, Item, by_column
@@ -25,7 +25,7 @@ _UNCHANGED = Recode()
 class Preparation:
     """The arguments of `Dataset` at work. `encode` settles `rows`, which the later steps use."""
 
-    profiles: Profiles
+    catalogue: Catalogue
     families: Mapping[str, str]
     exclude: tuple[str, ...]
     adjust: tuple[str, ...]
@@ -37,8 +37,8 @@ class Preparation:
     filters: tuple[Filter, ...]
 
     def __post_init__(self) -> None:
-        self.roles = design.assign_roles(
-            self.profiles,
+        self.roles = study_design.assign_roles(
+            self.catalogue,
             {
                 "ignore": self.exclude,
                 "adjust for": self.adjust,
@@ -51,26 +51,26 @@ class Preparation:
         for given, kind in (self.recodes.values(), Recode), (self.filters, Filter):
             if not all(isinstance(one, kind) for one in given):
                 raise InputError(f"Give each {kind.__name__.lower()} as a {kind.__name__}.")
-        self.profiles.require(self.families, "having a family")
-        self.profiles.require(self.person_time, "having person-time")
-        self.profiles.require(self.recodes, "having a recode")
-        self.profiles.require([rule.column for rule in self.filters], "having a filter")
+        self.catalogue.require(self.families, "having a family")
+        self.catalogue.require(self.person_time, "having person-time")
+        self.catalogue.require(self.recodes, "having a recode")
+        self.catalogue.require([rule.column for rule in self.filters], "having a filter")
         for family in self.families.values():
             require_choice("family", family, FAMILIES)
-        self.rows: Bools = np.ones(len(self.profiles.table), bool)
-        self.steps: list[Step] = []
+        self.rows: Bools = np.ones(len(self.catalogue.table), bool)
+        self.steps: list[FlowLine] = []
         self._modelled: dict[str, tuple[Profile, str]] = {}
         self._counts = self._row_counts()
 
     def column(self, name: str) -> Profile:
-        return self.profiles.column(name, self.recodes.get(name))
+        return self.catalogue.column(name, self.recodes.get(name))
 
     def before_transform(self, name: str) -> Profile:
         """The column as filters see it."""
         recode = self.recodes.get(name, _UNCHANGED)
         if not recode.log and not recode.cuts:
             return self.column(name)
-        return recode.before_transform().apply(self.profiles.column(name))
+        return recode.before_transform().apply(self.catalogue.column(name))
 
     def uses(self, name: str) -> bool:
         return (
@@ -86,8 +86,8 @@ class Preparation:
             counters = self.frequencies, self.weights
             counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
             key = None if self._counts is None else counted_by
-            suggestion = self.profiles.suggestion(self.column(name), self._counts, key)
-        if not suggestion.aside and self.profiles.is_sparse(name):  # It would cost those rows.
+            suggestion = self.catalogue.suggestion(self.column(name), self._counts, key)
+        if not suggestion.aside and self.catalogue.is_sparse(name):  # It would cost those rows.
             return replace(suggestion, reason="missing in most rows", aside=True, doubtful=True)
         return suggestion
 
@@ -103,10 +103,10 @@ class Preparation:
             self._choose_rows(set_aside)
         for name, role in self.roles.items():
             if role in ("weight", "frequency"):
-                design.check_weights(self.column(name).as_numbers, role, self.rows)
+                study_design.check_weights(self.column(name).as_numbers, role, self.rows)
         encoded = dict(zip(self._modelled, self.each(self._encoded, self._modelled), strict=True))
         if self.frequencies is None:
-            design.refuse_tallies(encoded, {*self.families, *self.person_time})
+            study_design.refuse_tallies(encoded, {*self.families, *self.person_time})
         return encoded, set_aside
 
     def row_values(self, name: str | None) -> Floats | None:
@@ -115,11 +115,11 @@ class Preparation:
     def clusters(self, n_rows: int) -> Ints | None:
         if self.group is None:
             return None
-        return design.number_clusters(self.column(self.group), self.rows, n_rows)
+        return study_design.number_clusters(self.column(self.group), self.rows, n_rows)
 
     def offsets(self) -> dict[str, Floats]:
         return {
-            node: design.offset(self.column(name).as_numbers, self.rows)
+            node: study_design.offset(self.column(name).as_numbers, self.rows)
             for node, name in self.person_time.items()
         }
 
@@ -140,7 +140,7 @@ class Preparation:
 
     def _choose_columns(self) -> dict[str, str]:
         set_aside = {}
-        names = [one for one in self.profiles.names if one in self.adjust or one not in self.roles]
+        names = [one for one in self.catalogue.names if one in self.adjust or one not in self.roles]
         for name, family in zip(names, self.each(self._family, names), strict=True):
             if family is None:
                 set_aside[name] = self.suggestion(name).reason
@@ -149,7 +149,7 @@ class Preparation:
                 self._modelled[name] = column.as_numbers if numeric else column, family
         for node in self.person_time:
             if node in self.roles or node not in self._modelled:
-                what = design.ROLE_PHRASES.get(self.roles.get(node, ""), "set aside")
+                what = study_design.ROLE_PHRASES.get(self.roles.get(node, ""), "set aside")
             elif FAMILIES[self._modelled[node][1]].count:
                 continue
             else:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Bools
-from bnengine.data.profile import Profile
+from bnengine.data.profiling.profile import Profile
 from bnengine.errors import listing
 
 HEAVY_LOSS = 0.1
 _MISSING = "Missing"
 
 
-class Step(NamedTuple):
+class FlowLine(NamedTuple):
     """A line of the row-flow table.
 
     `failing` rows do not pass this step, and `lost` of them had passed all the steps above.
@@ -42,7 +42,7 @@ def missing_values(columns: Iterable[Profile]) -> list[Hurdle]:
     return [Hurdle(f'{_MISSING} "{one.name}"', one.name, one.missing) for one in incomplete]
 
 
-def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
+def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[FlowLine]]:
     """The rows that pass every hurdle, and the account of the others."""
     failures = np.zeros(n_rows, np.int16)
     left = [n_rows]
@@ -50,14 +50,14 @@ def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[Step]]:
         failures += hurdle.fails
         left.append(n_rows - int(np.count_nonzero(failures)))
     once = failures == 1
-    steps = [Step("Rows read", None, None, None, n_rows, None)]
+    steps = [FlowLine("Rows read", None, None, None, n_rows, None)]
     for (step, column, fails), before, after in zip(hurdles, left, left[1:], strict=False):
         failing, won_back = int(np.count_nonzero(fails)), int(np.count_nonzero(fails & once))
-        steps.append(Step(step, column, failing, before - after, after, won_back))
-    return failures == 0, [*steps, Step("Rows used", None, None, None, left[-1], None)]
+        steps.append(FlowLine(step, column, failing, before - after, after, won_back))
+    return failures == 0, [*steps, FlowLine("Rows used", None, None, None, left[-1], None)]
 
 
-def heavy_loss(steps: list[Step]) -> str | None:
+def heavy_loss(steps: list[FlowLine]) -> str | None:
     gaps = [step for step in steps if step.step.startswith(_MISSING)]
     lost = sum(step.lost or 0 for step in gaps)
     eligible = lost + steps[-1].left
@@ -75,7 +75,7 @@ def missing_steps(flow: pd.DataFrame) -> pd.DataFrame:
     return flow[flow["step"].str.startswith(_MISSING)]
 
 
-def as_table(steps: list[Step]) -> pd.DataFrame:
+def as_table(steps: list[FlowLine]) -> pd.DataFrame:
     types: tuple[Any, ...] = "str", "str", "Int64", "Int64", "int64", "Int64"
-    columns = zip(Step._fields, zip(*steps, strict=True), types, strict=True)
+    columns = zip(FlowLine._fields, zip(*steps, strict=True), types, strict=True)
     return pd.DataFrame({name: pd.array(cells, kind) for name, cells, kind in columns}, copy=False)

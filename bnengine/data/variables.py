@@ -7,10 +7,10 @@ from typing import Any, Self
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.files.options import Reading
 from bnengine.data.preparation import Preparation
-from bnengine.data.profiles import Profiles
-from bnengine.data.reading import Reading
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.recode import Filter, Recode
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ class Variables:
         """Those of `Dataset`."""
         return {name: value for name, value in vars(self).items() if name != "reading"}
 
-    def dataset(self, table: pd.DataFrame | Profiles) -> Dataset:
+    def dataset(self, table: pd.DataFrame | Catalogue) -> Dataset:
         return Dataset(table, **self.arguments())
 
-    def preparation(self, profiles: Profiles) -> Preparation:
-        return Preparation(profiles, **self.arguments())
+    def preparation(self, catalogue: Catalogue) -> Preparation:
+        return Preparation(catalogue, **self.arguments())
 
     def among(self, columns: Collection[str]) -> Self:
         """These choices without the ones that mention other columns."""

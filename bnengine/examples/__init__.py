@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from bnengine.analysis import Analysis
-from bnengine.data.read import read_table
-from bnengine.data.recode import Recode
+from bnengine.data.files.read import read_table
+from bnengine.data.profiling.recode import Recode
 from bnengine.data.variables import Variables
 from bnengine.examples.herd import TRUTH, simulate_herd
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
+from bnengine.study.analysis import Analysis
 
 
 @dataclass(frozen=True)

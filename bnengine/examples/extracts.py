@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bnengine.data.read import read_table
+from bnengine.data.files.read import read_table
 
 _YES_NO = {0: "no", 1: "yes"}
 

@@ -10,7 +10,7 @@ from bnengine.families import FAMILIES
 from bnengine.inference.node_fit import NodeFit, matrix_root
 from bnengine.inference.profile import profile_limit
 from bnengine.inference.terms import term_names
-from bnengine.models.estimates import firth_objective
+from bnengine.models.glm.estimates import firth_objective
 from bnengine.work import Progress
 
 CONFIDENCE = 0.95

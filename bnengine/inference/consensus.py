@@ -7,7 +7,7 @@ import pandas as pd
 
 from bnengine.errors import InputError
 from bnengine.graph.network import Arc, Network
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport
 
 # Directions closer than this are a draw. Settling each by chance would invent colliders.
 CLOSE = 0.1

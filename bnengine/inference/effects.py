@@ -12,7 +12,7 @@ from bnengine.errors import InputError, listing, require_type
 from bnengine.inference import coefficients
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.inference.fit import FittedNetwork, fit_network, without_clusters
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport
 from bnengine.search.result import Result
 from bnengine.work import Progress, part, silent
 

@@ -13,7 +13,13 @@ from bnengine.errors import InputError, require_choice
 from bnengine.graph.network import Network
 from bnengine.inference.coefficients import coefficient_table
 from bnengine.inference.node_fit import NodeFit, fit_node
-from bnengine.inference.simulation import Generator, NodeModel, PersonTime, Setting, draw_nodes
+from bnengine.inference.simulation.generator import (
+    Generator,
+    NodeModel,
+    PersonTime,
+    Setting,
+    draw_nodes,
+)
 from bnengine.scores.node_table import as_dataset, match_nodes
 from bnengine.work import Progress, part, silent
 

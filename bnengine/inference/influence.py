@@ -8,7 +8,7 @@ import numpy as np
 from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
 from bnengine.families import FAMILIES
-from bnengine.inference.simulation import NodeModel
+from bnengine.inference.simulation.generator import NodeModel
 
 
 class Rows(NamedTuple):

@@ -12,11 +12,11 @@ from bnengine.errors import InputError, listing
 from bnengine.inference import influence
 from bnengine.inference.influence import Rows
 from bnengine.inference.separation import diverging
-from bnengine.inference.simulation import NodeModel
+from bnengine.inference.simulation.generator import NodeModel
 from bnengine.inference.terms import Basis, design_matrix, entangled
 from bnengine.models.base import FAILED, PERFECT, SEPARATED
-from bnengine.models.clustered_estimates import estimate_clustered
-from bnengine.models.estimates import Estimates, estimate
+from bnengine.models.glm.estimates import Estimates, estimate
+from bnengine.models.random_effects.estimates import estimate_clustered
 from bnengine.work import Progress, silent
 
 

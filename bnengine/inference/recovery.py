@@ -13,9 +13,9 @@ from bnengine.errors import InputError
 from bnengine.graph.compare import compare
 from bnengine.graph.constraints import DEFAULT_MAX_PARENTS, Constraints
 from bnengine.graph.network import Network
-from bnengine.inference.simulation import Generator, seeded
+from bnengine.inference.simulation.generator import Generator, seeded
 from bnengine.inference.truth import random_truth
-from bnengine.models.estimates import estimate
+from bnengine.models.glm.estimates import estimate
 from bnengine.scores.registry import get_score
 from bnengine.search.learn import best_network
 from bnengine.search.result import Problem, Search

@@ -15,8 +15,8 @@ from bnengine.families import FAMILIES
 from bnengine.graph.causal import ancestors, causal_arcs
 from bnengine.inference.coefficients import CONFIDENCE
 from bnengine.inference.fit import FittedNetwork, fit_network
-from bnengine.inference.simulation import NodeModel, seeded
-from bnengine.inference.trial import Trial
+from bnengine.inference.simulation.generator import NodeModel, seeded
+from bnengine.inference.simulation.trial import Trial
 from bnengine.work import Progress, in_parallel, part, silent
 
 # The estimate averages this many simulated populations.

@@ -11,7 +11,13 @@ from bnengine.data.column import Column
 from bnengine.errors import InputError, require_choice, whole_number
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Arc, Network
-from bnengine.inference.simulation import Generator, NodeModel, Setting, draw_nodes, seeded
+from bnengine.inference.simulation.generator import (
+    Generator,
+    NodeModel,
+    Setting,
+    draw_nodes,
+    seeded,
+)
 
 MAX_NODES = 1000
 _PILOT_ROWS = 10_000

@@ -11,12 +11,12 @@ from bnengine.errors import InputError, listing, require_type
 from bnengine.graph.network import Network, arrows, as_tuple
 from bnengine.models.base import UNSCORABLE, describe_flags, pack
 from bnengine.scores.base import Score
-from bnengine.scores.cache import ScoreCache
+from bnengine.scores.cache.score_cache import ScoreCache
+from bnengine.scores.cache.store import FitStore
 from bnengine.scores.criteria import criterion_penalty
 from bnengine.scores.custom import dataset_behind
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.scores.registry import get_score
-from bnengine.scores.store import FitStore
 from bnengine.work import silent
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.compiled import kernel
-from bnengine.scores.cache import TIE
+from bnengine.scores.cache.score_cache import TIE
 
 
 @dataclass(frozen=True)

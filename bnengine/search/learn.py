@@ -10,14 +10,14 @@ from bnengine.errors import require_type
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.scores.base import Score
-from bnengine.scores.cache import Evaluation, ScoreCache
+from bnengine.scores.cache.score_cache import Evaluation, ScoreCache
 from bnengine.scores.node_table import as_dataset, match_nodes
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.scores.registry import get_score
-from bnengine.search import orderings
 from bnengine.search.choices import Choices
 from bnengine.search.common import as_matrix
-from bnengine.search.cuts import broken_cuts
+from bnengine.search.exact.cuts import broken_cuts
+from bnengine.search.heuristic import orderings
 from bnengine.search.planning import Plan, effort, estimate
 from bnengine.search.result import Problem, Result, Search
 from bnengine.search.running import run

@@ -6,8 +6,9 @@ import numpy as np
 
 from bnengine.errors import InputError
 from bnengine.graph.constraints import Space
-from bnengine.scores.cache import ScoreCache, Work
-from bnengine.search import dynamic, local, wide
+from bnengine.scores.cache.score_cache import ScoreCache, Work
+from bnengine.search.exact import dynamic
+from bnengine.search.heuristic import local, wide
 from bnengine.search.result import Search
 
 METHODS = {

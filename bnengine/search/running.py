@@ -7,14 +7,15 @@ from bnengine.errors import InputError, listing
 from bnengine.graph.constraints import Space
 from bnengine.graph.network import Network, arrows
 from bnengine.models.base import UNSCORABLE, describe_flags
-from bnengine.scores.cache import ScoreCache
-from bnengine.search import dynamic, exact, local, wide
+from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.search.choices import Choices
 from bnengine.search.common import OutOfTimeError, as_matrix, parent_sets, with_time_limit
+from bnengine.search.exact import dynamic, proof
+from bnengine.search.heuristic import local, wide
+from bnengine.search.heuristic.walk import Walk, nearest_allowed
 from bnengine.search.planning import METHODS, choose
 from bnengine.search.result import Search
 from bnengine.search.summary import OUT_OF_TIME, Found, as_network
-from bnengine.search.walk import Walk, nearest_allowed
 from bnengine.work import Progress, part
 
 _LOCAL_SEARCHES = {"tabu": local.tabu, "annealing": local.anneal}
@@ -44,7 +45,7 @@ def run(
     if (choices.parents < 0).all(axis=1).sum() < size:
         _refuse_unscorable(cache, space)
     proving = part(progress, 0.9 if size <= 20 else 0.5, 1)
-    arcs, gap = exact.best_arcs(choices, found.arcs, effort, proving)
+    arcs, gap = proof.best_arcs(choices, found.arcs, effort, proving)
     unproved = (
         "The proof was stopped before its end. This is the best network found, and none scores "
         f"more than {gap:,.2f} higher."

@@ -13,15 +13,15 @@ from bnengine.graph.edits import nodes_at_limit
 from bnengine.graph.equivalence import undecided_arcs
 from bnengine.graph.network import Network
 from bnengine.models.base import SEPARATED
-from bnengine.scores.cache import TIE, ScoreCache
-from bnengine.scores.inspection import unscorable_sets
+from bnengine.scores.cache.inspection import unscorable_sets
+from bnengine.scores.cache.score_cache import TIE, ScoreCache
 from bnengine.scores.node_table import node_table
 from bnengine.search.common import ancestors, changed_sets, parent_sets, reversible
+from bnengine.search.heuristic.walk import Move
 from bnengine.search.result import Problem, Result, Search
-from bnengine.search.walk import Step
 
 OUT_OF_TIME = "The time limit was reached, so this is the best network found until then."
-_NO_STEPS = pd.DataFrame(columns=["step", *Step._fields])
+_NO_STEPS = pd.DataFrame(columns=["step", *Move._fields])
 
 
 class Found(NamedTuple):
@@ -30,7 +30,7 @@ class Found(NamedTuple):
     arcs: Bools
     method: str = ""
     gap: float | None = None
-    steps: Sequence[Step] = ()
+    steps: Sequence[Move] = ()
     notes: tuple[str, ...] = ()
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from bnengine.scores.cache import TIE
+from bnengine.scores.cache.score_cache import TIE
 from bnengine.search.learn import plan, solve
 from bnengine.search.result import Problem, Result, Search
 from bnengine.work import Progress, part, silent

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnengine.share import shapes
-from bnengine.share.drawing import GREY, ORANGE, ArcStyle, Drawing
-from bnengine.share.labels import label_size
-from bnengine.share.shapes import Point
+from bnengine.share.drawing import GREY, ORANGE, ArcStyle, Drawing, shapes
+from bnengine.share.drawing.labels import label_size
+from bnengine.share.drawing.shapes import Point
 from bnengine.share.sheet import FORMATS as FORMATS
 from bnengine.share.sheet import Sheet
 

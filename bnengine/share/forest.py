@@ -15,7 +15,12 @@ from bnengine.inference.effects import (
     is_ratio,
     outcome_label,
 )
-from bnengine.share.shapes import LINE_HEIGHT, SMALL_FONT_SIZE, SMALL_LINE_HEIGHT, text_width
+from bnengine.share.drawing.shapes import (
+    LINE_HEIGHT,
+    SMALL_FONT_SIZE,
+    SMALL_LINE_HEIGHT,
+    text_width,
+)
 from bnengine.share.sheet import Sheet
 
 _INK, _MUTED, _RULE, _WHITE = "#111111", "#505050", "#bbbbbb", "#ffffff"

@@ -11,8 +11,8 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
 from bnengine.share.drawing import ArcStyle, Drawing
+from bnengine.share.drawing.labels import label_size
 from bnengine.share.figures import figure
-from bnengine.share.labels import label_size
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

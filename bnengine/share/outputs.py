@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from bnengine.share import tables
-from bnengine.share.exchange import FORMATS, write_network
+from bnengine.share.exchange.write import FORMATS, write_network
+from bnengine.share.report import tables
 from bnengine.share.summary import as_json
-from bnengine.study import Study
+from bnengine.study.study import Study
 
 _PICTURES = "svg", "pdf", "png"
 
@@ -33,37 +33,37 @@ class Output:
 
 
 def _report(study: Study) -> str:
-    from bnengine.share.report import report
+    from bnengine.share.report.html import report
 
     return report(study)
 
 
 def _project(study: Study, rows: bool) -> bytes:
-    from bnengine.share.project import write_project
+    from bnengine.study.project.archive import write_project
 
     return write_project(study, rows)
 
 
 def _methods(study: Study) -> str:
-    from bnengine.share.methods import as_text, methods
+    from bnengine.share.report.methods import as_text, methods
 
     return as_text(*methods(study, tables.effects(study)))
 
 
 def _workbook(study: Study) -> bytes:
-    from bnengine.share.workbook import workbook
+    from bnengine.share.report.workbook import workbook
 
     return workbook(study)
 
 
 def _python_script(study: Study) -> str:
-    from bnengine.share.python_script import python_script
+    from bnengine.share.scripts.python import python_script
 
     return python_script(study)
 
 
 def _r_script(study: Study, package: str | None = None) -> str:
-    from bnengine.share.r_script import r_script
+    from bnengine.share.scripts.r import r_script
 
     return r_script(study, package)
 

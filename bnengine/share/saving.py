@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
-from bnengine.inference.support import ArcSupport, problem_of
+from bnengine.inference.stability.support import ArcSupport, problem_of
 from bnengine.search.result import Result
 from bnengine.share.outputs import OUTPUTS, Output
-from bnengine.study import Run, Study
+from bnengine.study.analysis import Analysis
+from bnengine.study.study import Run, Study
 
 
 def kind_of(path: Path) -> Output:

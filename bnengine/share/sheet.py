@@ -17,9 +17,9 @@ import pygraphviz
 from numpy.typing import ArrayLike
 
 from bnengine.errors import require_choice
-from bnengine.share import shapes
-from bnengine.share.layout import GRAPHVIZ
-from bnengine.share.shapes import Point
+from bnengine.share.drawing import shapes
+from bnengine.share.drawing.layout import GRAPHVIZ
+from bnengine.share.drawing.shapes import Point
 
 FORMATS = ("svg", "pdf", "png")
 

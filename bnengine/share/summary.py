@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from bnengine.data.review import Finding
+from bnengine.data.review.findings import Finding
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
-from bnengine.share import tables, wording
-from bnengine.share.score_table import as_text as rounded
-from bnengine.share.score_table import score_table
-from bnengine.study import Study
+from bnengine.share.report import tables, wording
+from bnengine.share.report.score_table import as_text as rounded
+from bnengine.share.report.score_table import score_table
+from bnengine.study.study import Study
 
 
 def as_json(study: Study) -> str:
@@ -71,7 +71,7 @@ def remarks(study: Study) -> list[str]:
 def _guesses(study: Study) -> list[str]:
     """The nodes whose suggested family is doubtful."""
     variables, guessed = study.analysis.variables, defaultdict(list)
-    preparation = variables.preparation(study.profiles())
+    preparation = variables.preparation(study.catalogue())
     for node, family in study.dataset().families.items():
         if node not in variables.families and preparation.suggestion(node).doubtful:
             guessed[FAMILIES[family].title].append(node)

@@ -2,7 +2,7 @@
 
 from bnengine.errors import InputError
 from bnengine.search.result import Problem, Result
-from bnengine.ui import visitor
+from bnengine.ui.server import visitor
 
 NEEDS_DATA = "This needs the data behind the network. Load them on the Data page."
 

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from bnengine.ui import job_panel, page, sidebar, visitor
+from bnengine.ui import job_panel, page, sidebar
+from bnengine.ui.server import visitor
 
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
 <path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>

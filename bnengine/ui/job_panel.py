@@ -4,10 +4,11 @@ import time
 
 import streamlit as st
 
-from bnengine.ui import background, page, visitor
-from bnengine.ui.jobs import queue
-from bnengine.ui.queue import Job
-from bnengine.ui.text import plain
+from bnengine.ui import page
+from bnengine.ui.server import background, visitor
+from bnengine.ui.server.jobs import queue
+from bnengine.ui.server.queue import Job
+from bnengine.ui.widgets.text import plain
 
 TICK = 0.25
 _RERUN = "export default ({ setTriggerValue }) => { setTriggerValue('ready', true); }"

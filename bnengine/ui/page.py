@@ -9,9 +9,9 @@ import streamlit as st
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
-from bnengine.study import Run, Study
-from bnengine.ui import jobs, visitor
-from bnengine.ui.text import plain
+from bnengine.study.study import Run, Study
+from bnengine.ui.server import jobs, visitor
+from bnengine.ui.widgets.text import plain
 
 STEPS = {
     "data": ":material/table:",

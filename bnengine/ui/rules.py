@@ -9,7 +9,7 @@ from typing import Any
 
 from bnengine.errors import InputError
 from bnengine.graph.network import Arc, arrows
-from bnengine.study import Study
+from bnengine.study.study import Study
 
 
 def change(study: Study, **rules: Any) -> None:

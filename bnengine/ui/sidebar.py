@@ -4,9 +4,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bnengine.errors import count
-from bnengine.study import Study
-from bnengine.ui import hosting, page, visitor
-from bnengine.ui.text import plain
+from bnengine.study.study import Study
+from bnengine.ui import page
+from bnengine.ui.server import hosting, visitor
+from bnengine.ui.widgets.text import plain
 
 
 def show() -> DeltaGenerator:

@@ -8,10 +8,11 @@ import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
-from bnengine.study import Study
-from bnengine.ui import jobs, launch, page, visitor
+from bnengine.study.analysis import Analysis
+from bnengine.study.study import Study
+from bnengine.ui import page
+from bnengine.ui.server import jobs, launch, visitor
 
 FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
 

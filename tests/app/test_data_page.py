@@ -3,7 +3,7 @@ import io
 import pytest
 
 from bnengine.examples import EXAMPLES
-from bnengine.share.project import open_project, write_project
+from bnengine.study.project.archive import open_project, write_project
 
 
 def upload(app, text, name="clinic.csv"):

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from bnengine import Constraints
-from bnengine.analysis import Analysis
 from bnengine.inference import fit
-from bnengine.inference.support import ArcSupport
-from bnengine.ui import jobs
+from bnengine.inference.stability.support import ArcSupport
+from bnengine.study.analysis import Analysis
+from bnengine.ui.server import jobs
 
 ARCS = [("age", "smoker"), ("age", "visits"), ("smoker", "visits")]
 

@@ -6,8 +6,9 @@ import time
 import pytest
 
 from bnengine.errors import InputError
-from bnengine.study import Study
-from bnengine.ui import hosting, jobs, launch, page, visitor
+from bnengine.study.study import Study
+from bnengine.ui import page
+from bnengine.ui.server import hosting, jobs, launch, visitor
 
 
 def button(app, label):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bnengine.ui.gate import COOKIE, Gate
+from bnengine.ui.server.gate import COOKIE, Gate
 
 
 def answer(kind, **headers):

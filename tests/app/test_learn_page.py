@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.analysis import Analysis
 from bnengine.scores.priors import StructurePrior
 from bnengine.scores.registry import all_scores, load_scores
+from bnengine.study.analysis import Analysis
 
 
 def button(app, label):

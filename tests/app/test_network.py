@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 import bnengine as bn
-from bnengine.analysis import Analysis
-from bnengine.study import Study
-from bnengine.ui import network_node
+from bnengine.study.analysis import Analysis
+from bnengine.study.study import Study
+from bnengine.ui.network import node
 
 ARC = ("smoker", "visits")
 
@@ -228,7 +228,7 @@ def test_independent_columns_are_shown_with_a_sentence(open_page, table):
 
 
 def test_a_large_model_is_fitted_in_a_job_and_only_once(open_page, tiered, monkeypatch):
-    monkeypatch.setattr(network_node, "_QUICK", 0)
+    monkeypatch.setattr(node, "_QUICK", 0)
     app = open_page("network", tiered)
     pick(app, "visits")
     (job,) = app.visitor.jobs

@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 from bnengine.errors import InputError
-from bnengine.ui.queue import LONG_TURN, LONG_WAIT, Job, Queue
+from bnengine.ui.server.queue import LONG_TURN, LONG_WAIT, Job, Queue
 
 
 def submit(queue, owner, work):

@@ -2,9 +2,9 @@ import io
 
 import pytest
 
-from bnengine.analysis import Analysis
-from bnengine.share.project import open_project, write_project
-from bnengine.study import Study
+from bnengine.study.analysis import Analysis
+from bnengine.study.project.archive import open_project, write_project
+from bnengine.study.study import Study
 from tests.share import studies
 
 

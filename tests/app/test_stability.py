@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport
 from tests.inference.test_consensus import support as made_up
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bnengine.inference.lessons import LESSONS
+from bnengine.teaching import LESSONS
 from tests.app.test_stability import click
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from bnengine.errors import count
-from bnengine.ui.text import by_remark, duration, plain
+from bnengine.ui.widgets.text import by_remark, duration, plain
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from bnengine.data import profiles
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.profiling import catalogue
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
 
 
@@ -42,8 +42,8 @@ def test_roles_families_and_levels_are_edited_without_profiling_again(
     open_page, study, monkeypatch
 ):
     app = open_page("variables", study)
-    monkeypatch.setattr(profiles, "profile", None)
-    monkeypatch.setattr(profiles, "suggest", None)
+    monkeypatch.setattr(catalogue, "profile", None)
+    monkeypatch.setattr(catalogue, "suggest", None)
     edit(app, "visits", family="Negative binomial")
     edit(app, "smoker", reference="yes")
     edit(app, "diet", include=False)

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import bnengine as bn
-from bnengine.ui.launch import APP
+from bnengine.ui.server.launch import APP
 from tests.browser.driver import choose, go, running, settle, upload
 
 # If any page took these for Markdown, they would lose characters or fetch a picture.

@@ -12,13 +12,13 @@ import pytest
 import bnengine as bn
 from bnengine.cli import main
 from bnengine.cli.progress import progress_bar
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Search
-from bnengine.share.network_reader import read_network
+from bnengine.share.exchange.read import read_network
 from bnengine.share.outputs import OUTPUTS
-from bnengine.share.project import open_project
 from bnengine.share.saving import save
+from bnengine.study.project.archive import open_project
 from tests import reference
 from tests.share import studies
 

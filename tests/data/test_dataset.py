@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
 
 

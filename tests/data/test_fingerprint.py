@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bnengine.data.fingerprint import fingerprint
+from bnengine.data.files.fingerprint import fingerprint
 
 TABLE = pd.DataFrame(
     {

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import bnengine as bn
 from bnengine.data import limits
-from bnengine.data.numbers import parse_list
+from bnengine.data.profiling.numbers import parse_list
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 BODY = "".join(f"{at}.5,{at % 3},{'ab'[at % 2]}\n" for at in range(30))

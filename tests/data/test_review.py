@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.data.describe import overview, table_one
 from bnengine.data.editing import ROLES, Editor
-from bnengine.data.profiles import Profiles
-from bnengine.data.review import review
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.review.describe import overview, table_one
+from bnengine.data.review.findings import review
 from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES
 
@@ -62,7 +62,7 @@ def test_each_fault_is_found_and_each_remedy_mends_it(kind, columns, make):
     assert (finding.kind, set(finding.columns)) == (kind, columns)
     assert finding.remedies
     for remedy in finding.remedies:
-        mended = remedy.change(Editor(Profiles(table), Variables())).variables
+        mended = remedy.change(Editor(Catalogue(table), Variables())).variables
         assert review(mended.dataset(table)) == []
 
 
@@ -71,7 +71,7 @@ def test_an_overdispersed_poisson_node_is_one_click_from_negative_binomial():
     variables = Variables({"x": "poisson"})
     (finding,) = review(variables.dataset(table))
     assert "overdispersed" in finding.message
-    mended = finding.remedies[0].change(Editor(Profiles(table), variables))
+    mended = finding.remedies[0].change(Editor(Catalogue(table), variables))
     assert mended.family("x") == "negative_binomial"
 
 
@@ -86,7 +86,7 @@ def test_a_likely_cluster_is_offered():
     table = make_table().assign(farm=np.arange(N) % 20)
     (finding,) = review(bn.Dataset(table))
     assert (
-        finding.remedies[0].change(Editor(Profiles(table), Variables())).variables.group == "farm"
+        finding.remedies[0].change(Editor(Catalogue(table), Variables())).variables.group == "farm"
     )
 
 
@@ -98,10 +98,10 @@ def test_rare_events_that_agree_only_in_part_of_a_large_table_are_no_copies():
 
 def test_any_run_of_edits_stays_consistent():
     rng = np.random.default_rng(0)
-    editor = Editor(Profiles(make_table(60).assign(k=np.arange(60) % 4 + 1)), Variables())
+    editor = Editor(Catalogue(make_table(60).assign(k=np.arange(60) % 4 + 1)), Variables())
     accepted = 0
     for _ in range(400):
-        name = str(rng.choice(editor.profiles.names))
+        name = str(rng.choice(editor.catalogue.names))
         role, family = str(rng.choice(ROLES)), str(rng.choice(list(FAMILIES)))
         with suppress(bn.InputError):
             step = rng.integers(5)
@@ -112,7 +112,7 @@ def test_any_run_of_edits_stays_consistent():
                 lambda it, name=name: it.with_recode(name, cuts=(), log=True),
                 lambda it, name=name: it.without_recode(name),
             ][step](editor)
-            data = edited.variables.dataset(editor.profiles)
+            data = edited.variables.dataset(editor.catalogue)
             editor, accepted = edited, accepted + 1
             assert step != 0 or editor.role(name) == role
             rows = overview(editor, data)
@@ -122,15 +122,15 @@ def test_any_run_of_edits_stays_consistent():
 
 
 def test_undoing_an_edit_restores_the_analysis():
-    editor = Editor(Profiles(make_table()), Variables())
+    editor = Editor(Catalogue(make_table()), Variables())
     assert editor.with_role("ill", "ignore").with_role("ill", "node") == editor
     assert editor.with_recode("visits", cuts=[2]).without_recode("visits") == editor
 
 
 def test_merged_levels_can_be_merged_again():
-    editor = Editor(Profiles(pd.DataFrame({"x": list("abcdabcd")})), Variables())
+    editor = Editor(Catalogue(pd.DataFrame({"x": list("abcdabcd")})), Variables())
     merged = editor.with_merged("x", ["b"], "a").with_merged("x", ["a", "c"])
-    assert merged.variables.dataset(editor.profiles).columns["x"].levels == ("a or c", "d")
+    assert merged.variables.dataset(editor.catalogue).columns["x"].levels == ("a or c", "d")
 
 
 def test_table_one_against_pandas():
@@ -164,7 +164,7 @@ def test_a_wrong_guess_at_a_cluster_can_be_dismissed(groups):
     )
     data = bn.Dataset(frame)
     (finding,) = bn.review(data)
-    editor = finding.remedies[1].change(Editor(Profiles(frame), Variables()))
+    editor = finding.remedies[1].change(Editor(Catalogue(frame), Variables()))
     settled = editor.variables.dataset(frame)
     assert bn.review(settled) == []
     assert settled.families == data.families

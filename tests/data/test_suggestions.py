@@ -4,9 +4,9 @@ import pytest
 
 import bnengine as bn
 from bnengine.data.editing import Editor
-from bnengine.data.profile import profile
-from bnengine.data.profiles import Profiles
-from bnengine.data.suggest import suggest
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.profile import profile
+from bnengine.data.profiling.suggest import suggest
 from bnengine.data.variables import Variables
 from tests import reference
 
@@ -123,7 +123,7 @@ def test_a_column_that_is_missing_in_most_rows_is_a_node_only_if_asked_for():
     assert '"year_of_death" was set aside: missing in most rows.' in bn.learn(data).notes
     with pytest.raises(bn.InputError, match="set aside: missing in most rows"):
         bn.learn(data, bn.Constraints(no_parents=["year_of_death"]))
-    recoded = Editor(Profiles(table), Variables()).with_recode("year_of_death", log=True, shift=9)
+    recoded = Editor(Catalogue(table), Variables()).with_recode("year_of_death", log=True, shift=9)
     assert recoded.role("year_of_death") == "ignore"
     assert recoded.without_recode("year_of_death").variables == Variables()
     for wanted in {"families": {"year_of_death": "gaussian"}}, {"adjust": ["year_of_death"]}:

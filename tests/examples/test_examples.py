@@ -1,6 +1,6 @@
 import pytest
 
-from bnengine.data.review import review
+from bnengine.data.review.findings import review
 from bnengine.examples import EXAMPLES
 from bnengine.examples.herd import simulate_herd
 from bnengine.inference.fit import fit_network

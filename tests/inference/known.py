@@ -3,7 +3,7 @@
 import numpy as np
 
 import bnengine as bn
-from bnengine.inference.simulation import Generator, NodeModel, PersonTime
+from bnengine.inference.simulation.generator import Generator, NodeModel, PersonTime
 
 MODELS = {
     "age": NodeModel("gaussian", (), (), np.array([[50.0]]), 10.0),

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.inference import resampling
-from bnengine.inference.bootstrap import KINDS
 from bnengine.inference.recovery import simulated_data
-from bnengine.inference.ties import tied_arcs
+from bnengine.inference.stability import resampling
+from bnengine.inference.stability.bootstrap import KINDS
+from bnengine.inference.stability.ties import tied_arcs
 from bnengine.inference.truth import preset_truth
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from bnengine.errors import InputError
 from bnengine.inference.consensus import consensus, consensus_table
-from bnengine.inference.support import ArcSupport, arc_table
-from bnengine.share.support_drawing import draw_consensus
+from bnengine.inference.stability.support import ArcSupport, arc_table
+from bnengine.share.drawing.support import draw_consensus
 
 
 def support(learned=(), **shares):

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from bnengine.inference import sampler
-from bnengine.inference.dag_sums import exact_probabilities
+from bnengine.inference.averaging import sampler
+from bnengine.inference.averaging.dag_sums import exact_probabilities
 from bnengine.models.base import pack
 from tests.inference.enumeration import all_dags, enumerated_probabilities
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.data.recode import Recode
+from bnengine.data.profiling.recode import Recode
 from bnengine.inference.diagnostics import MAX_POINTS, calibration, diagnostics, residuals
 from bnengine.inference.effects import (
     LIMITS,
@@ -17,7 +17,7 @@ from bnengine.inference.effects import (
     paper_table,
     sd_steps,
 )
-from bnengine.inference.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport
 from tests.inference import known
 from tests.inference.known import TRUTH, fit_known, fit_star
 

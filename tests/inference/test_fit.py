@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from scipy import optimize, special, stats
 
 import bnengine as bn
-from bnengine.inference.simulation import Generator
+from bnengine.inference.simulation.generator import Generator
 from tests import reference
 from tests.inference import known
 from tests.inference.known import TRUTH, fit_known, fit_star, rows_of

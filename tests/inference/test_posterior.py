@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import bnengine as bn
-from bnengine.inference import posterior, sampler
+from bnengine.inference.averaging import sampler
 from bnengine.inference.recovery import simulated_data
+from bnengine.inference.stability import posterior
 from bnengine.inference.truth import random_truth
 from tests.inference.enumeration import enumerated_probabilities
 

@@ -5,9 +5,9 @@ import pytest
 
 import bnengine as bn
 from bnengine.graph.compare import compare
-from bnengine.inference.lessons import LESSONS
 from bnengine.inference.recovery import compare_estimators, compare_scores
 from bnengine.inference.truth import random_truth
+from bnengine.teaching import LESSONS
 
 
 def test_likelihood_takes_every_arc_and_bic_finds_the_true_ones():

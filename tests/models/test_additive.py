@@ -10,9 +10,9 @@ from scipy import optimize, special, stats
 from statsmodels.tools.numdiff import approx_hess3
 
 import bnengine as bn
-from bnengine.models import rows
+from bnengine.families.kernels import rows
 from bnengine.models.base import SEPARATED
-from bnengine.models.estimates import estimate
+from bnengine.models.glm.estimates import estimate
 from tests import reference
 from tests.awkward import FAMILIES, mixed, mixed_frame, standard_design
 

@@ -8,8 +8,8 @@ from scipy import special, stats
 
 import bnengine as bn
 from bnengine.models.base import COLLINEAR, FAILED, PERFECT, SEPARATED, UNSCORABLE
-from bnengine.models.clustered_estimates import estimate_clustered
-from bnengine.scores.cache import ScoreCache
+from bnengine.models.random_effects.estimates import estimate_clustered
+from bnengine.scores.cache.score_cache import ScoreCache
 
 FAMILIES = ["gaussian", "binomial", "poisson", "multinomial", "negative_binomial"]
 

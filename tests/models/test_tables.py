@@ -11,7 +11,7 @@ from scipy import special, stats
 
 import bnengine as bn
 from bnengine.models.base import COLLINEAR, PERFECT, TOO_FEW_ROWS, UNOBSERVED, pack
-from bnengine.scores.cache import ScoreCache
+from bnengine.scores.cache.score_cache import ScoreCache
 
 
 def categorical_frame(n, levels, seed=0):

@@ -7,9 +7,9 @@ import pytest
 
 import bnengine as bn
 from bnengine.models.base import BOUNDED, UNSCORABLE, pack
-from bnengine.scores.cache import TIE, ScoreCache
-from bnengine.scores.inspection import evaluated_sets, runners_up, unscorable_sets
-from bnengine.scores.set_index import SetIndex
+from bnengine.scores.cache.inspection import evaluated_sets, runners_up, unscorable_sets
+from bnengine.scores.cache.score_cache import TIE, ScoreCache
+from bnengine.scores.cache.set_index import SetIndex
 from tests.awkward import mixed
 
 RULES = bn.Constraints(

@@ -7,7 +7,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import bnengine as bn
-from bnengine.models.clustered_estimates import estimate_clustered
+from bnengine.models.random_effects.estimates import estimate_clustered
 from tests import reference
 
 pytestmark = reference.needs_reference

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import bnengine as bn
-from bnengine.search import dynamic, exact, orderings
 from bnengine.search.common import OutOfTimeError, ancestors, strong_components
-from bnengine.search.integer import prove
+from bnengine.search.exact import dynamic, proof
+from bnengine.search.exact.integer import prove
+from bnengine.search.heuristic import orderings
 from bnengine.work import silent
 from tests import reference
 from tests.search import problems
@@ -63,7 +64,7 @@ def test_out_of_time_the_known_network_stands_with_a_gap():
 
     choices = problems.random_choices(16, np.random.default_rng(0))
     known = choices.arcs(choices.chosen(np.arange(16)))
-    arcs, gap = exact.best_arcs(choices, known, np.inf, expired)
+    arcs, gap = proof.best_arcs(choices, known, np.inf, expired)
     assert gap > 0
     assert arcs.any()
     assert not ancestors(arcs).diagonal().any()
@@ -72,7 +73,7 @@ def test_out_of_time_the_known_network_stands_with_a_gap():
 @pytest.mark.parametrize("seed", range(5))
 def test_splitting_into_components_loses_nothing(seed):
     choices = problems.random_choices(15, np.random.default_rng(seed), sets=2)
-    arcs, gap = exact.best_arcs(choices, np.zeros((15, 15), bool), np.inf, silent)
+    arcs, gap = proof.best_arcs(choices, np.zeros((15, 15), bool), np.inf, silent)
     assert len(strong_components(choices.candidates)) > 1
     assert gap == 0
     assert (arcs == choices.arcs(choices.chosen(dynamic.best_order(choices, silent)))).all()
@@ -113,6 +114,6 @@ def test_reference_optima(case):
 @pytest.mark.parametrize("sets", [3, 60], ids=["proved in the short try", "left to the subsets"])
 def test_near_the_limit_of_dynamic_programming_either_method_may_finish(sets):
     choices = problems.random_choices(23, np.random.default_rng(1), sets)
-    arcs, gap = exact.best_arcs(choices, np.zeros((23, 23), bool), np.inf, silent)
+    arcs, gap = proof.best_arcs(choices, np.zeros((23, 23), bool), np.inf, silent)
     assert gap == 0
     assert (arcs == choices.arcs(choices.chosen(dynamic.best_order(choices, silent)))).all()

@@ -4,8 +4,8 @@ import pytest
 
 import bnengine as bn
 from bnengine.graph.equivalence import undecided_arcs
-from bnengine.scores.cache import ScoreCache
-from bnengine.search import wide
+from bnengine.scores.cache.score_cache import ScoreCache
+from bnengine.search.heuristic import wide
 from bnengine.search.learn import assess, best_network, plan
 from bnengine.search.result import Problem, Search
 from bnengine.search.sweep import sweep

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 import bnengine as bn
-from bnengine.analysis import Analysis
-from bnengine.data.recode import Filter, Recode
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
-from bnengine.inference.support import Threshold
-from bnengine.study import Study
+from bnengine.inference.stability.support import Threshold
+from bnengine.study.analysis import Analysis
+from bnengine.study.study import Study
 
 FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bnengine import Constraints, InputError
-from bnengine.share.constraints_file import ArcListError, read_constraints, write_constraints
+from bnengine.share.exchange.constraints import ArcListError, read_constraints, write_constraints
 
 NODES = ["=1+1", "A&E, visits", "Größe", 'say "x"', "a:b|c", "NA"]
 

@@ -10,8 +10,8 @@ from bnengine import Network
 from bnengine.families import FAMILIES
 from bnengine.search.result import Result
 from bnengine.share.drawing import THICKEST, THINNEST, ArcStyle, draw, draw_comparison, draw_result
-from bnengine.share.labels import label_size
-from bnengine.share.shapes import LOOKS, wrap
+from bnengine.share.drawing.labels import label_size
+from bnengine.share.drawing.shapes import LOOKS, wrap
 from tests.share.pictures import AWKWARD, random_network
 
 

@@ -6,8 +6,8 @@ import pygraphviz
 import pytest
 
 from bnengine import InputError, Network
-from bnengine.share.exchange import FORMATS, write_network
-from bnengine.share.network_reader import AmbiguousMatrixError, read_network
+from bnengine.share.exchange.read import AmbiguousMatrixError, read_network
+from bnengine.share.exchange.write import FORMATS, write_network
 
 AWKWARD = [
     *["blood pressure", "A&E visits", "IL-6", "Größe", "a:b", "x|y", "n" * 60, "=1+1", "'=2"],

@@ -7,7 +7,7 @@ import pytest
 import bnengine as bn
 from bnengine.inference.effects import default_effects, effects_table, paper_table
 from bnengine.share.drawing import BLUE, GREEN, ORANGE, PURPLE
-from bnengine.share.effect_styles import draw_effects, draw_paths
+from bnengine.share.drawing.effect_styles import draw_effects, draw_paths
 from bnengine.share.forest import forest_plot
 from tests.inference import known
 

@@ -5,7 +5,7 @@ import pytest
 from bnengine.data.variables import Variables
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Search
-from bnengine.share.methods import as_text, methods
+from bnengine.share.report.methods import as_text, methods
 from tests.share import studies
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.data.recode import Filter
+from bnengine.data.profiling.recode import Filter
 from bnengine.data.variables import Variables
 from bnengine.share.interactive import script
 from bnengine.share.outputs import OUTPUTS
-from bnengine.share.project import open_project, write_project
 from bnengine.share.saving import save
+from bnengine.study.project.archive import open_project, write_project
 from tests.share import studies
 
 PICTURES = ".pdf", ".png"  # Drawn from the same text as the SVG, which can be searched.

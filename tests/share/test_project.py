@@ -13,15 +13,15 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import bnengine as bn
-from bnengine.analysis import Analysis
 from bnengine.cli import main
 from bnengine.data import limits
 from bnengine.data.variables import Variables
 from bnengine.search.result import Result, Search
-from bnengine.share import project, project_format
 from bnengine.share.outputs import OUTPUTS
-from bnengine.share.project import attach_data, open_project, write_project
-from bnengine.study import Run, Study
+from bnengine.study.analysis import Analysis
+from bnengine.study.project import schema
+from bnengine.study.project.archive import attach_data, open_project, write_project
+from bnengine.study.study import Run, Study
 from tests.share import studies
 
 
@@ -56,7 +56,7 @@ def test_everything_comes_back(full, rows):
     if not rows:
         assert opened.table is None
         attach_data(opened, full.table, "clinic.csv", "")
-    assert_same(opened, full, {"runs", "run", "source", "_profiles", "_prepared"})
+    assert_same(opened, full, {"runs", "run", "source", "_catalogue", "_prepared"})
     assert (opened.source, opened.run) == ("clinic.csv", opened.runs[1])
     for new, old in zip(opened.runs, full.runs, strict=True):
         assert_same(new, old, {"result", "support"})
@@ -76,9 +76,9 @@ def test_every_field_is_saved_or_known_not_to_be():
     def names(kind):
         return {field.name for field in fields(kind) if field.name[0] != "_"}
 
-    assert names(Run) <= set(project_format.Run.__struct_fields__)
-    assert names(Result) - set(project_format.Result.__struct_fields__) == {"search", "problem"}
-    assert names(Study) - set(project_format.Project.__struct_fields__) == {"table", "run"}
+    assert names(Run) <= set(schema.Run.__struct_fields__)
+    assert names(Result) - set(schema.Result.__struct_fields__) == {"search", "problem"}
+    assert names(Study) - set(schema.Project.__struct_fields__) == {"table", "run"}
 
 
 def test_work_in_progress_can_be_saved(plain):
@@ -123,7 +123,7 @@ def test_other_data_are_refused_and_change_nothing(full, plain):
         attach_data(reopened(full), full.table[::-1], "b.csv")
 
 
-@pytest.mark.parametrize("format", range(1, project_format.FORMAT + 1))
+@pytest.mark.parametrize("format", range(1, schema.FORMAT + 1))
 def test_the_sample_of_each_format_still_opens(format):
     study = open_project(Path(__file__).with_name(f"format-{format}.bnproject"))
     first, second = study.runs
@@ -177,7 +177,7 @@ def test_a_cut_file_and_a_newer_one_get_different_messages(plain):
     with pytest.raises(bn.InputError, match="damaged: it is cut short"):
         open_project(io.BytesIO(content[: len(content) // 2]))
     newer = {
-        "format": project_format.FORMAT + 1,
+        "format": schema.FORMAT + 1,
         "written_by": "bnengine 9.0",
         "runs": "in some new form",
     }
@@ -199,7 +199,7 @@ def test_a_setting_that_is_not_known_is_never_passed_over(plain):
 
 
 def test_oversized_archives_are_refused_unexpanded(plain, monkeypatch):
-    monkeypatch.setattr(project, "_MOST_DESCRIPTION_BYTES", 2**20)
+    monkeypatch.setattr("bnengine.study.project.archive._MOST_DESCRIPTION_BYTES", 2**20)
     with pytest.raises(bn.InputError, match="over 1 MB"):
         open_project(archive({"project.json": b" " * 2**21}))
     with pytest.raises(bn.InputError, match="damaged"):

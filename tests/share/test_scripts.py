@@ -13,12 +13,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import bnengine as bn
-from bnengine.data.recode import Recode
+from bnengine.data.profiling.recode import Recode
 from bnengine.data.variables import Variables
 from bnengine.search.result import Search
-from bnengine.share.project import open_project, write_project
-from bnengine.share.python_script import python_script
-from bnengine.share.r_script import r_script
+from bnengine.share.scripts.python import python_script
+from bnengine.share.scripts.r import r_script
+from bnengine.study.project.archive import open_project, write_project
 from tests.share import studies
 
 HOSTILE = ['a"); quit(status = 3) #', "b'\\", '"""', "Größe {x}"]

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from bnengine.share.spreadsheet import read_cells, to_csv
+from bnengine.share.exchange.spreadsheet import read_cells, to_csv
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():

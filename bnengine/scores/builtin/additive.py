@@ -2,15 +2,15 @@
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import listing
-from bnengine.models.additive import AdditiveModel
 from bnengine.models.base import Model
+from bnengine.models.glm.model import AdditiveModel
 from bnengine.scores.base import Recipe, Score
 from bnengine.scores.criteria import Criterion
 
 
 def _additive(data: Dataset, estimator: str) -> Model:
     if data.group:
-        from bnengine.models.clustered import ClusteredModel
+        from bnengine.models.random_effects.model import ClusteredModel
 
         return ClusteredModel(data, estimator == "bayes")
     return AdditiveModel(data, estimator)

@@ -6,8 +6,8 @@ from bnengine.arrays import Bools
 from bnengine.data.dataset import Dataset
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
-from bnengine.models.conditional import ConditionalModel
-from bnengine.models.mixed import MixedModel
+from bnengine.models.tables.conditional import ConditionalModel
+from bnengine.models.tables.crossed import MixedModel
 from bnengine.scores.base import Recipe
 from bnengine.scores.criteria import Criterion
 

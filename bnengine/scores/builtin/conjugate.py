@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
-from bnengine.models.bge import BgeModel
-from bnengine.models.tables import ALL_CELLS, EACH_CELL, OBSERVED_CELLS, DirichletModel
+from bnengine.models.tables.bge import BgeModel
+from bnengine.models.tables.categorical import ALL_CELLS, EACH_CELL, OBSERVED_CELLS, DirichletModel
 from bnengine.scores.base import Option, Recipe, Score
 from bnengine.scores.builtin.conditional import CONDITIONAL, table_refusal
 

@@ -8,10 +8,11 @@ import streamlit as st
 
 from bnengine.inference.recovery import SCORES, SIZES, compare_estimators, compare_scores
 from bnengine.share.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE
-from bnengine.ui import jobs, page, visitor
-from bnengine.ui.bound import remembered
-from bnengine.ui.download import download_csv
+from bnengine.ui import page
+from bnengine.ui.server import jobs, visitor
 from bnengine.ui.teach.lab import RANDOM, choose_truth
+from bnengine.ui.widgets.bound import remembered
+from bnengine.ui.widgets.download import download_csv
 from bnengine.work import Progress
 
 _COUNTS = {

@@ -5,18 +5,20 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from bnengine.analysis import Analysis
 from bnengine.data.variables import Variables
 from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.graph.compare import compare
 from bnengine.inference import recovery
-from bnengine.inference.simulation import Generator
+from bnengine.inference.simulation.generator import Generator
 from bnengine.inference.truth import PRESETS, preset_truth, random_truth
 from bnengine.share.drawing import draw
-from bnengine.ui import canvas, jobs, page, visitor
-from bnengine.ui.bound import remembered
+from bnengine.study.analysis import Analysis
+from bnengine.ui import page
+from bnengine.ui.server import jobs, visitor
 from bnengine.ui.teach.pictures import overlay, ring
+from bnengine.ui.widgets import canvas
+from bnengine.ui.widgets.bound import remembered
 from bnengine.work import Progress
 
 RANDOM = "A random network"

@@ -6,12 +6,13 @@ from typing import Any
 import streamlit as st
 
 from bnengine.graph.equivalence import undecided_arcs
-from bnengine.inference.lessons import LESSONS
-from bnengine.inference.lessons.lesson import Chart, Panel
 from bnengine.share.drawing import BLUE, ORANGE, ArcStyle, draw
-from bnengine.ui import canvas, visitor
-from bnengine.ui.bound import remembered
+from bnengine.teaching import LESSONS
+from bnengine.teaching.lesson import Chart, Panel
+from bnengine.ui.server import visitor
 from bnengine.ui.teach.pictures import overlay, ring
+from bnengine.ui.widgets import canvas
+from bnengine.ui.widgets.bound import remembered
 
 
 def show() -> None:

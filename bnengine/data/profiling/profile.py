@@ -1,0 +1,154 @@
+"""One column of a table before it is given a family."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from bnengine.arrays import Bools, Floats, Ints
+from bnengine.data.profiling.numbers import MISSING_NUMBER, parse_levels, spell
+from bnengine.data.profiling.tally import Tally, tally
+from bnengine.errors import InputError
+
+_SAMPLE = 2000
+# Distinct values at each end: more than there are customary codes for missing.
+_END = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`values` are numbers, or else codes into `levels`, with NaN where missing.
+
+    Text may turn out to hold numbers, whereas a factor was declared categorical. `ordered` says
+    that somebody chose the order of the levels.
+    """
+
+    name: str
+    kind: Literal["number", "text", "factor", "date"]
+    values: Floats
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    label: str = ""
+
+    @cached_property
+    def missing(self) -> Bools:
+        return np.isnan(self.values)
+
+    @cached_property
+    def n_missing(self) -> int:
+        return int(np.count_nonzero(self.missing))
+
+    @cached_property
+    def tally(self) -> Tally:
+        return tally(self.values)
+
+    @cached_property
+    def outline(self) -> Tally:
+        """The tally, but of many numbers with decimals only the ends and a sample of the rest.
+
+        That is all that a suggestion needs, and spares sorting them.
+        """
+        if len(self.values) < _SAMPLE:  # The sample would be the whole column.
+            return self.tally
+        sample = tally(self.values[:: len(self.values) // _SAMPLE + 1])
+        if len(sample.values) < 2 * _END or sample.whole:
+            return self.tally
+        ends = (self.values <= sample.values[_END - 1]) | (self.values >= sample.values[-_END])
+        return tally(np.append(self.values[ends], sample.values[_END:-_END]))
+
+    @cached_property
+    def histogram(self) -> list[float]:
+        values, counts = self.outline
+        if len(values) > 16:
+            counts = np.histogram(self.values, 16, (values[0], values[-1]))[0]
+        return list(map(float, counts))
+
+    @cached_property
+    def level_numbers(self) -> Floats:
+        """The number that each level spells, or NaN."""
+        return parse_levels(self.levels)
+
+    @cached_property
+    def non_numbers(self) -> Ints:
+        """The codes of the levels that occur and are neither a number nor a sign for missing."""
+        seen = self.tally.values.astype(np.intp)
+        marks = [code for code, level in enumerate(self.levels) if level.strip() in MISSING_NUMBER]
+        return seen[np.isnan(self.level_numbers[seen]) & ~np.isin(seen, marks)]
+
+    def spelled(self, values: Floats) -> list[str]:
+        """These values as the user sees them."""
+        if self.kind == "number":
+            return [spell(value) for value in values]
+        return [self.levels[code] for code in values.astype(np.intp).tolist()]
+
+    def holds(self, names: tuple[str, ...]) -> Bools:
+        """The rows with one of the values that are spelled so."""
+        if self.kind == "number":
+            return np.isin(self.values, parse_levels(names))
+        return np.isin(self.values, [code for code, at in enumerate(self.levels) if at in names])
+
+    def mapped(self, by_code: Floats) -> Floats:
+        """Each row's entry in a list that has one for every level."""
+        codes = np.where(self.missing, -1, self.values) if self.n_missing else self.values
+        return np.append(by_code, np.nan)[codes.astype(np.intp)]
+
+    @cached_property
+    def as_numbers(self) -> "Profile":
+        if self.kind == "number":
+            return self
+        if len(self.non_numbers):
+            row = int(np.isin(self.values, self.non_numbers).argmax())
+            raise InputError(
+                f'"{self.name}" has to hold numbers, but row {row + 1} is '
+                f'"{self.levels[int(self.values[row])]}". Correct that value, declare it missing, '
+                "or make the column categorical."
+            )
+        return replace(self, kind="number", values=self.mapped(self.level_numbers), levels=())
+
+    @cached_property
+    def as_levels(self) -> "Profile":
+        if self.kind != "number":
+            return self
+        distinct = self.tally.values
+        codes = np.where(np.isfinite(self.values), np.searchsorted(distinct, self.values), np.nan)
+        levels = tuple(self.spelled(distinct))
+        return replace(self, kind="factor", values=codes, levels=levels, ordered=True)
+
+
+def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
+    dtype = series.dtype
+    if dtype.kind in "fiu":
+        values = series.to_numpy(float, na_value=np.nan)
+        # Long identifiers, which may name clusters, would fall together as floats.
+        if dtype.kind == "f" or not (np.abs(values) > 2**53).any():
+            return Profile(name, "number", values, label=label)
+    if isinstance(dtype, np.dtype) and dtype.kind == "b":
+        return Profile(name, "factor", series.to_numpy(float), ("False", "True"), True, label)
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, names = series.cat.codes.to_numpy(), [spell(level) for level in dtype.categories]
+        # Alphabetical order is what pandas and R give when nobody has chosen one.
+        ordered = bool(dtype.ordered) or names not in (sorted(names), sorted(names, key=str.lower))
+        values = np.where(codes < 0, np.nan, codes.astype(float))
+        return Profile(name, "factor", values, tuple(names), ordered, label)
+    if dtype.kind in "mM":
+        return replace(profile(name, series.astype("str"), label), kind="date")
+    is_text = isinstance(dtype, pd.StringDtype)
+    try:
+        codes, distinct = series.array.factorize()
+    except (TypeError, NotImplementedError):  # Lists and the like have no hash.
+        codes, distinct = series.map(str, na_action="ignore").array.factorize()
+    held = "string" if is_text else pd.api.types.infer_dtype(np.asarray(distinct, object))
+    if held == "integer" and max(map(abs, distinct.tolist()), default=0) <= 2**53:
+        held = "floating"
+    if held in ("floating", "mixed-integer-float", "decimal"):
+        return Profile(name, "number", series.to_numpy(float, na_value=np.nan), label=label)
+    names = (
+        np.asarray(distinct).tolist() if is_text else [spell(value) for value in distinct.tolist()]
+    )
+    levels = sorted(set(names) - {""})
+    position = {level: float(code) for code, level in enumerate(levels)}
+    values = np.array([*(position.get(name, np.nan) for name in names), np.nan]).take(codes)
+    dated = held.startswith(("date", "time", "period"))
+    return Profile(name, "date" if dated else "text", values, tuple(levels), label=label)

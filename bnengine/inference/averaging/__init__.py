@@ -1,0 +1,1 @@
+"""Posterior probabilities of arcs: sums and samples over all networks."""

@@ -1,0 +1,1 @@
+"""How far each arc can be trusted."""

@@ -1,0 +1,1 @@
+"""The additive model: a generalised linear regression of a node on its parents."""

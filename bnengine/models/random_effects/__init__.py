@@ -1,0 +1,1 @@
+"""The additive model with a random intercept for each cluster."""

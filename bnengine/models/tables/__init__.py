@@ -1,0 +1,1 @@
+"""The models of bnlearn: probability tables, and Gaussian nodes given them."""

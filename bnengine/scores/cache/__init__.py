@@ -1,0 +1,1 @@
+"""Local scores for the searches, with nothing fitted twice."""

@@ -1,0 +1,138 @@
+"""The fits of one local model on one Dataset, kept so that none is done twice."""
+
+import threading
+from itertools import pairwise
+
+import numpy as np
+
+from bnengine.arrays import Floats, Ints
+from bnengine.compiled import kernel
+from bnengine.data.dataset import Dataset
+from bnengine.models.base import BOUNDED, UNSCORABLE, Batch, Fits, Model
+from bnengine.scores.base import Recipe
+from bnengine.scores.cache.set_index import SetIndex
+from bnengine.work import CORES, Progress, in_parallel
+
+PENDING = 1 << 30
+"""The flag of a set that has a number but no fit yet, as after a cancelled run."""
+
+_LISTED = 1 << 29
+_LONGEST_CALL = 0.03
+_SHORTEST_CALL = 0.0004
+
+
+class FitStore:
+    """Arrays by set number, with room to spare. Hold `lock` while using them."""
+
+    def __init__(self, model: Model, n_nodes: int) -> None:
+        self.model = model
+        self.index = SetIndex(n_nodes)
+        self.lock = threading.RLock()
+        self.fits = Fits.zeros(0)
+        self._state_at = np.zeros(0, np.int64)
+        self._states = np.zeros(0)
+        self._states_used = 0
+
+    @staticmethod
+    def of(data: Dataset, recipe: Recipe) -> "FitStore":
+        if recipe not in data.memo:
+            model = recipe.build(data, *recipe.arguments)
+            data.memo.setdefault(recipe, FitStore(model, len(data.nodes)))
+        store: FitStore = data.memo[recipe]
+        return store
+
+    def take(self, numbers: Ints) -> Fits:
+        return Fits(self.fits.value[numbers], self.fits.df[numbers], self.fits.flags[numbers])
+
+    def fit(
+        self, children: Ints, parents: Ints, floor: Floats, price: float, progress: Progress
+    ) -> Ints:
+        """Fit what is missing, or bound it as `Batch` allows, and return the sets' numbers."""
+        numbers = self.index.add(children, parents)
+        self._make_room()
+        todo = _missing(self.fits, numbers, floor, price)
+        if not len(todo):
+            return numbers
+        children, parents, floor, own = children[todo], parents[todo], floor[todo], numbers[todo]
+        start, added = self._starts(children, parents, own)
+        save = self._state_at[own]
+
+        def run(part: slice) -> Fits:
+            hints = floor[part], price, self._states, start[part], added[part], save[part]
+            return self.model.fit(Batch(children[part], parents[part], *hints))
+
+        parts = _split(self.model.cost(children, parents))
+        each = in_parallel if self.model.threadsafe and len(parts) > 1 else map
+        for part, fits in zip(parts, each(run, parts), strict=True):
+            for kept, found in zip(self.fits, fits, strict=True):
+                kept[own[part]] = found
+            progress(part.stop / len(own), "Fitting models")
+        return numbers
+
+    def _make_room(self) -> None:
+        used = len(self._state_at)
+        if self.index.size > used:
+            extra = self.index.size * 3 // 2 + 1000 - used
+            self.fits = Fits._make(map(np.append, self.fits, Fits.zeros(extra)))
+            self.fits.flags[used:] = PENDING
+            self._state_at = np.concatenate([self._state_at, np.full(extra, -1)])
+
+    def _starts(self, children: Ints, parents: Ints, own: Ints) -> tuple[Ints, Ints]:
+        """Give each set room for its state, and find the state that it should start from."""
+        sizes = self.model.state_size(children, parents) * (self._state_at[own] < 0)
+        ends = self._states_used + np.cumsum(sizes)
+        self._state_at[own[sizes > 0]] = (ends - sizes)[sizes > 0]
+        self._states_used = int(ends[-1])
+        if self._states_used > len(self._states):
+            extra = self._states_used * 3 // 2 - len(self._states)
+            self._states = np.concatenate([self._states, np.zeros(extra)])
+        if not self._states_used:
+            return np.full(len(own), -1), np.full(len(own), -1)
+        subsets = self.index.subsets(children, parents)
+        return _best_starts(self.fits, self._state_at, subsets, parents)
+
+
+def _split(seconds: Floats) -> list[slice]:
+    """Parts of equal work: enough to balance the cores, and short enough to cancel between."""
+    elapsed = np.cumsum(seconds)
+    length = min(max(elapsed[-1] / (4 * CORES), _SHORTEST_CALL), _LONGEST_CALL)
+    count = min(max(round(elapsed[-1] / length), 1), len(seconds))
+    cuts = np.searchsorted(elapsed, np.arange(1, count) * (elapsed[-1] / count))
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(seconds)}))]
+
+
+@kernel
+def _missing(fits: Fits, numbers: Ints, floor: Floats, price: float) -> Ints:
+    """Positions of the sets that need work, each set once. They are left PENDING.
+
+    A repeated set takes the lowest of its floors. While it is listed, its df holds its place.
+    """
+    todo, count = np.empty(len(numbers), np.int64), 0
+    for s, number in enumerate(numbers):
+        flags = fits.flags[number]
+        if flags & _LISTED:
+            place = int(fits.df[number])
+            todo[place] = s if floor[s] < floor[todo[place]] else todo[place]
+        elif flags & PENDING or (
+            flags & BOUNDED and fits.value[number] - price * fits.df[number] > floor[s]
+        ):
+            fits.flags[number], fits.df[number] = PENDING | _LISTED, count
+            todo[count] = s
+            count += 1
+    for s in todo[:count]:
+        fits.flags[numbers[s]] = PENDING
+    return todo[:count]
+
+
+@kernel
+def _best_starts(fits: Fits, state_at: Ints, subsets: Ints, parents: Ints) -> tuple[Ints, Ints]:
+    """The state of each set's likeliest finished subset, and the parent which that lacks."""
+    start, added = np.empty(len(parents), np.int64), np.empty(len(parents), np.int64)
+    for s in range(len(parents)):
+        best, start[s], added[s] = -np.inf, -1, -1
+        for position, subset in enumerate(subsets[s]):
+            usable = subset >= 0 and not fits.flags[subset] & (PENDING | UNSCORABLE)
+            if usable and fits.value[subset] > best:
+                best, start[s] = fits.value[subset], state_at[subset]
+                added[s] = parents[s, position]
+    return start, added

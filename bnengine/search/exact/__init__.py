@@ -1,0 +1,1 @@
+"""Proving that a network is the best."""

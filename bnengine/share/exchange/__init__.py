@@ -1,0 +1,1 @@
+"""Networks and constraints in the formats of other programs."""

@@ -1,0 +1,79 @@
+"""Writing a network in the formats of other programs."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from bnengine.errors import require_choice
+from bnengine.graph.network import Network
+from bnengine.share.exchange.dagitty import quoted
+from bnengine.share.exchange.spreadsheet import guard
+
+MATRIX_CORNERS = {"parents": "parent \\ child", "children": "child \\ parent"}
+"""What a matrix's rows are, and the first cell that says so."""
+
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+    write: Callable[[Network], str]
+
+
+def write_network(network: Network, format: str) -> str:
+    """The network as text in one of `FORMATS`."""
+    require_choice("network format", format, FORMATS)
+    return FORMATS[format].write(network)
+
+
+def _statements(opening: str, network: Network) -> str:
+    lines = [*map(quoted, network.nodes), *(" -> ".join(map(quoted, arc)) for arc in network.arcs)]
+    return opening + " {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def _csv(rows: Iterable[Iterable[str | int]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows(map(guard, row) for row in rows)
+    return text.getvalue()
+
+
+def _arc_list(network: Network) -> str:
+    joined = {name for arc in network.arcs for name in arc}
+    lone = [(name, "") for name in network.nodes if name not in joined]
+    return _csv([("parent", "child"), *network.arcs, *lone])
+
+
+def _matrix(network: Network, rows: str) -> str:
+    arcs = {arc if rows == "parents" else arc[::-1] for arc in network.arcs}
+    body: list[list[str | int]] = [
+        [row, *(int((row, column) in arcs) for column in network.nodes)] for row in network.nodes
+    ]
+    return _csv([[MATRIX_CORNERS[rows], *network.nodes], *body])
+
+
+def _graphml(network: Network) -> str:
+    root = ElementTree.Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    graph = ElementTree.SubElement(root, "graph", edgedefault="directed")
+    for name in network.nodes:
+        ElementTree.SubElement(graph, "node", id=name)
+    for parent, child in network.arcs:
+        ElementTree.SubElement(graph, "edge", source=parent, target=child)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+FORMATS = {
+    "dagitty": Format("dagitty text", ".dagitty", lambda network: _statements("dag", network)),
+    "modelstring": Format("bnlearn model string", ".txt", lambda network: network.modelstring),
+    "arcs": Format("Arc list", ".arcs.csv", _arc_list),
+    "matrix": Format(
+        "Matrix, rows are parents (bnlearn)", ".matrix.csv", lambda net: _matrix(net, "parents")
+    ),
+    "abn": Format(
+        "Matrix, rows are children (abn)", ".abn.csv", lambda net: _matrix(net, "children")
+    ),
+    "graphml": Format("GraphML", ".graphml", _graphml),
+    "dot": Format("Graphviz DOT", ".dot", lambda network: _statements("digraph", network)),
+}

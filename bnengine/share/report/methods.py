@@ -1,0 +1,240 @@
+"""The methods section of a paper, written from the settings of a run."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bnengine.data.row_flow import missing_steps
+from bnengine.data.variables import Variables
+from bnengine.errors import count
+from bnengine.families import FAMILIES
+from bnengine.inference.coefficients import CONFIDENCE, METHODS
+from bnengine.share.report import wording
+from bnengine.share.report.references import REFERENCES
+from bnengine.share.report.wording import series
+from bnengine.study.project.versions import versions
+from bnengine.study.project.withheld import shareable
+from bnengine.study.study import Run, Study
+
+_SCORES = {
+    "loglik": "the log-likelihood, without a penalty",
+    "aic": "Akaike's information criterion (AIC)",
+    "bic": "the Bayesian information criterion (BIC)",
+    "mdl": "the minimum description length (MDL)",
+    "bayes": "the log marginal likelihood, by Laplace's approximation, with Gaussian variables "
+    "standardised, Normal priors of precision 0.001 on coefficients and Gamma(1, 0.00005) priors "
+    "on precisions",
+    "bdeu": "the Bayesian Dirichlet equivalent uniform (BDeu) score",
+    "bds": "the Bayesian Dirichlet sparse (BDs) score",
+    "bdla": "the locally averaged Bayesian Dirichlet score",
+    "k2": "the K2 score",
+    "bge": "the Bayesian Gaussian equivalent (BGe) score",
+    "formula": "a formula of the authors' own",
+}
+_TABLES = "each categorical variable has a probability table given its parents"
+_SEARCH_SOURCES = "ordering", "tabu", "annealing"
+
+
+class _Citations(list[str]):
+    def __call__(self, key: str) -> str:
+        """The number in brackets, in order of first mention; nothing if there is no source."""
+        if key not in REFERENCES:
+            return ""
+        if REFERENCES[key] not in self:
+            self.append(REFERENCES[key])
+        return f" [{self.index(REFERENCES[key]) + 1}]"
+
+
+def methods(study: Study, effects: pd.DataFrame | None) -> tuple[list[str], list[str]]:
+    """The paragraphs, and the references that they cite by number."""
+    run, cite = study.shown(), _Citations()
+    variables = shareable(study, run.analysis, run.fingerprint).variables
+    paragraphs = [
+        " ".join([*_data(run, variables), *_model(run, variables, cite)]),
+        " ".join([*_score(run, cite), *_constraints(run), *_search(run, cite)]),
+        " ".join(
+            [
+                *_stability(run, cite),
+                *_effects(effects, variables, cite),
+                f"The analysis used bnengine {versions(run.result)['bnengine']}.",
+            ]
+        ),
+    ]
+    return paragraphs, list(cite)
+
+
+def as_text(paragraphs: list[str], references: list[str]) -> str:
+    numbered = "".join(f"{number}. {text}\n" for number, text in enumerate(references, 1))
+    return "\n\n".join([*paragraphs, numbered])
+
+
+def _data(run: Run, variables: Variables) -> Iterator[str]:
+    result = run.result
+    read, *_, used = result.row_flow["left"]
+    families = Counter(FAMILIES[family].title for family in result.node_table["family"])
+    kinds = series(
+        f"{count} {title if title in ('Gaussian', 'Poisson') else title.lower()}"
+        for title, count in families.items()
+    )
+    nodes = count(len(result.network.nodes), "variable")
+    yield f"We analysed {nodes} ({kinds}) in {count(result.n_rows, 'observation')}."
+    if variables.filters:
+        yield f"Records were eligible if {series(map(wording.condition, variables.filters))}."
+    if lost := int(missing_steps(result.row_flow)["lost"].sum()):
+        yield f"Those with a missing value ({lost:,}) were left out (complete-case analysis)."
+    if used < read:
+        yield f"Of {read:,} records, {used:,} remained."
+    for name, recode in variables.recodes.items():
+        if name in (*result.network.nodes, *variables.adjust) and (
+            recode.log or recode.cuts or recode.merge
+        ):
+            yield f'"{name}": {wording.recode(recode)}.'
+    if variables.frequencies:
+        yield f'Each record counted as many times as "{variables.frequencies}" says.'
+    if variables.weights:
+        yield f'Records were weighted by "{variables.weights}", rescaled to sum to their number.'
+
+
+def _model(run: Run, variables: Variables, cite: _Citations) -> Iterator[str]:
+    name = run.analysis.score
+    base, _, suffix = name.partition("-")
+    families = dict.fromkeys(run.result.node_table["family"])
+    if base not in _SCORES:
+        yield "We learned a Bayesian network, a directed acyclic graph over the variables."
+    elif name == "bge":
+        yield "We learned a Gaussian Bayesian network: each variable is linear in its parents."
+    elif name in ("bdeu", "bds", "bdla", "k2") or (
+        suffix in ("cg", "mixed", "mixed-reml") and "gaussian" not in families
+    ):
+        yield f"We learned a discrete Bayesian network, in which {_TABLES}."
+    elif suffix == "cg":
+        yield (
+            f"We learned a conditional Gaussian Bayesian network{cite('cg')}, in which {_TABLES}, "
+            "and each Gaussian one a linear regression for each configuration of its categorical "
+            "parents."
+        )
+    elif suffix.startswith("mixed"):
+        fitted = "restricted maximum likelihood" if suffix == "mixed-reml" else "maximum likelihood"
+        yield (
+            f"We learned a Bayesian network in which {_TABLES}, and each Gaussian one a linear "
+            f"mixed model with a random intercept for each categorical parent, fitted by {fitted}."
+        )
+    else:
+        links = series(dict.fromkeys(FAMILIES[family].link for family in families))
+        plural = "s" * (" " in links)
+        yield (
+            f"We learned an additive Bayesian network{cite('abn')}, a directed acyclic graph in "
+            f"which each variable is a generalised linear regression on its parents "
+            f"({links} link{plural})."
+        )
+    if suffix == "firth":
+        yield f"Categorical variables were fitted with Firth's bias reduction{cite('firth')}."
+    if variables.adjust:
+        yield f"Every regression was adjusted for {_names(variables.adjust)}."
+    if variables.group:
+        yield f'Every regression had a random intercept for "{variables.group}".'
+    for node, time in variables.person_time.items():
+        if node in run.result.network.nodes:
+            yield f'The model of "{node}" had the logarithm of "{time}" as an offset.'
+
+
+def _score(run: Run, cite: _Citations) -> Iterator[str]:
+    analysis = run.analysis
+    base = analysis.score.partition("-")[0]
+    words = _SCORES.get(base, f'a function of the authors\' own, "{analysis.score}"')
+    options = ", ".join(
+        f"{value}" if name == "formula" else f"{name} = {value}"
+        for name, value in analysis.score_options.items()
+        if value is not None
+    )
+    source = cite("abn" if base == "bayes" else base) if base in _SCORES else ""
+    yield f"Networks were scored by {words}{f' ({options})' * bool(options)}{source}."
+    if analysis.prior.kind == "koivisto":
+        yield f"The structure prior made each number of parents equally likely{cite('koivisto')}."
+    if analysis.prior.arcs:
+        yield f"We gave {count(len(analysis.prior.arcs), 'arc')} a prior probability."
+
+
+def _constraints(run: Run) -> Iterator[str]:
+    rules = run.analysis.constraints.among(run.result.network.nodes)
+    limits = ", ".join(f'{limit} for "{node}"' for node, limit in rules.node_limits.items())
+    most = count(rules.default_limit, "parent")
+    yield f"A variable could have at most {most}{f' ({limits})' * bool(limits)}."
+    tiers = sum(map(bool, rules.tiers))
+    beliefs = {
+        f"ordered the variables in {tiers} tiers with no arc into an earlier one": tiers > 1,
+        f"allowed no parents for {_names(rules.no_parents or ('',))}": rules.no_parents,
+        f"forbade {count(len(rules.blacklist), 'arc')}": rules.blacklist,
+        f"required {count(len(rules.whitelist), 'arc')}": rules.whitelist,
+    }
+    if held := [words for words, applies in beliefs.items() if applies]:
+        yield f"Before the search we {series(held)}."
+
+
+def _search(run: Run, cite: _Citations) -> Iterator[str]:
+    result, search = run.result, run.analysis.search
+    if not result.method:
+        if not run.threshold:
+            yield "The network reported was specified or edited by hand, and then scored."
+        elif not run.support or run.support.learned == result.network.arcs:
+            yield f"We report a consensus network, of the arcs with support of {run.threshold}."
+        return
+    how = result.method + "".join(cite(key) for key in _SEARCH_SOURCES if key in result.method)
+    if result.optimal:
+        yield f"The best-scoring network under these constraints was found by {how}."
+        return
+    start = ", from a given network" if search.start else ""
+    yield f"The network was found by {how}{start} (seed {search.seed}), and is not proved best."
+    if result.gap is not None:
+        yield f"No network can score more than {result.gap:,.2f} above the one found."
+
+
+def _stability(run: Run, cite: _Citations) -> Iterator[str]:
+    support = run.support
+    if support is None:
+        return
+    samples = f"{support.samples:,}"
+    if support.kind == "exact":
+        yield f"The posterior probability of each arc was computed exactly{cite('posterior')}."
+    elif support.kind == "sampled":
+        yield (
+            f"The posterior probability of each arc was estimated from {samples} networks drawn "
+            f"by a Gibbs sampler{cite('gibbs')} (seed {support.seed})."
+        )
+    else:
+        drawn = {
+            "rows": f"resamples of the {'clusters' if run.analysis.variables.group else 'records'}",
+            "bayesian": "random reweightings of the records",
+            "parametric": "data sets simulated from the fitted network, with coefficients drawn "
+            "from their approximate posterior",
+        }[support.kind]
+        source = cite("rubin" if support.kind == "bayesian" else "bootstrap")
+        yield (
+            f"To assess stability we repeated the search on {samples} bootstrap {drawn}{source} "
+            f"(seed {support.seed}); an arc's support is the share in which it was found, with "
+            "tied directions counting half each."
+        )
+    if not support.converged:
+        yield "The chains did not converge."
+    # Otherwise stability was measured again, after the consensus had been adopted.
+    if run.threshold and support.learned != run.result.network.arcs:
+        yield f"We report the consensus network of the arcs with support of {run.threshold}."
+
+
+def _effects(effects: pd.DataFrame | None, variables: Variables, cite: _Citations) -> Iterator[str]:
+    if effects is None or effects.empty:
+        return
+    measures = series(f"{measure}s" for measure in effects["measure"].unique())
+    used = set(effects["method"])
+    how = "as posterior modes" if METHODS["bayes"] in used else "by maximum likelihood"
+    if METHODS["firth"] in used:
+        nodes = effects["node"][effects["method"] == METHODS["firth"]].unique()
+        how += f", with Firth's bias reduction{cite('firth')} for {_names(tuple(nodes))}"
+    yield f"Direct effects were estimated {how}, and are given as {measures}."
+    robust = " use sandwich standard errors and" * bool(variables.weights)
+    yield f"Their {CONFIDENCE:.0%} intervals{robust} do not allow for the selection of the network."
+
+
+def _names(names: tuple[str, ...]) -> str:
+    return series(f'"{name}"' for name in names)

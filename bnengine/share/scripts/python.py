@@ -1,0 +1,176 @@
+"""A Python script that repeats a run from the data file. Every name in it is a quoted literal."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, fields
+from keyword import iskeyword
+from typing import Any
+
+from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.graph.network import Network
+from bnengine.inference.effects import Step, choices_in
+from bnengine.scores.custom import CustomScore
+from bnengine.scores.registry import all_scores
+from bnengine.share.report import wording
+from bnengine.study.project.withheld import STAND_IN, shareable
+from bnengine.study.study import Run, Study
+
+_WIDTH = 96
+
+
+class _Code(str):
+    """Text that is to stand as it is."""
+
+
+def python_script(study: Study) -> str:
+    run = study.shown()
+    custom = isinstance(all_scores().get(run.analysis.score), CustomScore | None)
+    lines = [
+        '"""Repeats an analysis made with bnengine.',
+        "",
+        f"Run it with: python THIS_FILE.py [DATA_FILE{' [SCORES.py]' * custom}]",
+        '"""',
+        "",
+        "import sys",
+        "",
+        "import bnengine as bn",
+        "",
+        'if hasattr(sys.stdout, "reconfigure"):  # The terminal may lack some letters.',
+        '    sys.stdout.reconfigure(errors="backslashreplace")',
+        f"path = sys.argv[1] if len(sys.argv) > 1 else {_literal(wording.data_file(study, run))}",
+        *_data(study, run),
+        "",
+        *_search(run, custom),
+        *_findings(run),
+        "",
+        "print(result.node_table.to_string())",
+        f'print(f"Score: {{result.score:.4f}} (it was {run.result.score:.4f})")',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _data(study: Study, run: Run) -> Iterator[str]:
+    variables = shareable(study, run.analysis, run.fingerprint).variables
+    yield _call("frame = bn.read_table", _Code("path"), **variables.reading.choices())
+    # Spelled out, so that the script does not depend on what a later version would suggest.
+    families = run.result.families
+    if problem := run.result.problem:
+        families |= {name: problem.data.columns[name].family for name in problem.data.adjust}
+    arguments = variables.arguments() | {
+        "families": {**variables.families, **families},
+        "recodes": {name: _change(one, name) for name, one in variables.recodes.items()},
+        "filters": [_change(one, one.column) for one in variables.filters],
+    }
+    yield _call("data = bn.Dataset", _Code("frame"), **{k: v for k, v in arguments.items() if v})
+
+
+def _search(run: Run, custom: bool) -> Iterator[str]:
+    analysis, search = run.analysis, run.analysis.search
+    rules = analysis.constraints.among(run.result.network.nodes)
+    given = {name: value for name, value in vars(rules).items() if value != ()}
+    if not rules.node_limits:
+        del given["default_limit"]
+    yield _call("rules = bn.Constraints", **given)
+    if custom:
+        yield 'bn.load_scores(sys.argv[2] if len(sys.argv) > 2 else "scores.py")'
+    yield _call("score = bn.get_score", analysis.score, **_options(analysis.score_options))
+    settings: dict[str, Any] = {"search": search.method, "seed": search.seed}
+    if not analysis.prior.flat:
+        settings["prior"] = _Code(
+            _call("bn.StructurePrior", analysis.prior.kind, analysis.prior.arcs)
+        )
+    optional = {"start": search.start, "restarts": search.restarts, "time_limit": search.time_limit}
+    settings |= {name: value for name, value in optional.items() if value}
+    yield _call("result = bn.learn", *map(_Code, ("data", "rules", "score")), **settings)
+
+
+def _findings(run: Run) -> Iterator[str]:
+    def adopt(network: Network) -> Iterator[str]:
+        yield ""
+        yield "# This network was edited, given or adopted, and takes the place of the one found."
+        yield f"network = {_literal(network)}"
+        yield "result = bn.assess(result.problem, network, result.search)"
+
+    network, support = run.result.network, run.support
+    measured_on_it = support is None or support.learned == network.arcs
+    if not run.result.method and measured_on_it:
+        yield from adopt(network)
+    if support:
+        yield ""
+        if support.kind in ("exact", "sampled"):
+            yield _call("support = bn.arc_probabilities", _Code("result"), seed=support.seed)
+        else:
+            settings = {"replicates": support.samples, "kind": support.kind, "seed": support.seed}
+            yield _call("support = bn.bootstrap", _Code("result"), **settings)
+        yield 'print(support.arc_table.query("support >= 0.1").to_string(index=False))'
+    if not run.result.method and not measured_on_it:
+        yield from adopt(network)
+    estimator, steps = choices_in(run.effects)
+    steps = {name: step for name, step in steps.items() if step != Step()}
+    yield ""
+    yield _call("fitted = bn.fit_network", _Code("data, result.network"), estimator=estimator)
+    yield _call(
+        "effects = bn.effects_table", _Code("fitted"), **({"steps": steps} if steps else {})
+    )
+    yield "print(effects.to_string(index=False))"
+
+
+def _change(change: Recode | Filter, column: str) -> _Code:
+    """A withheld value is looked up in the user's own file."""
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {shown(old): shown(new) for old, new in value.items()}
+        if isinstance(value, tuple):
+            return list(map(shown, value))
+        found = isinstance(value, str) and STAND_IN.fullmatch(value)
+        return _Code(f"frame[{_literal(column)}].iloc[{int(found[2]) - 1}]") if found else value
+
+    given = {
+        one.name: value
+        for one in fields(change)
+        if (value := getattr(change, one.name)) != one.default and (value or one.default != MISSING)
+    }
+    for found in filter(None, map(STAND_IN.fullmatch, given.get("keep", ()))):
+        if found[1] != "value":
+            given[found[1]] = _Code(f"float({shown(found[0])})")
+            given["keep"] = tuple(value for value in given["keep"] if value != found[0])
+    shown_fields = {name: shown(value) for name, value in given.items() if value != ()}
+    return _Code(_call(f"bn.{type(change).__name__}", **shown_fields))
+
+
+def _options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """An option's name comes from a project file, so only a plain one is written bare."""
+    plain = all(name.isidentifier() and not iskeyword(name) for name in options)
+    return dict(options) if plain else {"**": dict(options)}
+
+
+def _call(function: str, /, *arguments: Any, **keywords: Any) -> str:
+    named = [f"{name}{'=' * (name != '**')}{_literal(value)}" for name, value in keywords.items()]
+    return _joined(f"{function}(", [*map(_literal, arguments), *named], ")")
+
+
+def _literal(value: Any) -> str:
+    match value:
+        case _Code():
+            return value
+        case str():
+            text = repr(str(value))
+            return text if '"' in text else f'"{text[1:-1]}"'
+        case Network():
+            return _call("bn.Network", value.nodes, value.arcs)
+        case Step():
+            return _call("bn.Step", float(value.size), value.unit)
+        case Mapping():
+            return _joined("{", [f"{_literal(k)}: {_literal(v)}" for k, v in value.items()], "}")
+        case tuple() | list():
+            return _joined("[", list(map(_literal, value)), "]")
+    return 'float("inf")' if value == float("inf") else str(value)
+
+
+def _joined(opening: str, items: list[str], closing: str) -> str:
+    line = opening + ", ".join(items) + closing
+    if len(line) <= _WIDTH - 20 and "\n" not in line:
+        return line
+    return "\n".join(
+        [opening, *(f"    {item},".replace("\n", "\n    ") for item in items), closing]
+    )

@@ -1,0 +1,170 @@
+"""Recoding a column and filtering rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from bnengine.data import limits
+from bnengine.data.dataset import Dataset
+from bnengine.data.editing import Editor
+from bnengine.data.profiling.numbers import parse_list, spell
+from bnengine.data.profiling.profile import Profile
+from bnengine.data.profiling.recode import Filter
+from bnengine.study.study import Study
+from bnengine.ui.variables.edits import edit, editor
+from bnengine.ui.widgets.bound import attempt, bound, explain
+from bnengine.ui.widgets.text import plain
+
+
+def _listed(column: Profile) -> list[str]:
+    """Its values, if they are few enough to choose from."""
+    values = column.tally.values
+    return column.spelled(values) if len(values) <= 10 * limits.LEVELS else []
+
+
+def _undoable(study: Study, text: str, key: str, undo: Callable[[Editor], Editor]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(text), width="content")
+        st.button("Undo", key, type="tertiary", on_click=attempt, args=(key, edit, study, undo))
+    explain(key)
+
+
+def made(study: Study) -> None:
+    """The recodes and filters in force."""
+    variables = study.analysis.variables
+    for name, recode in variables.recodes.items():
+        text = f'"{name}": {recode.describe()}.'
+        _undoable(study, text, f"undo {name}", partial(Editor.without_recode, column=name))
+    for position, rule in enumerate(variables.filters):
+        others = variables.filters[:position] + variables.filters[position + 1 :]
+        text = f"Only rows where {rule.describe()}."
+        _undoable(study, text, f"undo filter {position}", _filtering(others))
+
+
+def _filtering(filters: tuple[Filter, ...]) -> Callable[[Editor], Editor]:
+    return lambda it: replace(it, variables=replace(it.variables, filters=filters))
+
+
+def recode(study: Study, data: Dataset | None) -> None:
+    current = editor(study)
+    left, right = st.columns(2)
+    name = left.selectbox("Column", current.catalogue.names, key="recoded column")
+    chosen, original = current.variables.recode(name), current.catalogue.column(name)
+    column = current.preparation.column(name)
+
+    def change(**changes: Any) -> None:
+        edit(study, lambda it: it.with_recode(name, **changes))
+
+    with left:
+        if original.label:
+            st.caption(plain(original.label))
+        suggested = current.preparation.suggestion(name).missing_codes
+        bound(
+            st.multiselect,
+            "Values that mean missing",
+            key=f"missing {name}",
+            value=list(chosen.missing),
+            store=lambda values: change(missing=values),
+            options=list(dict.fromkeys([*chosen.missing, *suggested, *_listed(original)])),
+            accept_new_options=True,
+            placeholder="Choose or type a value",
+        )
+        if data and name in data.columns and (levels := data.columns[name].levels):
+            bound(
+                st.selectbox,
+                "Reference level",
+                key=f"reference {name}",
+                value=levels[0],
+                store=lambda level: change(reference=level),
+                options=levels,
+            )
+    with right:
+        if original.kind == "number" or chosen.log or chosen.cuts or not len(column.non_numbers):
+            _transform(name, current, change)
+        if not chosen.log and not chosen.cuts and (values := _listed(column)):
+            with st.form(f"merge {name}", clear_on_submit=True, border=False):
+                st.multiselect("Levels to merge or rename", values, key="merged")
+                with st.container(horizontal=True, vertical_alignment="bottom"):
+                    st.text_input("New name", key="merged name")
+                    st.form_submit_button(
+                        "Merge", on_click=attempt, args=("merge", _merge, study, name)
+                    )
+            explain("merge")
+
+
+def _merge(study: Study, name: str) -> None:
+    if levels := st.session_state["merged"]:
+        target = st.session_state["merged name"].strip()
+        edit(study, lambda it: it.with_merged(name, levels, target))
+
+
+def _transform(name: str, current: Editor, change: Callable[..., None]) -> None:
+    chosen = current.variables.recode(name)
+    forms = {"as it is": (False, 0.0), "log(x)": (True, 0.0), "log(x + 1)": (True, 1.0)}
+    form = next((key for key, one in forms.items() if one == (chosen.log, chosen.shift)), None)
+    with st.container(horizontal=True):
+        bound(
+            st.selectbox,
+            "Transform",
+            key=f"log {name}",
+            value=form,
+            store=lambda key: change(log=forms[key][0], shift=forms[key][1], cuts=()),
+            options=forms,
+        )
+        bound(
+            st.text_input,
+            "Or cut into groups at",
+            key=f"cuts {name}",
+            value=", ".join(map(spell, chosen.cuts)),
+            store=lambda text: change(cuts=parse_list(text), log=False, shift=0.0),
+            placeholder="18, 40, 65",
+            help="Each number is the lowest value of its group.",
+        )
+
+
+def add_filter(study: Study) -> None:
+    current = editor(study)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Keep rows where", current.catalogue.names, key="filtered column")
+        column = current.preparation.before_transform(name)
+        if column.kind == "number" and len(column.tally.values) > 5:
+            low = st.number_input("is at least", value=None, format="%g", key=f"least {name}")
+            high = st.number_input("and at most", value=None, format="%g", key=f"most {name}")
+            rule: dict[str, Any] = {"minimum": low, "maximum": high}
+        else:
+            values = _listed(column)
+            keep = st.multiselect(
+                "is one of", values, key=f"keep {name}", accept_new_options=not values
+            )
+            rule = {"keep": keep}
+
+        def add() -> None:
+            others = tuple(one for one in current.variables.filters if one.column != name)
+            edit(study, _filtering((*others, Filter(name, **rule))))
+
+        clicked = st.button("Filter")
+    if clicked:
+        attempt("filter", add)
+        st.rerun()
+    explain("filter")
+
+
+def person_time(study: Study) -> None:
+    current = editor(study)
+    given = current.variables.person_time
+    for column in dict.fromkeys(given.values()):
+
+        def store(nodes: list[str], column: str = column) -> None:
+            edit(study, lambda it: it.with_person_time(column, nodes))
+
+        bound(
+            st.multiselect,
+            plain(f'Counts whose person-time is "{column}"'),
+            key=f"person-time {column}",
+            value=[node for node in given if given[node] == column],
+            store=store,
+            options=list(dict.fromkeys([*current.count_nodes(), *given])),
+        )

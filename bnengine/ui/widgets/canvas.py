@@ -1,0 +1,73 @@
+"""A drawing in the app, which reports clicks and remembers where nodes were dragged."""
+
+from collections.abc import MutableMapping
+
+import streamlit as st
+
+from bnengine.graph.network import Arc
+from bnengine.share.drawing import Drawing
+from bnengine.share.drawing.shapes import Point
+from bnengine.share.interactive import scene, script, style_sheet
+
+_BRIDGE = """
+export default function ({ data, parentElement, setTriggerValue }) {
+  const view = parentElement.querySelector(".bn-network")?.view ?? new NetworkView(parentElement);
+  view.onSelect = (selection) => data.clicks && setTriggerValue("clicked", selection ?? {});
+  view.onMove = (places) => data.moves && setTriggerValue("moved", places);
+  view.show(data.scene);
+  if (data.clicks) view.select(data.selection);
+}
+"""
+
+
+def show(
+    drawing: Drawing,
+    key: str,
+    layout: MutableMapping[str, Point] | None = None,
+    clicks: bool = True,
+) -> str | Arc | None:
+    """Show a drawing, and return the node or arc that is selected in it.
+
+    The selection is `st.session_state[key]`, which a page may set or share with a widget. A drag
+    writes the places of all nodes into `layout`, so that the arrangement outlasts a new search.
+    Without `clicks` a click stays in the browser and does not run the page again.
+    """
+    names = [node.name for node in drawing.nodes]
+    arcs = [drawn.arc for drawn in drawing.arcs]
+    element = f"canvas-{key}".replace("__", "-")
+
+    def select() -> None:
+        match st.session_state[element]["clicked"]:
+            case {"node": int(number)} if number < len(names):
+                st.session_state[key] = names[number]
+            case {"arc": int(number)} if number < len(arcs):
+                st.session_state[key] = arcs[number]
+            case _:
+                st.session_state[key] = None
+
+    def remember() -> None:
+        places = st.session_state[element]["moved"]
+        if layout is not None and len(places or ()) == len(names):
+            layout.update(zip(names, ((float(x), float(y)) for x, y in places), strict=True))
+
+    chosen: str | Arc | None = st.session_state.get(key)
+    selection = None
+    if chosen in names:
+        selection = {"node": names.index(chosen)}
+    elif chosen in arcs:
+        selection = {"arc": arcs.index(chosen)}
+    mount = st.components.v2.component(
+        "network", js=script() + _BRIDGE, css=style_sheet(), isolate_styles=False
+    )
+    mount(
+        key=element,
+        data={
+            "scene": scene(drawing),
+            "selection": selection,
+            "clicks": clicks,
+            "moves": layout is not None,
+        },
+        on_clicked_change=select,
+        on_moved_change=remember,
+    )
+    return chosen if selection else None
