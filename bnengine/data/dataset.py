@@ -134,6 +134,12 @@ class Dataset:
         """The stored rows of the nodes and adjustment variables."""
         return pd.DataFrame({name: column.decoded() for name, column in self.columns.items()})
 
+    def replace(self, **attributes: Any) -> Self:
+        """The same rows with other values for some attributes, and with nothing fitted yet."""
+        new = copy.copy(self)
+        vars(new).update(attributes)
+        return new
+
     def resampled(
         self,
         rows: Ints,
@@ -152,8 +158,7 @@ class Dataset:
         def taken(given: Any, own: Any) -> Any:
             return own[rows] if given is None and own is not None else given
 
-        new = copy.copy(self)
-        new.memo, new.columns, new.set_aside = {}, {}, {}
+        new = self.replace(columns={}, set_aside={})
         for name, old in self.columns.items():
             column = Column(old.family, (values or {}).get(name, old.values), old.levels).take(rows)
             if column.constant:

@@ -113,7 +113,7 @@ def total_effect(
         "since an arc that was not found need not be exactly zero.": added,
         f'No causal path leads from "{exposure}" to "{outcome}", so the network assumes that '
         "there is no effect.": not paths,
-        f'The data have "{exposure}" from {low:g} to {high:g} only, so this extrapolates.': outside,
+        f'A value of "{exposure}" lies outside its range in the data, so this extrapolates.': outside,
         "A few extreme simulated rows dominate this result, so do not rely on it. A count that "
         "is the parent of another count can cause that.": noisy,
     }

@@ -17,7 +17,9 @@ def case(request):
 @pytest.mark.parametrize("score", held.SCORES)
 def test_scores_are_as_released(case, score):
     found, expected = held.scores(case[0], score), case[1]["scores"][score]
-    assert found is None if expected is None else found == pytest.approx(np.array(expected), abs=2e-6)
+    assert (
+        found is None if expected is None else found == pytest.approx(np.array(expected), abs=2e-6)
+    )
 
 
 @pytest.mark.parametrize("estimator", held.ESTIMATORS)
