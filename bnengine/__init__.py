@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bnengine.data.dataset import Dataset as Dataset
     from bnengine.data.files.read import read_table as read_table
+    from bnengine.data.profiling.derived import Derived as Derived
     from bnengine.data.profiling.recode import Filter as Filter
     from bnengine.data.profiling.recode import Recode as Recode
     from bnengine.data.review.describe import table_one as table_one
@@ -42,6 +43,7 @@ _HOMES = {
     "Constraints": "graph.constraints",
     "CustomScore": "scores.custom",
     "Dataset": "data.dataset",
+    "Derived": "data.profiling.derived",
     "Filter": "data.profiling.recode",
     "InputError": "errors",
     "Network": "graph.network",

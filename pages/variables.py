@@ -54,6 +54,7 @@ elif flow.open:
     headings = {
         "step": "Step",
         "column": None,
+        "kind": None,
         "failing": rows("Rows affected"),
         "lost": rows("Lost at this step", help="Those that no earlier step has taken."),
         "left": rows("Rows left"),

@@ -11,6 +11,8 @@ from bnengine.arrays import Floats, Ints
 from bnengine.data.column import Column
 from bnengine.data.preparation import Preparation
 from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.derived import Derived
+from bnengine.data.profiling.numbers import describe_limits
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.row_flow import as_table, heavy_loss
 from bnengine.errors import InputError
@@ -23,6 +25,21 @@ class Dataset:
 
     Columns without a family get the suggested one, and identifiers, dates, free text and constants
     among them are set aside. A family given to a column that has another role lies dormant.
+
+    Args:
+        frame: the table, with a row for each person or animal.
+        families: {column: family}, in place of the suggestions.
+        exclude, adjust: columns to leave out, and covariates of every node's model.
+        group, weights, frequencies: the columns with the cluster, the weight and the frequency.
+            A file that was read as records with repeated visits has the record as its cluster.
+        person_time: {count node: the column with its time at risk}.
+        recodes, filters: {column: Recode}, and Filters that a row has to pass.
+        derived: {name: Derived}, new columns that can be used like the table's own.
+        natural_order: {column: whether its levels take the suggested order, and not code-point
+            order}. Otherwise they do unless the column is given a family.
+
+    Raises:
+        InputError: a choice or a value does not fit, with the column and the row.
 
     Attributes:
         nodes: the variables of the network, in the table's order.
@@ -37,6 +54,8 @@ class Dataset:
         recodes, filters: what was done to the columns in use, and which rows were kept.
         table, arguments: the table and the other arguments as given, which rebuild these data.
         set_aside: columns left out, each with the reason.
+        censored: for each column with results such as "<5", the number that each stands for.
+        lost_levels: the groups of people that missing values removed whole.
         memo: where later stages keep work on these data, so that it goes when they go.
     """
 
@@ -53,6 +72,8 @@ class Dataset:
         *,
         recodes: Mapping[str, Recode] | None = None,
         filters: Iterable[Filter] = (),
+        derived: Mapping[str, Derived] | None = None,
+        natural_order: Mapping[str, bool] | None = None,
     ) -> None:
         catalogue = frame if isinstance(frame, Catalogue) else Catalogue(frame)
         self.arguments: dict[str, Any] = {
@@ -65,13 +86,15 @@ class Dataset:
             "frequencies": frequencies,
             "recodes": _by_column(recodes, "recodes", '{"age": Recode(missing=[999])}'),
             "filters": tuple(filters),
+            "derived": _by_column(derived, "derived", '{"age": Derived.time("born", "seen")}'),
+            "natural_order": _by_column(natural_order, "natural_order", '{"pain": True}'),
         }
         prepared = Preparation(catalogue, **self.arguments)
         self.table = catalogue.table.copy(deep=False)
-        self.table_columns = catalogue.names
+        self.table_columns = prepared.catalogue.names
         self.columns, self.set_aside = prepared.encode()
         self.adjust = tuple(name for name in self.arguments["adjust"] if name in self.columns)
-        self.group = group
+        self.group = prepared.group
         self.person_time = prepared.person_time
         self.recodes = {name: one for name, one in prepared.recodes.items() if prepared.uses(name)}
         self.filters = prepared.filters
@@ -79,6 +102,7 @@ class Dataset:
         self.relative_weights = self._rescaled(prepared.row_values(weights))
         self.clusters = prepared.clusters(self.n_rows)
         self.offsets = prepared.offsets()
+        self.censored, self.lost_levels = prepared.censored(), prepared.lost_levels
         self.memo: dict[Hashable, Any] = {}
         self._steps = prepared.steps
 
@@ -97,6 +121,12 @@ class Dataset:
     def heavy_loss(self) -> str | None:
         """A sentence for the result, if missing values cost more than a tenth of the rows."""
         return heavy_loss(self._steps)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the result has to know about how values and people were treated."""
+        limits = (describe_limits(*pair) for pair in self.censored.items())
+        return [*(lost.describe() for lost in self.lost_levels), *limits]
 
     @property
     def nodes(self) -> tuple[str, ...]:

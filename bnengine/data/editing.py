@@ -1,13 +1,16 @@
 """One change to one column, with whatever else has to change for the whole to stay consistent."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from bnengine.data.clues import choices
 from bnengine.data.preparation import Preparation
 from bnengine.data.profiling.catalogue import Catalogue
-from bnengine.data.profiling.recode import Recode
+from bnengine.data.profiling.derived import Derived
+from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, require_choice
 from bnengine.families import FAMILIES
@@ -23,6 +26,13 @@ class Editor:
 
     catalogue: Catalogue
     variables: Variables
+
+    def __post_init__(self) -> None:
+        with suppress(
+            InputError
+        ):  # The preparation refuses it, and the column can still be removed.
+            extended = self.catalogue.with_derived(self.variables.derived, self.variables.recodes)
+            vars(self)["catalogue"] = extended
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -119,12 +129,75 @@ class Editor:
         return self._with(new.variables.with_family(column, None if implied else family))
 
     def with_merged(self, column: str, levels: Sequence[str], name: str = "") -> "Editor":
-        """Make one level of several, which may themselves be merged ones."""
+        """Make one level of several, which may themselves be merged ones, or rename one.
+
+        The reference stays the reference, under its new name if it is among `levels`.
+        """
         name = name or (" or ".join(sorted(levels)) if len(levels) <= 3 else "other levels")
-        earlier, original = self.variables.recode(column).merge, self.catalogue.column(column)
+        old = self.variables.recode(column)
+        original = self.catalogue.column(column, Recode(blank=old.before_transform().blank))
         merge = {level: name for level in levels if original.holds((level,)).any()}
-        merge |= {old: name if new in levels else new for old, new in earlier.items()}
-        return self.with_recode(column, merge=merge)
+        merge |= {before: name if after in levels else after for before, after in old.merge.items()}
+        new = self.with_recode(column, merge=merge)
+        reference = self.reference(column)
+        reference = name if reference in levels else reference
+        if reference is None or new.reference(column) in (None, reference):
+            return new
+        return new.with_recode(column, reference=reference)
+
+    def reference(self, column: str) -> str | None:
+        """The level that the others are compared with, chosen or not. None for a number."""
+        if (chosen := self.variables.recode(column).reference) is not None:
+            return chosen
+        with suppress(InputError):
+            encoded = self.variables.preparation(self.catalogue).encode()[0].get(column)
+            return encoded.levels[0] if encoded and encoded.levels else None
+        return None
+
+    def with_missing(self, column: str, values: Sequence[str]) -> "Editor":
+        """Add missing codes. A merged level among them stands for all that went into it."""
+        old = self.variables.recode(column)
+        merged = [before for before, after in old.merge.items() if after in values]
+        own = [value for value in values if self.catalogue.column(column).holds((value,)).any()]
+        return self.with_recode(
+            column,
+            missing=dict.fromkeys([*old.missing, *own, *merged]),
+            blank=None if old.blank in (*values, *merged) else old.blank,
+            merge={before: after for before, after in old.merge.items() if before not in merged},
+        )
+
+    def with_filter(self, rule: Filter) -> "Editor":
+        """It takes the place of any other on its column."""
+        others = (one for one in self.variables.filters if one.column != rule.column)
+        return self._with(replace(self.variables, filters=(*others, rule)))
+
+    def with_derived(self, name: str, rule: Derived) -> "Editor":
+        """Add a column. Raises InputError if the name is taken, or the sources do not allow it."""
+        if name in self.catalogue.names:
+            raise InputError(f'There is a column "{name}" already. Choose another name.')
+        variables = replace(self.variables, derived={**self.variables.derived, name: rule})
+        return Editor(self.catalogue.with_derived(variables.derived, variables.recodes), variables)
+
+    def with_indicators(self, column: str) -> "Editor":
+        """A column of yes and no for each option of a multiple-choice one, which is left out."""
+        source = self.catalogue.column(column, Recode(self.variables.recode(column).missing))
+        options = choices.options(source.as_levels)
+        if not 2 <= len(options) <= choices.MOST_OPTIONS:
+            raise InputError(
+                f'"{column}" lists {len(options):,} different options, and indicators are made for '
+                f"2 to {choices.MOST_OPTIONS}. Choose another column."
+            )
+        new = self.with_role(column, "ignore")._leaving_out(column)
+        for option in options:
+            if Derived.choice(column, option) not in new.variables.derived.values():
+                new = new.with_derived(f"{column}: {option}", Derived.choice(column, option))
+        return new
+
+    def without_derived(self, name: str) -> "Editor":
+        """Remove a derived column, with all that was chosen for it."""
+        others = {one: rule for one, rule in self.variables.derived.items() if one != name}
+        own = self.catalogue.with_derived({}, {}).names
+        return self._with(replace(self.variables, derived=others).among(own))
 
     def without_recode(self, column: str) -> "Editor":
         try:

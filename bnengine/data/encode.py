@@ -5,9 +5,10 @@ import numpy as np
 from bnengine.arrays import Bools, Floats
 from bnengine.data import limits
 from bnengine.data.column import Column
+from bnengine.data.profiling.levels import natural_order
 from bnengine.data.profiling.numbers import spell
 from bnengine.data.profiling.profile import Profile
-from bnengine.data.profiling.tally import tally
+from bnengine.data.profiling.tally import Tally, tally
 from bnengine.data.profiling.words import event_comes_first
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
@@ -50,8 +51,27 @@ def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> C
     return Column(family, values)
 
 
+def order_levels(column: Profile, found: Tally, natural: bool) -> list[str]:
+    """The levels in `found`, the reference first, when none has been named.
+
+    Unless the order is to be `natural`, text keeps the order that R would give it, but for pairs
+    such as yes and no.
+    """
+    names = column.spelled(found.values)
+    if column.arranged or column.kind == "number" or (natural and column.declared_ordered):
+        return names
+    if natural:
+        return natural_order(names, found.counts.tolist())
+    return names[::-1] if event_comes_first(names) else names
+
+
 def encode_levels(
-    column: Profile, family: str | None, rows: Bools, reference: str | None
+    column: Profile,
+    family: str | None,
+    rows: Bools,
+    reference: str | None,
+    natural: bool,
+    frequencies: Floats | None,
 ) -> Column:
     """Levels that these rows lack are dropped. Without a family, their number decides it."""
     values = _taken(column.values, rows)
@@ -62,7 +82,8 @@ def encode_levels(
     if len(seen) > (2 if family == "binomial" else limits.LEVELS):
         raise InputError(_too_many(column, family, seen))
     names = column.spelled(seen)
-    levels = names[::-1] if not column.ordered and event_comes_first(names) else names
+    counted = Tally(seen, counts) if frequencies is None else tally(values, frequencies)
+    levels = order_levels(column, counted, natural)
     if reference is not None:
         if reference not in levels:
             raise InputError(

@@ -1,19 +1,31 @@
 """From a table and the user's choices to the columns and rows that the models get."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data import limits, study_design
+from bnengine.data.clues.gaps import Gate
 from bnengine.data.column import Column
 from bnengine.data.encode import encode_levels, encode_numbers, misfits
 from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.profiling.suggest import Suggestion, count_family
-from bnengine.data.row_flow import FlowLine, Hurdle, follow_rows, missing_values
+from bnengine.data.profiling.together import Overall, suggest_together
+from bnengine.data.row_flow import (
+    FlowLine,
+    Hurdle,
+    LostLevels,
+    follow_rows,
+    lost_levels,
+    missing_values,
+)
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
 from bnengine.work import Answer, Item, by_column
@@ -35,8 +47,15 @@ class Preparation:
     frequencies: str | None
     recodes: Mapping[str, Recode]
     filters: tuple[Filter, ...]
+    derived: Mapping[str, Derived]
+    natural_order: Mapping[str, bool]
 
     def __post_init__(self) -> None:
+        typed = (self.recodes.values(), Recode), (self.filters, Filter)
+        for given, kind in (*typed, (self.derived.values(), Derived)):
+            if not all(isinstance(one, kind) for one in given):
+                raise InputError(f"Give each {kind.__name__.lower()} as a {kind.__name__}.")
+        self.catalogue = self.catalogue.with_derived(self.derived, self.recodes)
         self.roles = study_design.assign_roles(
             self.catalogue,
             {
@@ -48,9 +67,11 @@ class Preparation:
                 "person-time": self.person_time.values(),
             },
         )
-        for given, kind in (self.recodes.values(), Recode), (self.filters, Filter):
-            if not all(isinstance(one, kind) for one in given):
-                raise InputError(f"Give each {kind.__name__.lower()} as a {kind.__name__}.")
+        record = self.catalogue.table.attrs.get("found", {}).get("record")
+        unclaimed = record not in self.roles and record not in self.families
+        if self.group is None and record in self.catalogue.names and unclaimed:
+            self.group, self.roles[record] = record, "cluster"
+        self.catalogue.require(self.natural_order, "having a natural order")
         self.catalogue.require(self.families, "having a family")
         self.catalogue.require(self.person_time, "having person-time")
         self.catalogue.require(self.recodes, "having a recode")
@@ -59,6 +80,7 @@ class Preparation:
             require_choice("family", family, FAMILIES)
         self.rows: Bools = np.ones(len(self.catalogue.table), bool)
         self.steps: list[FlowLine] = []
+        self.lost_levels: list[LostLevels] = []
         self._modelled: dict[str, tuple[Profile, str]] = {}
         self._counts = self._row_counts()
 
@@ -80,20 +102,34 @@ class Preparation:
         )
 
     def suggestion(self, name: str) -> Suggestion:
-        if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).outline.values) > 1:
-            suggestion = Suggestion("gaussian", "a logarithm")
-        else:
-            counters = self.frequencies, self.weights
-            counted_by = [(one, self.recodes.get(one)) for one in counters if one is not None]
-            key = None if self._counts is None else counted_by
-            suggestion = self.catalogue.suggestion(self.column(name), self._counts, key)
-        if not suggestion.aside and self.catalogue.is_sparse(name):  # It would cost those rows.
-            return replace(suggestion, reason="missing in most rows", aside=True, doubtful=True)
-        return suggestion
+        """For the column as it is recoded, in the light of the other columns and the filters."""
+        return self._overall.suggestions.get(name) or self._alone(name)
+
+    def gate(self, name: str) -> Gate | None:
+        """Which column, at which levels, leaves this one without values; None if none does.
+
+        Such values cannot exist, as a well person has no time of onset, and must not be imputed.
+        """
+        return self._overall.gates.get(name)
+
+    @cached_property
+    def eligible(self) -> Bools:
+        """The rows that pass the filters, and count for something."""
+        passing = np.ones(len(self.rows), bool) if self._counts is None else self._counts > 0
+        for hurdle in self._filtering():
+            passing &= ~hurdle.fails
+        return passing
+
+    def is_natural(self, name: str) -> bool:
+        """Whether its levels take the suggested order."""
+        return self.natural_order.get(name, name not in self.families)
 
     def encode(self) -> tuple[dict[str, Column], dict[str, str]]:
         """The nodes and adjustment variables, and the columns set aside, with the reasons."""
         set_aside = self._choose_columns()
+        categorical = [
+            one for one, family in self._modelled.values() if FAMILIES[family].categorical
+        ]
         self._choose_rows(set_aside)
         if constant := [name for name, (one, _) in self._modelled.items() if self._constant(one)]:
             for name in constant:
@@ -101,6 +137,10 @@ class Preparation:
                 del self._modelled[name]
             self.person_time = {n: t for n, t in self.person_time.items() if n not in constant}
             self._choose_rows(set_aside)
+        used = [column for column, _ in self._modelled.values()]
+        for lost in lost_levels(categorical, used, self.eligible, self.rows):
+            if not set(lost.levels) <= set(self._alone(lost.column).missing_codes):
+                self.lost_levels.append(lost)
         for name, role in self.roles.items():
             if role in ("weight", "frequency"):
                 study_design.check_weights(self.column(name).as_numbers, role, self.rows)
@@ -108,6 +148,12 @@ class Preparation:
         if self.frequencies is None:
             study_design.refuse_tallies(encoded, {*self.families, *self.person_time})
         return encoded, set_aside
+
+    def censored(self) -> dict[str, dict[str, float]]:
+        """For each numeric column in use, the numbers that stand in for results such as "<5"."""
+        numeric = [name for name, (column, _) in self._modelled.items() if column.kind == "number"]
+        found = {name: self.before_transform(name).censored for name in numeric}
+        return {name: numbers for name, numbers in found.items() if numbers}
 
     def row_values(self, name: str | None) -> Floats | None:
         return None if name is None else self.column(name).as_numbers.values[self.rows]
@@ -126,6 +172,46 @@ class Preparation:
     def each(self, task: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
         return by_column(task, items, len(self.rows))
 
+    def _alone(self, name: str) -> Suggestion:
+        if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).outline.values) > 1:
+            return Suggestion("gaussian", "a logarithm")
+        return self.catalogue.suggestion(self.column(name), self._counts, self._counted_by)
+
+    @cached_property
+    def _counted_by(self) -> object:
+        counters = [one for one in (self.frequencies, self.weights) if one is not None]
+        return None if self._counts is None else [(one, self.recodes.get(one)) for one in counters]
+
+    @cached_property
+    def _overall(self) -> Overall:
+        def examined(name: str) -> Suggestion | None:
+            with suppress(InputError):  # A faulty recode is refused where its column is used.
+                return self._alone(name)
+            return None
+
+        key, names = (self.recodes, self.filters, self._counted_by), self.catalogue.names
+        kept: tuple[object, Overall] | None = self.catalogue.memo.get("overall")
+        if kept is None or kept[0] != key:
+            found = zip(names, self.each(examined, names), strict=True)
+            alone = {name: suggestion for name, suggestion in found if suggestion}
+            rows = np.ones(len(self.rows), bool)
+            with suppress(InputError):  # And a faulty filter where the rows are chosen.
+                rows = self.eligible if self.eligible.any() else rows
+            columns = {name: self.column(name) for name in alone}
+            kept = self.catalogue.memo["overall"] = key, suggest_together(columns, alone, rows)
+        return kept[1]
+
+    def _filtering(self) -> list[Hurdle]:
+        return [
+            Hurdle(
+                f'Filter on "{one.column}"',
+                one.column,
+                ~one.passes(self.before_transform(one.column)),
+                "filter",
+            )
+            for one in self.filters
+        ]
+
     def _row_counts(self) -> Floats | None:
         """How often each row counts towards a suggestion; None if they all count once."""
         counts = None
@@ -141,8 +227,9 @@ class Preparation:
     def _choose_columns(self) -> dict[str, str]:
         set_aside = {}
         names = [one for one in self.catalogue.names if one in self.adjust or one not in self.roles]
-        for name, family in zip(names, self.each(self._family, names), strict=True):
-            if family is None:
+        list(self.each(self.column, names))
+        for name in names:
+            if (family := self._family(name)) is None:
                 set_aside[name] = self.suggestion(name).reason
             else:
                 column, numeric = self.column(name), not FAMILIES[family].categorical
@@ -168,7 +255,7 @@ class Preparation:
         if name in self.families:
             return self.families[name]
         suggestion = self.suggestion(name)
-        if suggestion.reason in ("constant", "empty"):
+        if suggestion.cause in ("constant", "empty"):
             return None
         if name in self.person_time and column.kind == "number":
             counted = not misfits(column, "poisson").any()
@@ -186,15 +273,12 @@ class Preparation:
 
     def _choose_rows(self, set_aside: Mapping[str, str]) -> None:
         self._check_nodes(set_aside)
-        hurdles = []
-        for rule in self.filters:
-            column = self.before_transform(rule.column)
-            hurdles.append(Hurdle(f'Filter on "{rule.column}"', rule.column, ~rule.passes(column)))
+        hurdles = self._filtering()
         used = [column for column, _ in self._modelled.values()]
         for name in self._design_columns():
             used.append(self.column(name) if name == self.group else self.column(name).as_numbers)
             if name in (self.weights, self.frequencies) and (zero := used[-1].values == 0).any():
-                hurdles.append(Hurdle(f'Zero "{name}"', name, zero))
+                hurdles.append(Hurdle(f'Zero "{name}"', name, zero, "zero"))
         self.rows, self.steps = follow_rows(len(self.rows), hurdles + missing_values(used))
         if self.steps[-1].left < 2:
             worst = sorted(self.steps[1:-1], key=lambda step: -(step.failing or 0))[:4]
@@ -227,7 +311,9 @@ class Preparation:
     def _encoded(self, name: str) -> Column:
         (column, family), recode = self._modelled[name], self.recodes.get(name) or _UNCHANGED
         if FAMILIES[family].categorical:
-            return encode_levels(column, self.families.get(name), self.rows, recode.reference)
+            given, natural = self.families.get(name), self.is_natural(name)
+            frequencies = self.row_values(self.frequencies)
+            return encode_levels(column, given, self.rows, recode.reference, natural, frequencies)
         if recode.reference is not None:
             raise InputError(
                 f"{listing([name])} is {FAMILIES[family].title}, so it has no reference level. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Self
 
 import pandas as pd
@@ -10,7 +11,9 @@ from bnengine.data.dataset import Dataset
 from bnengine.data.files.options import Reading
 from bnengine.data.preparation import Preparation
 from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.families import FAMILIES
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Variables:
     filters: tuple[Filter, ...] = ()
     # What reading did shows in the table, so two ways to the same table are the same analysis.
     reading: Reading = field(default_factory=Reading, compare=False)
+    derived: Mapping[str, Derived] = field(default_factory=dict)
+    natural_order: Mapping[str, bool] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
@@ -44,8 +49,14 @@ class Variables:
     def preparation(self, catalogue: Catalogue) -> Preparation:
         return Preparation(catalogue, **self.arguments())
 
+    def columns(self, own: Collection[str]) -> list[str]:
+        """A table's `own` columns, and those derived from them."""
+        made = [name for name, rule in self.derived.items() if set(rule.sources) <= set(own)]
+        return list(dict.fromkeys([*own, *made]))
+
     def among(self, columns: Collection[str]) -> Self:
-        """These choices without the ones that mention other columns."""
+        """These choices without the ones that mention other columns, or ones derived from those."""
+        columns = set(self.columns(columns))
 
         def kept(name: str | None) -> str | None:
             return name if name in columns else None
@@ -61,23 +72,33 @@ class Variables:
             frequencies=kept(self.frequencies),
             recodes={name: one for name, one in self.recodes.items() if kept(name)},
             filters=tuple(rule for rule in self.filters if kept(rule.column)),
+            derived={name: rule for name, rule in self.derived.items() if kept(name)},
+            natural_order={name: is_so for name, is_so in self.natural_order.items() if kept(name)},
         )
 
     def recode(self, column: str) -> Recode:
         return self.recodes.get(column, Recode())
 
     def with_family(self, column: str, family: str | None) -> Self:
-        """None goes back to the suggestion."""
+        """None goes back to the suggestion. The order of the levels stays as it was."""
         others = {name: kept for name, kept in self.families.items() if name != column}
-        return replace(self, families=others | ({column: family} if family else {}))
+        families = others | ({column: family} if family else {})
+        orders = {name: is_so for name, is_so in self.natural_order.items() if name != column}
+        natural = self.natural_order.get(column, not _has_levels(self.families.get(column)))
+        if natural == bool(family) and (family is None or _has_levels(family)):
+            orders[column] = natural  # The opposite of what would hold without it.
+        return replace(self, families=families, natural_order=orders)
 
     def pinned(self, families: Mapping[str, str], nodes: Iterable[str]) -> Self:
         """With these families, and without the other `nodes`, whatever is suggested."""
+        pinned = reduce(lambda one, pair: one.with_family(*pair), families.items(), self)
         others = (node for node in nodes if node not in families)
-        return replace(
-            self, families={**self.families, **families}, exclude=(*self.exclude, *others)
-        )
+        return replace(pinned, exclude=(*self.exclude, *others))
 
     def with_recode(self, column: str, **changes: Any) -> Self:
         recodes = {**self.recodes, column: replace(self.recode(column), **changes)}
         return replace(self, recodes={n: one for n, one in recodes.items() if one != Recode()})
+
+
+def _has_levels(family: str | None) -> bool:
+    return family in FAMILIES and FAMILIES[family].categorical

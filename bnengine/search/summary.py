@@ -115,6 +115,7 @@ def _notes(problem: Problem, network: Network, found: Found, separated: list[str
         )
     if loss := problem.data.heavy_loss:
         yield loss
+    yield from problem.data.notes
     by_reason: dict[str, list[str]] = {}
     for name, reason in problem.data.set_aside.items():
         by_reason.setdefault(reason.rstrip("."), []).append(name)

@@ -121,7 +121,7 @@ def test_the_design_columns_are_no_nodes(table):
 def test_a_column_constant_among_complete_rows_is_set_aside_and_costs_no_rows(table):
     table["onset"] = table["w"].where(table["ill"] == "yes")
     table.loc[table["onset"].idxmax(), "ill"] = None
-    data = bn.Dataset(table)
+    data = bn.Dataset(table, {"onset": "gaussian"})
     assert data.set_aside == {"ill": "constant in the rows used"}
     assert data.n_rows == table["onset"].count()
 
@@ -165,12 +165,13 @@ def test_recodes_equal_the_same_done_by_hand(table):
     assert Variables.of(data) == variables
 
 
-def test_text_among_numbers_is_refused_until_it_is_recoded(table):
-    table["w"] = table["w"].astype(str).mask(table.index == 9, "<0.5")
-    with pytest.raises(bn.InputError, match=r'"w".*row 10 is "<0.5"'):
-        bn.Dataset(table)
-    assert bn.Dataset(table, recodes={"w": Recode(missing="<0.5")}).n_rows == 59
-    halved = bn.Dataset(table, recodes={"w": Recode(merge={"<0.5": 0.25})})
+def test_text_among_numbers_is_no_node_until_it_is_recoded(table):
+    table["w"] = table["w"].astype(str).mask(table.index == 9, "trace")
+    assert bn.Dataset(table).set_aside == {"w": "numbers, with text among them"}
+    with pytest.raises(bn.InputError, match=r'"w".*row 10 is "trace"'):
+        bn.Dataset(table, {"w": "gaussian"})
+    assert bn.Dataset(table, recodes={"w": Recode(missing="trace")}).n_rows == 59
+    halved = bn.Dataset(table, recodes={"w": Recode(merge={"trace": 0.25})})
     assert halved.columns["w"].values[9] == 0.25
 
 

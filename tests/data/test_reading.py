@@ -190,10 +190,15 @@ def test_a_table_as_wide_as_the_limit_is_read(monkeypatch):
 
 @pytest.mark.parametrize(
     ("typed", "numbers"),
-    [("18, 40,  65", (18, 40, 65)), ("18,40", (18, 40)), ("1,5; 2,5", (1.5, 2.5)), ("", ())],
+    [("18, 40,  65", (18, 40, 65)), ("1,2,3", (1, 2, 3)), ("1,5; 2,5", (1.5, 2.5)), ("", ())],
 )
 def test_typed_lists(typed, numbers):
     assert parse_list(typed) == numbers
+
+
+def test_one_comma_in_a_typed_list_is_ambiguous():
+    with pytest.raises(bn.InputError, match=r"3\.5 for one, or 3, 5 for two"):
+        parse_list("3,5")
 
 
 @quick

@@ -73,7 +73,7 @@ def test_simulated_rows_follow_the_design_but_hold_nothing_real(designed):
     assert not any(table[name].isin(frame[name]).any() for name in ("age", "height", "years"))
     assert set(table["farm"].value_counts()) == {20}
     for statistic in (
-        lambda rows: rows.groupby("season")["height"].mean().diff().iloc[1],
+        lambda rows: rows.groupby(rows["season"].astype(str))["height"].mean().diff().iloc[1],
         lambda rows: rows["visits"].mean(),
         lambda rows: rows["years"].std(),
     ):

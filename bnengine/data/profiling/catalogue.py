@@ -1,14 +1,16 @@
 """A table's columns, each examined once however often the analysis is edited."""
 
+import copy
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from bnengine.arrays import Floats
 from bnengine.data import limits
+from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.profile import Profile, profile
 from bnengine.data.profiling.recode import Recode
 from bnengine.data.profiling.suggest import Suggestion, suggest
@@ -16,7 +18,12 @@ from bnengine.errors import InputError, listing
 
 
 class Catalogue:
-    """Stands in for its table wherever a Dataset is made. The table must not change meanwhile."""
+    """Stands in for its table wherever a Dataset is made. The table must not change meanwhile.
+
+    Attributes:
+        names: the table's columns, and then any derived ones, which `table` never holds.
+        memo: where work on the whole table is kept between edits.
+    """
 
     def __init__(self, table: pd.DataFrame) -> None:
         if not isinstance(table, pd.DataFrame):
@@ -36,34 +43,65 @@ class Catalogue:
         # Only the latest for each column is kept, so that memory does not grow with the edits.
         self._recoded: dict[str, tuple[Recode, Profile]] = {}
         self._suggested: dict[str, tuple[Profile, object, Suggestion]] = {}
+        self.memo: dict[str, Any] = {}
+        self._derived: dict[str, tuple[object, Profile]] = {}
+        self._plain = self._extended = self
+
+    def with_derived(
+        self, derived: Mapping[str, Derived], recodes: Mapping[str, Recode]
+    ) -> "Catalogue":
+        """The table's own columns and these. It shares what is known about them with this one."""
+        plain = self._plain
+        if not derived:
+            return plain
+        made = {}
+        for name, rule in derived.items():
+            if not isinstance(name, str) or not name.strip() or name in plain.names:
+                raise InputError(
+                    f'A derived column needs a name of its own, which "{name}" is not.'
+                )
+            plain.require(rule.sources, f'a source of "{name}"')
+            codes = [Recode(recodes.get(one, Recode()).missing) for one in rule.sources]
+            kept = plain._extended._derived.get(name)
+            if kept is None or kept[0] != (rule, codes):
+                sources = [
+                    code.apply(plain.column(one))
+                    for one, code in zip(rule.sources, codes, strict=True)
+                ]
+                kept = (rule, codes), rule.apply(name, sources)
+            made[name] = kept
+        extended = plain._extended
+        if list(made.items()) != list(extended._derived.items()):
+            extended = copy.copy(plain)
+            extended.names, extended._derived = (*plain.names, *made), made
+            extended.memo, extended._recoded = {}, {}
+            plain._extended = extended
+        return extended
 
     def require(self, names: Iterable[str], argument: str) -> None:
-        if unknown := [name for name in names if name not in self._keys]:
+        if unknown := [
+            name for name in names if name not in self._keys and name not in self._derived
+        ]:
             raise InputError(
                 f"The data have no column {listing(unknown)}, named as {argument}. "
                 f"The columns are {listing(self.names, most=30)}."
             )
 
     def column(self, name: str, recode: Recode | None = None) -> Profile:
-        if name not in self._columns:
+        if name not in self._columns and name not in self._derived:
             label = self.table.attrs.get("labels", {}).get(name, "")
             self._columns[name] = profile(name, self.table[self._keys[name]], label)
+        original = self._derived[name][1] if name in self._derived else self._columns[name]
         if recode is None or (recode := replace(recode, reference=None)) == Recode():
-            return self._columns[name]
+            return original
         kept = self._recoded.get(name)
         if kept is None or kept[0] != recode:
-            kept = self._recoded[name] = recode, recode.apply(self._columns[name])
+            kept = self._recoded[name] = recode, recode.apply(original)
         return kept[1]
 
     def is_sparse(self, name: str) -> bool:
-        """Whether it has values in under half as many rows as the table's median column has."""
-        present = len(self.table) - self.column(name).n_missing
-        return 2 * present < len(self.table) and 2 * present < self._usually_present
-
-    @cached_property
-    def _usually_present(self) -> float:
-        present = self.table.count()
-        return float(present[present > 0].median())
+        """Whether it has values in under half of the rows."""
+        return 2 * self.column(name).n_missing > len(self.table)
 
     def suggestion(
         self, column: Profile, counts: Floats | None = None, counted_by: object = None

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,8 @@ MISSING_NUMBER = MISSING | {"na", "Na", "N/a", "N.A.", "n.a.", "NAN", "null", "-
 
 def _written_with(decimal: str, thousands: str) -> str:
     groups = "|".join(rf"(?:[{mark}][0-9]{{3}})+" for mark in (thousands, " ", "'’"))
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}))"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""  # As 3,06,000.
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}){lakhs})"
     return rf"^[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?$"
 
 
@@ -33,6 +34,12 @@ EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _UNIT = re.compile(r"(?:^|(?<=^-))[$€£] ?| ?[%$€£]$")
 _LEDGER_NEGATIVE = re.compile(r"\((.+)\)|(.*[.,].*)-")
 _BAND = re.compile(r"[0-9]+ ?(\+|[a-cA-C]|or more|[-–] ?[0-9]+)|(>=?|≥) ?[0-9]+")
+_LIMIT = re.compile(r"(<=?|≤|>=?|≥) ?(\d.*|[.,]\d+)")
+_UNDETECTED = re.compile(
+    r"(< ?|below (the )?)(l{1,2}o[dq]|m?dl|(detection|quantification)( limit)?|limit.*)"
+    r"|lod|bdl|b?l{1,2}o?q|not detect(ed|able)|undetect(ed|able)|non-?detect(ed|able)?",
+    re.IGNORECASE,
+)
 
 
 def spell(value: object) -> str:
@@ -88,6 +95,11 @@ def parse_levels(levels: Iterable[str]) -> Floats:
 def parse_list(text: str) -> tuple[float, ...]:
     """Typed numbers. Commas part them, unless spaces or semicolons do: "1,5; 2,5" is two."""
     typed = text.strip(" ,;")
+    if pair := re.fullmatch(r"(-?\d+),(\d+)", typed):
+        raise InputError(
+            f'"{typed}" may be one number or two. Type {pair[1]}.{pair[2]} for one, or '
+            f"{pair[1]}, {pair[2]} for two."
+        )
     parts = re.split(r",?[ ;]+" if re.search("[ ;]", typed) else ",", typed) if typed else []
     values = parse_levels(parts)
     if np.isnan(values).any():
@@ -95,8 +107,37 @@ def parse_list(text: str) -> tuple[float, ...]:
     return tuple(map(float, values))
 
 
+def beyond_limits(texts: Sequence[str], lowest: float) -> dict[str, float]:
+    """The number that stands in for each of these texts that is a result beyond a limit.
+
+    Below a limit that is half of it, and above a limit the limit itself. "Not detected" is half
+    the lowest limit that is named, or else half of `lowest`, the lowest result above zero.
+
+    >>> beyond_limits(["<5", ">200", "BDL", "haemolysed"], 5.1)
+    {'<5': 2.5, '>200': 200.0, 'BDL': 2.5}
+    """
+    found = [one for one in map(_LIMIT.fullmatch, texts) if one]
+    limits = zip(found, parse_levels(one[2] for one in found).tolist(), strict=True)
+    values = {
+        one[0]: limit / 2 if one[1][0] in "<≤" else limit
+        for one, limit in limits
+        if not np.isnan(limit)
+    }
+    least = min((value for text, value in values.items() if text[0] in "<≤"), default=lowest / 2)
+    return values | {text: least for text in texts if _UNDETECTED.fullmatch(text)}
+
+
+def describe_limits(name: str, values: Mapping[str, float]) -> str:
+    """The rule of `beyond_limits`, as it was applied to a column."""
+    examples = [f'"{text}" as {spell(value)}' for text, value in list(values.items())[:3]]
+    above = [text[0] in ">≥" for text in values]
+    rules = ["below a limit of detection count as half of it"] * (not all(above))
+    rules += ["above a limit count as that limit"] * any(above)
+    return f'In "{name}", results {", and those ".join(rules)} ({", ".join(examples)}).'
+
+
 def are_strays(texts: Sequence[str], text_counts: Ints | Floats, counts: Ints | Floats) -> bool:
-    """Whether texts are faults in a column of numbers, as "<0.5" is, and not levels, as "3+" is.
+    """Whether texts stand in a column of numbers, as "<0.5" does, and are no levels, as "3+" is.
 
     `counts` are those of the column's distinct numbers.
     """

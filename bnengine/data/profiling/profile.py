@@ -2,35 +2,52 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Bools, Floats, Ints
-from bnengine.data.profiling.numbers import MISSING_NUMBER, parse_levels, spell
+from bnengine.data import limits
+from bnengine.data.profiling.levels import found_order
+from bnengine.data.profiling.numbers import (
+    MISSING_NUMBER,
+    are_strays,
+    beyond_limits,
+    parse_levels,
+    spell,
+)
 from bnengine.data.profiling.tally import Tally, tally
 from bnengine.errors import InputError
 
 _SAMPLE = 2000
-# Distinct values at each end: more than there are customary codes for missing.
+# Distinct values at each end: more than a column has codes for missing.
 _END = 12
+
+
+class Ranking(NamedTuple):
+    """The levels that occur, from the lowest to the highest, and where that order comes from."""
+
+    levels: tuple[str, ...]
+    source: Literal["declared", "found"]
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     """`values` are numbers, or else codes into `levels`, with NaN where missing.
 
-    Text may turn out to hold numbers, whereas a factor was declared categorical. `ordered` says
-    that somebody chose the order of the levels.
+    Text may turn out to hold numbers, whereas a factor was declared categorical. `arranged` says
+    that somebody chose the order of the levels, if only to put a reference first, and
+    `declared_ordered` that they called it a scale, as in R's ordered factors.
     """
 
     name: str
     kind: Literal["number", "text", "factor", "date"]
     values: Floats
     levels: tuple[str, ...] = ()
-    ordered: bool = False
+    arranged: bool = False
     label: str = ""
+    declared_ordered: bool = False
 
     @cached_property
     def missing(self) -> Bools:
@@ -66,8 +83,45 @@ class Profile:
         return list(map(float, counts))
 
     @cached_property
+    def ranking(self) -> Ranking | None:
+        """None unless its levels are a scale: declared so, or by their names.
+
+        Numbers, ranges, stages and words such as low, medium and high are; an order that is merely
+        not alphabetical is not. Numbers may still be codes, which only the column's name tells.
+        """
+        if self.kind == "date" or not 2 <= len(self.outline.values) <= limits.LEVELS:
+            return None
+        seen = self.spelled(self.tally.values)
+        if self.declared_ordered or self.kind == "number":
+            return Ranking(tuple(seen), "declared" if self.declared_ordered else "found")
+        found = found_order(seen)
+        return Ranking(tuple(found.levels), "found") if found and found.ranked else None
+
+    @cached_property
+    def censored(self) -> dict[str, float]:
+        """Its results beyond a limit of detection, such as "<5", with the number that each gets."""
+        if self.kind == "number":
+            return {}
+        codes, counts = self.tally
+        numbers = self._written_numbers[codes.astype(np.intp)]
+        measured = ~np.isnan(numbers)
+        if not (numbers > 0).any():
+            return {}
+        texts = self.spelled(codes[~measured])
+        found = beyond_limits(texts, float(numbers[numbers > 0].min()))
+        rows = counts[~measured][[text in found for text in texts]]
+        return found if found and are_strays(list(found), rows, counts[measured]) else {}
+
+    @cached_property
     def level_numbers(self) -> Floats:
-        """The number that each level spells, or NaN."""
+        """The number that each level stands for, or NaN."""
+        numbers = self._written_numbers.copy()
+        for level, number in self.censored.items():
+            numbers[self.levels.index(level)] = number
+        return numbers
+
+    @cached_property
+    def _written_numbers(self) -> Floats:
         return parse_levels(self.levels)
 
     @cached_property
@@ -114,7 +168,7 @@ class Profile:
         distinct = self.tally.values
         codes = np.where(np.isfinite(self.values), np.searchsorted(distinct, self.values), np.nan)
         levels = tuple(self.spelled(distinct))
-        return replace(self, kind="factor", values=codes, levels=levels, ordered=True)
+        return replace(self, kind="factor", values=codes, levels=levels, arranged=True)
 
 
 def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
@@ -129,9 +183,10 @@ def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
     if isinstance(dtype, pd.CategoricalDtype):
         codes, names = series.cat.codes.to_numpy(), [spell(level) for level in dtype.categories]
         # Alphabetical order is what pandas and R give when nobody has chosen one.
-        ordered = bool(dtype.ordered) or names not in (sorted(names), sorted(names, key=str.lower))
+        declared = bool(dtype.ordered)
+        arranged = declared or names not in (sorted(names), sorted(names, key=str.lower))
         values = np.where(codes < 0, np.nan, codes.astype(float))
-        return Profile(name, "factor", values, tuple(names), ordered, label)
+        return Profile(name, "factor", values, tuple(names), arranged, label, declared)
     if dtype.kind in "mM":
         return replace(profile(name, series.astype("str"), label), kind="date")
     is_text = isinstance(dtype, pd.StringDtype)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class Recode:
     """What is done to one column, in this order. Values may be given as numbers or as text.
 
     Attributes:
+        blank: what an empty cell is read as, such as "no", "missing" or 0.
         missing: values that stand for a missing one.
         merge: {old value: new value}; levels that get the same name become one.
         log, shift: take the natural logarithm of the value plus `shift`.
@@ -30,6 +31,7 @@ class Recode:
     shift: float = 0.0
     cuts: tuple[float, ...] = ()
     reference: str | None = None
+    blank: str | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -37,6 +39,7 @@ class Recode:
             merge={spell(old): spell(new) for old, new in self.merge.items()},
             cuts=tuple(sorted({float(cut) for cut in self.cuts})),
             reference=None if self.reference is None else spell(self.reference),
+            blank=None if self.blank in (None, "") else spell(self.blank),
         )
         if self.log and self.cuts:
             raise InputError("A column is either logged or cut into groups. Choose one.")
@@ -46,6 +49,10 @@ class Recode:
             raise InputError("Cut points and shifts have to be finite numbers.")
 
     def apply(self, column: Profile) -> Profile:
+        """Raises InputError for a value that the column lacks, or for text where numbers go."""
+        blanks = column.missing
+        if self.blank is not None and not self._blank_is_a_group:
+            column = _filled(column, blanks, self.blank)
         if absent := [old for old in self.merge if not column.holds((old,)).any()]:
             raise InputError(
                 f'"{column.name}" has no value {listing(absent)} to recode. '
@@ -61,15 +68,25 @@ class Recode:
             column = column.as_numbers
             with np.errstate(divide="ignore"):
                 column = replace(column, values=np.log(np.maximum(column.values + self.shift, 0)))
-        return _cut(column.as_numbers, self.cuts) if self.cuts else column
+        if self.cuts:
+            column = _cut(column.as_numbers, self.cuts)
+        return _filled(column, blanks, self.blank or "") if self._blank_is_a_group else column
+
+    @property
+    def _blank_is_a_group(self) -> bool:
+        """A word cannot be cut, so it joins the groups afterwards."""
+        return bool(self.cuts and self.blank and np.isnan(parse_levels([self.blank])[0]))
 
     def before_transform(self) -> "Recode":
         """The part that filters see."""
-        return Recode(self.missing, self.merge)
+        return Recode(
+            self.missing, self.merge, blank=None if self._blank_is_a_group else self.blank
+        )
 
     def describe(self) -> str:
         """In words, to follow the column's name."""
-        steps = [f"{listing(self.missing)} taken as missing"] if self.missing else []
+        steps = [] if self.blank is None else [f'blanks read as "{self.blank}"']
+        steps += [f"{listing(self.missing)} taken as missing"] if self.missing else []
         for new in dict.fromkeys(self.merge.values()):
             olds = [old for old, target in self.merge.items() if target == new]
             steps.append(f'{listing(olds, most=len(olds))} recoded as "{new}"')
@@ -129,6 +146,20 @@ def _spelled(values: object) -> tuple[str, ...]:
     return (spell(values),)
 
 
+def _filled(column: Profile, rows: Bools, level: str) -> Profile:
+    number = parse_levels([level])[0]
+    if not rows.any():
+        return column
+    if column.kind == "number" and not np.isnan(number):
+        return replace(column, values=np.where(rows, number, column.values))
+    column = column.as_levels
+    if level not in column.levels:
+        arranged = column.arranged and len(column.tally.values) > 1  # One level has no order.
+        levels = *column.levels, level
+        column = replace(column, levels=levels, arranged=arranged, declared_ordered=False)
+    return replace(column, values=np.where(rows, column.levels.index(level), column.values))
+
+
 def _merged(column: Profile, merge: Mapping[str, str]) -> Profile:
     numbers = parse_levels(merge.values())
     if column.kind == "number" and not np.isnan(numbers).any():
@@ -140,7 +171,11 @@ def _merged(column: Profile, merge: Mapping[str, str]) -> Profile:
     names = [merge.get(level, level) for level in column.levels]
     codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
     values = column.mapped(np.array([codes[name] for name in names], float))
-    return replace(column, values=values, levels=tuple(codes), ordered=False)
+    # Neighbours on a scale that become one level leave it a scale.
+    scale = column.declared_ordered and len(list(groupby(names))) == len(codes)
+    return replace(
+        column, values=values, levels=tuple(codes), arranged=False, declared_ordered=scale
+    )
 
 
 def _cut(column: Profile, cuts: tuple[float, ...]) -> Profile:
@@ -148,4 +183,6 @@ def _cut(column: Profile, cuts: tuple[float, ...]) -> Profile:
     between = [f"{low} to under {high}" for low, high in pairwise(bounds)]
     levels = f"under {bounds[0]}", *between, f"{bounds[-1]} or more"
     codes = np.where(column.missing, np.nan, np.digitize(column.values, cuts))
-    return replace(column, kind="factor", values=codes, levels=levels, ordered=True)
+    return replace(
+        column, kind="factor", values=codes, levels=levels, arranged=True, declared_ordered=True
+    )

@@ -4,51 +4,80 @@ import re
 from collections.abc import Sequence
 
 
-def _vocabulary(text: str) -> frozenset[str]:
+def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-IDENTIFIER = _vocabulary(
+IDENTIFIER = vocabulary(
     "id ids uid uuid pid mrn seqn identifier serial eartag subjid usubjid patid caseid rowid "
-    "rownames unnamed phone email address surname forename firstname lastname initials"
+    "rownames unnamed phone email address surname forename firstname lastname initials ssn guid "
+    "nhsno passport telephone mobile barcode"
 )
-_NAME_PARTS = _vocabulary("name names first last full given family maiden owner")
-_LABELS_A_UNIT = _vocabulary("id ids identifier identifiers identification fips")
-CLUSTER = _vocabulary(
+_NAME_PARTS = vocabulary(
+    "name names first last middle full given family maiden owner patient participant respondent "
+    "person client child mother father head hh household contact doctor nurse of s"
+)
+_PERSONAL = vocabulary(
+    "surname forename firstname lastname fullname initials nom prénom nombre apellido nome "
+    "vorname nachname"
+)
+_GLUED_ID = re.compile(
+    r"\w*(case|pat|patient|pt|subj|subject|record|study|sample|person|hh|unique|lab)(id|no|nr|num)"
+    r"|id(no|nr|num|code)"
+)
+_LABELS_A_UNIT = vocabulary("id ids identifier identifiers identification fips")
+CLUSTER = vocabulary(
     "farm herd flock pen batch litter barn clinic hospital ward practice centre center site "
     "school village household family cluster psu district county municipality community "
-    "postcode zip zipcode postal doctor physician vet"
+    "postcode zip zipcode postal doctor physician vet inst institution"
 )
-INDIVIDUAL = _vocabulary("patient subject participant person animal record sample case row")
-CATEGORY = _vocabulary(
+INDIVIDUAL = vocabulary("patient subject participant person animal record sample case row")
+CATEGORY = vocabulary(
     "code region area state country province type category cat class group stage grade status "
     "race ethnicity ethnic breed species sex gender marital occupation education season arm "
     "treatment colour color serotype genotype religion strain birthplace icd"
 )
-COUNT = _vocabulary(
+COUNT = vocabulary(
     "count counts n num number cases events visits admissions deaths episodes births children "
     "pregnancies parity eggs worms lesions falls seizures cigarettes partners infections"
 )
-MEASURE = _vocabulary(
+MEASURE = vocabulary(
     "age weight wt height ht bmi sbp dbp bp pressure pulse temperature temp cholesterol glucose "
     "income cost price score index percent pct year years yrs months weeks days hours minutes "
-    "duration time length dose kg cm mm mmhg yield"
+    "duration time length dose kg cm mm mmhg yield hrs week"
 )
-DATE = _vocabulary("date dob datetime timestamp datum")
-NOTES = _vocabulary("note notes comment comments remark remarks")
-NUMBERED = _vocabulary("id code no nr num number name")
+DATE = vocabulary("date dob datetime timestamp datum fecha")
+_TELLING = CATEGORY | COUNT | MEASURE
+_COMPUTED = vocabulary(
+    "bmi imc whr egfr map total tot sum ratio rate index percent pct mean average diff difference "
+    "change delta gain loss log ln sqrt squared z std"
+)
+_GLUED = re.compile(r"^type|(?<!life)(?<!full)(?<!part)time$|(days|months|years|yrs|score)$")
+NOTES = vocabulary("note notes comment comments remark remarks")
+NUMBERED = vocabulary("id code no nr num number name")
+
+NO_ANSWER = (
+    r"missing|unknown|unk|not known|don.?t know|do not know|dk|not sure|unsure|refused|declined"
+    r"|no (?:answer|response|data)|prefer not to (?:say|answer)|unspecified"
+    r"|not (?:stated|recorded|reported|available|answer|answered|specified|ascertained|done)"
+    r"|inconnue?|ne sait pas|unbekannt|wei(?:ß|ss) nicht|keine angabe|desconocido|no sabe|ignorado"
+)
+_NO_ANSWER = re.compile(
+    rf"(-?\d+ ?[.):=-]? ?)?({NO_ANSWER})(( ?[/,] ?| or )({NO_ANSWER}))*|\?+|-9+|99+|\(\.\)",
+    re.IGNORECASE,
+)
 
 _DESIGN_ROLES = {
     "weight": r"(.* )?((sampl\w*|survey|svy|design|ipt?w?|p) ?(weights?|wt|wgt)|ipt?w|ipcw)( .*)?",
     "frequency": r"freq|frequency|fweight",
-    "person-time": r"(.* )?((person|animal|cow|patient) ?(time|years|months|days)|at risk|pyears"
-    r"|pyrs|follow ?up (time|years|months|days))",
+    "person-time": r"(.* )?((person|animal|cow|patient) ?(time|years|yrs|months|days)|at risk"
+    r"|pyears|pyrs|follow ?up (time|years|months|days))",
 }
-_ABSENT = _vocabulary(
+ABSENT = vocabulary(
     "no n false neg negative - control controls ctrl absent never none healthy alive survived "
     "censored placebo normal well susceptible benign intact 0 nein non nee nej não"
 )
-_PRESENT = _vocabulary(
+PRESENT = vocabulary(
     "yes y true pos positive + case cases present ever dead died death diseased disease ill sick "
     "infected cancer malignant exposed treated affected"
 )
@@ -62,11 +91,58 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def is_no_answer(level: str) -> bool:
+    """True of "unknown", "9. Don't know/refused" and "?"."""
+    return bool(_NO_ANSWER.fullmatch(level.strip()))
+
+
 def names_identifier(name: str) -> bool:
     parts = words(name)
-    numbered = len(parts) == 2 and parts[0] in INDIVIDUAL and parts[1] in NUMBERED
-    personal = parts[-1:] == ["name"] and _NAME_PARTS.issuperset(parts)
-    return numbered or personal or bool(IDENTIFIER.intersection(parts[:1] + parts[-1:]))
+    ends = parts[:1] + parts[-1:]
+    registers = INDIVIDUAL | {"nhs", "security", "insurance", "chart", "study", "registration"}
+    numbered = len(parts) > 1 and parts[-2] in registers and parts[-1] in NUMBERED
+    marked = IDENTIFIER.intersection(ends) or any(map(_GLUED_ID.fullmatch, ends))
+    return numbered or names_person(name) or bool(marked)
+
+
+def names_person(name: str) -> bool:
+    """True of "surname" and "patient_name", but not of "drug_name"."""
+    parts = words(name.rpartition("/")[2])
+    return (parts[-1:] in (["name"], ["names"]) and _NAME_PARTS.issuperset(parts)) or (
+        len(parts) == 1 and parts[0] in _PERSONAL
+    )
+
+
+def names_date(name: str) -> bool:
+    parts = words(name)
+    return bool(DATE.intersection(parts)) or any(part.endswith("date") for part in parts)
+
+
+def names_age(name: str) -> bool:
+    return bool(re.search(r"\b(age|edad|idade|âge|alter)\b|age(yr|year|mo)", " ".join(words(name))))
+
+
+def names_measure(name: str) -> bool:
+    return telling_word(name) in MEASURE
+
+
+def names_amount(name: str) -> bool:
+    return telling_word(name) in MEASURE | COUNT - NUMBERED
+
+
+def names_computed(name: str) -> bool:
+    """True of "BMI", "total_score" and "weight change"."""
+    return bool(_COMPUTED.intersection(words(name)))
+
+
+def telling_word(name: str) -> str:
+    """The last one decides: "age group" is a category, and "group age" a measurement."""
+    parts = words(name)
+    if "n" in parts[:1] or parts[:2] == ["number", "of"]:
+        return "count"
+    parts = [glued[0] if (glued := _GLUED.search(part)) else part for part in parts]
+    telling = [part for part in parts if part in _TELLING]
+    return telling[-1] if telling and parts[-1] != "size" else ""
 
 
 def labels_identifier(label: str) -> bool:
@@ -104,7 +180,10 @@ def design_role(name: str) -> str | None:
 
 
 def event_comes_first(levels: Sequence[str]) -> bool:
-    """Whether these are two levels of which a person would call the first the event."""
+    """Whether these are two levels of which a person would call the first the event.
+
+    Saved analyses and given families rest on this answer: new words go in `levels.unexposed`.
+    """
     if len(levels) != 2:
         return False
     first, second = (level.casefold() for level in levels)
@@ -114,7 +193,7 @@ def event_comes_first(levels: Sequence[str]) -> bool:
             f"un{other}",
             f"non{other}",
         )
-        present = level in _PRESENT or level == f"ab{other}"
-        return present - bool(negated or level in _ABSENT)
+        present = level in PRESENT or level == f"ab{other}"
+        return present - bool(negated or level in ABSENT)
 
     return presence(first, second) > presence(second, first)

@@ -55,8 +55,10 @@ def _data(study: Study, run: Run) -> Iterator[str]:
     families = run.result.families
     if problem := run.result.problem:
         families |= {name: problem.data.columns[name].family for name in problem.data.adjust}
+    pinned = variables.pinned(families, ())
     arguments = variables.arguments() | {
-        "families": {**variables.families, **families},
+        "families": pinned.families,
+        "natural_order": pinned.natural_order,
         "recodes": {name: _change(one, name) for name, one in variables.recodes.items()},
         "filters": [_change(one, one.column) for one in variables.filters],
     }

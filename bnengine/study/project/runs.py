@@ -66,9 +66,12 @@ def unpack_run(saved: stored.Run) -> Run:
     analysis, fields = unpack_analysis(saved.analysis), asdict(saved.result)
     fields |= {name: unpack(fields[name], name) for name in _RESULT_TABLES}
     fields["network"] = Network(**asdict(saved.result.network))
+    flow = fields["row_flow"]
     nodes = fields["node_table"] = fields["node_table"].set_index("node")
     if nodes["df"].between(0, 2**53).all():
         nodes["df"] = nodes["df"].astype("int64")
+    if "kind" not in flow:  # Formats 1 and 2 had only the wording.
+        flow["kind"] = flow["step"].str.extract("(read|used|Filter|Zero|Missing)")[0].str.lower()
     result = SavedResult(**fields, search=analysis.search, versions=saved.versions)
     run = Run(saved.label, analysis, saved.fingerprint, result)
     if saved.support:

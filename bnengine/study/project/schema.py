@@ -71,6 +71,7 @@ class Recode(_Strict):
     shift: float
     cuts: tuple[float, ...]
     reference: str | None
+    blank: str | None = None
 
 
 class Filter(_Strict):
@@ -78,6 +79,14 @@ class Filter(_Strict):
     keep: tuple[str, ...]
     minimum: float | None
     maximum: float | None
+
+
+class Derived(_Strict):
+    kind: Literal["time", "choice", "recorded"]
+    sources: tuple[Name, ...]
+    unit: str
+    option: str
+    day_first: bool | None
 
 
 class Variables(_Strict):
@@ -91,6 +100,8 @@ class Variables(_Strict):
     recodes: dict[Name, Recode]
     filters: tuple[Filter, ...]
     reading: Reading
+    derived: dict[Name, Derived] = {}
+    natural_order: dict[Name, bool] = {}
 
 
 class Constraints(_Strict):
@@ -213,7 +224,8 @@ COLUMNS = {
     "steps": _columns(Counts, "step")
     | _columns(Text, "move parent child")
     | _columns(Numbers, "score"),
-    "row_flow": _columns(Text, "step column") | _columns(Counts, "failing lost left won_back"),
+    "row_flow": _columns(Text, "step column kind?")
+    | _columns(Counts, "failing lost left won_back"),
     "support": _columns(Text, "parent child") | _columns(Numbers, "support either_direction"),
     "effects": _columns(Text, "node outcome parent comparison measure method note estimator unit")
     | _columns(Text, "adjusted_for?")

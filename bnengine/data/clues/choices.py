@@ -1,0 +1,48 @@
+"""Multiple-choice columns, in which a cell lists all that applied."""
+
+import re
+from collections import Counter
+
+from bnengine.data.profiling import words
+from bnengine.data.profiling.levels import found_order
+from bnengine.data.profiling.profile import Profile
+
+MOST_OPTIONS = 50
+_MOST_COMBINATIONS = 5000
+_MARKS = r"[;|]", ",", r"[+/]", " "
+# With these, the words of a cell are one phrase: "some high school" is not three options.
+_PHRASING = words.vocabulary(
+    "no not non very some of and or to in the a with without than high low more less other"
+)
+
+
+def split(column: Profile) -> dict[str, list[str]]:
+    """The options in each of its levels, parted by the first mark that any of them has."""
+    seen = column.spelled(column.tally.values)
+    mark = next((one for one in _MARKS if any(re.search(one, level) for level in seen)), " ")
+    return {
+        level: [part.strip() for part in re.split(mark, level) if part.strip()] for level in seen
+    }
+
+
+def options(column: Profile) -> list[str]:
+    """Those that occur, in the order of their names."""
+    return sorted({option for listed in split(column).values() for option in listed})
+
+
+def lists_choices(column: Profile) -> bool:
+    """Whether its levels are combinations of a few options, of which some also stand alone."""
+    if column.kind == "number" or not 3 <= len(column.tally.values) <= _MOST_COMBINATIONS:
+        return False
+    listed = split(column)
+    uses = Counter(option for parts in listed.values() for option in set(parts))
+    alone = {parts[0] for parts in listed.values() if len(parts) == 1}
+    combined = [parts for parts in listed.values() if len(parts) > 1]
+    recurring = [option for option, levels in uses.items() if levels > 1]
+    if not alone.intersection(recurring) or len(uses) > min(len(listed), MOST_OPTIONS):
+        return False
+    spaced = not any(re.search("[;|,+/]", level) for level in listed)
+    if spaced and _PHRASING.intersection(map(str.casefold, uses)) - {"other"}:
+        return False
+    is_scale = len(listed) <= MOST_OPTIONS and found_order(list(listed))
+    return len(recurring) >= 2 and len(combined) >= 1 + spaced and not is_scale
