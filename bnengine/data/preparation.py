@@ -1,23 +1,19 @@
 """From a table and the user's choices to the columns and rows that the models get."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data import limits, study_design
-from bnengine.data.clues.gaps import Gate
 from bnengine.data.column import Column
 from bnengine.data.encode import encode_levels, encode_numbers, misfits
-from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.recode import Filter, Recode
-from bnengine.data.profiling.suggest import Suggestion, count_family
-from bnengine.data.profiling.together import Overall, suggest_together
+from bnengine.data.profiling.suggest import count_family
+from bnengine.data.recoded_table import RecodedTable
 from bnengine.data.row_flow import (
     FlowLine,
     Hurdle,
@@ -28,25 +24,17 @@ from bnengine.data.row_flow import (
 )
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
-from bnengine.work import Answer, Item, by_column
-
-_UNCHANGED = Recode()
 
 
 @dataclass
-class Preparation:
+class Preparation(RecodedTable):
     """The arguments of `Dataset` at work. `encode` settles `rows`, which the later steps use."""
 
-    catalogue: Catalogue
     families: Mapping[str, str]
     exclude: tuple[str, ...]
     adjust: tuple[str, ...]
     group: str | None
     person_time: Mapping[str, str]
-    weights: str | None
-    frequencies: str | None
-    recodes: Mapping[str, Recode]
-    filters: tuple[Filter, ...]
     derived: Mapping[str, Derived]
     natural_order: Mapping[str, bool]
 
@@ -82,17 +70,6 @@ class Preparation:
         self.steps: list[FlowLine] = []
         self.lost_levels: list[LostLevels] = []
         self._modelled: dict[str, tuple[Profile, str]] = {}
-        self._counts = self._row_counts()
-
-    def column(self, name: str) -> Profile:
-        return self.catalogue.column(name, self.recodes.get(name))
-
-    def before_transform(self, name: str) -> Profile:
-        """The column as filters see it."""
-        recode = self.recodes.get(name, _UNCHANGED)
-        if not recode.log and not recode.cuts:
-            return self.column(name)
-        return recode.before_transform().apply(self.catalogue.column(name))
 
     def uses(self, name: str) -> bool:
         return (
@@ -100,25 +77,6 @@ class Preparation:
             or name in self._design_columns()
             or any(rule.column == name for rule in self.filters)
         )
-
-    def suggestion(self, name: str) -> Suggestion:
-        """For the column as it is recoded, in the light of the other columns and the filters."""
-        return self._overall.suggestions.get(name) or self._alone(name)
-
-    def gate(self, name: str) -> Gate | None:
-        """Which column, at which levels, leaves this one without values; None if none does.
-
-        Such values cannot exist, as a well person has no time of onset, and must not be imputed.
-        """
-        return self._overall.gates.get(name)
-
-    @cached_property
-    def eligible(self) -> Bools:
-        """The rows that pass the filters, and count for something."""
-        passing = np.ones(len(self.rows), bool) if self._counts is None else self._counts > 0
-        for hurdle in self._filtering():
-            passing &= ~hurdle.fails
-        return passing
 
     def is_natural(self, name: str) -> bool:
         """Whether its levels take the suggested order."""
@@ -168,61 +126,6 @@ class Preparation:
             node: study_design.offset(self.column(name).as_numbers, self.rows)
             for node, name in self.person_time.items()
         }
-
-    def each(self, task: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-        return by_column(task, items, len(self.rows))
-
-    def _alone(self, name: str) -> Suggestion:
-        if self.recodes.get(name, _UNCHANGED).log and len(self.column(name).outline.values) > 1:
-            return Suggestion("gaussian", "a logarithm")
-        return self.catalogue.suggestion(self.column(name), self._counts, self._counted_by)
-
-    @cached_property
-    def _counted_by(self) -> object:
-        counters = [one for one in (self.frequencies, self.weights) if one is not None]
-        return None if self._counts is None else [(one, self.recodes.get(one)) for one in counters]
-
-    @cached_property
-    def _overall(self) -> Overall:
-        def examined(name: str) -> Suggestion | None:
-            with suppress(InputError):  # A faulty recode is refused where its column is used.
-                return self._alone(name)
-            return None
-
-        key, names = (self.recodes, self.filters, self._counted_by), self.catalogue.names
-        kept: tuple[object, Overall] | None = self.catalogue.memo.get("overall")
-        if kept is None or kept[0] != key:
-            found = zip(names, self.each(examined, names), strict=True)
-            alone = {name: suggestion for name, suggestion in found if suggestion}
-            rows = np.ones(len(self.rows), bool)
-            with suppress(InputError):  # And a faulty filter where the rows are chosen.
-                rows = self.eligible if self.eligible.any() else rows
-            columns = {name: self.column(name) for name in alone}
-            kept = self.catalogue.memo["overall"] = key, suggest_together(columns, alone, rows)
-        return kept[1]
-
-    def _filtering(self) -> list[Hurdle]:
-        return [
-            Hurdle(
-                f'Filter on "{one.column}"',
-                one.column,
-                ~one.passes(self.before_transform(one.column)),
-                "filter",
-            )
-            for one in self.filters
-        ]
-
-    def _row_counts(self) -> Floats | None:
-        """How often each row counts towards a suggestion; None if they all count once."""
-        counts = None
-        if self.frequencies is not None:
-            given = self.column(self.frequencies).as_numbers.values
-            counts = np.where(np.isfinite(given), np.abs(given), 0)
-        if self.weights is not None:
-            kept = self.column(self.weights).as_numbers.values != 0
-            if not kept.all():
-                counts = kept * (1.0 if counts is None else counts)
-        return counts
 
     def _choose_columns(self) -> dict[str, str]:
         set_aside = {}
@@ -309,7 +212,7 @@ class Preparation:
         return not any(((column.values[at] != first) & self.rows[at]).any() for at in parts)
 
     def _encoded(self, name: str) -> Column:
-        (column, family), recode = self._modelled[name], self.recodes.get(name) or _UNCHANGED
+        (column, family), recode = self._modelled[name], self.recodes.get(name, Recode())
         if FAMILIES[family].categorical:
             given, natural = self.families.get(name), self.is_natural(name)
             frequencies = self.row_values(self.frequencies)
