@@ -127,8 +127,8 @@ def _drawn_for_each_row(result) -> Counter:
             model, family = fit.model, FAMILIES[fit.model.family]
             design = np.column_stack([np.ones(len(frame)), *map(values.get, model.parents)])
             drawn = rng.normal(model.coefficients, np.sqrt(np.diag(fit.covariance)), design.shape)
-            mean = family.mean((design * drawn).sum(axis=1, keepdims=True))
-            values[node] = family.draw(rng, mean, model.dispersion)
+            eta = (design * drawn).sum(axis=1, keepdims=True)
+            values[node] = family.draw(rng, eta, model.others)
         problem = replace(result.problem, data=data.resampled(np.arange(len(frame)), values=values))
         network = best_network(problem, result.search)
         tied = tied_arcs(problem, network)

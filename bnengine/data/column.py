@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Floats, Ints
+from bnengine.families import FAMILIES
+from bnengine.families.base import Response
+from bnengine.terms import Term
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +25,23 @@ class Column:
 
     @property
     def width(self) -> int:
-        """Its terms as a parent, and its equations as a child."""
-        return max(len(self.levels) - 1, 1)
+        """The number of its columns as a parent."""
+        return self.term("").width
 
     @property
     def constant(self) -> bool:
         return bool(self.values.min() == self.values.max())
 
+    def term(self, name: str) -> Term:
+        """The simplest way in which it is a parent."""
+        return FAMILIES[self.family].term(name, self.levels)
+
     def design(self) -> Floats:
-        """Its columns as a parent, shaped (rows, terms): indicators, or the values as they are."""
-        if self.levels:
-            return np.equal.outer(self.values, np.arange(1, len(self.levels))).astype(float)
-        return self.values[:, None]
+        """The columns of that term, shaped (rows, width)."""
+        return self.term("").columns({"": self.values})
+
+    def response(self, offset: Floats | None = None) -> Response:
+        return Response(self.values, self.levels, offset)
 
     def take(self, rows: Ints) -> "Column":
         """These rows, without the levels that they lack."""

@@ -21,7 +21,7 @@ def simulate_herd(seed: int = 1, farms: int = 40, calves: int = 25) -> pd.DataFr
 
     def draw(name: str, predictor: Floats | float, farm_sd: float, spread: float = 0) -> Floats:
         family, varied = FAMILIES[name], predictor + rng.normal(0, farm_sd, farms)[farm]
-        return family.draw(rng, family.mean(varied[:, None]), spread)
+        return family.draw(rng, varied[:, None], np.array([spread]))
 
     breed = rng.choice(["Holstein", "Jersey", "Simmental"], len(farm), p=[0.5, 0.25, 0.25])
     jersey, simmental = breed == "Jersey", breed == "Simmental"

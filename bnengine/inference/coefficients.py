@@ -6,10 +6,7 @@ from scipy.special import stdtrit
 
 from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
-from bnengine.families import FAMILIES
-from bnengine.inference.node_fit import NodeFit, matrix_root
-from bnengine.inference.profile import profile_limit
-from bnengine.inference.terms import term_names
+from bnengine.models.estimation.fitted_node import FittedNode, matrix_root
 from bnengine.models.glm.estimates import firth_objective
 from bnengine.work import Progress
 
@@ -26,16 +23,12 @@ INFINITE = "not estimable: separation"
 SEPARATION = "separation"
 UNCONVERGED = "did not converge"
 
-_BASELINES = {
-    "mean difference": "baseline mean",
-    "odds ratio": "baseline odds",
-    "relative risk ratio": "baseline relative risk",
-    "count ratio": "baseline count",
-    "rate ratio": "baseline rate",
-}
+INTERCEPT = "(Intercept)"
 
 
-def coefficient_table(data: Dataset, node: str, fit: NodeFit, progress: Progress) -> pd.DataFrame:
+def coefficient_table(
+    data: Dataset, node: str, fit: FittedNode, progress: Progress
+) -> pd.DataFrame:
     model = fit.model
     estimates, errors = model.coefficients.ravel(), np.sqrt(np.diag(fit.covariance))
     reach = float(stdtrit(fit.df, (1 + CONFIDENCE) / 2))
@@ -43,13 +36,13 @@ def coefficient_table(data: Dataset, node: str, fit: NodeFit, progress: Progress
     if fit.method == "firth":
         limits = _profile_limits(data, node, fit, reach, progress)
     on_link = np.where(fit.estimable.ravel(), [estimates, errors, *limits], np.nan)
+    measure = fit.family.measure(fit.response(data))
     with np.errstate(over="ignore"):
-        effects = on_link if FAMILIES[model.family].link == "identity" else np.exp(on_link)
+        effects = np.exp(on_link) if measure.is_ratio else on_link
 
-    terms = term_names(data, model.parents)
-    outcomes = model.levels[1:] if model.family == "multinomial" else (None,)
+    terms = [(INTERCEPT, None), *((one.name, label) for one in model.terms for label in one.labels)]
+    outcomes = fit.family.predictor_labels(model.levels)
     labels = [(node, outcome, *term) for outcome in outcomes for term in terms]
-    measure = "rate ratio" if node in data.offsets else FAMILIES[model.family].measure
     notes = {
         COLLINEAR: fit.collinear,
         INFINITE: ~fit.estimable,
@@ -59,7 +52,7 @@ def coefficient_table(data: Dataset, node: str, fit: NodeFit, progress: Progress
     return pd.DataFrame(labels, columns=["node", "outcome", "parent", "level"], dtype="str").assign(
         estimate=on_link[0],
         std_error=on_link[1],
-        measure=[_BASELINES[measure], *[measure] * (len(terms) - 1)] * len(outcomes),
+        measure=[measure.baseline, *[measure.name] * (len(terms) - 1)] * len(outcomes),
         effect=effects[0],
         lower=effects[2],
         upper=effects[3],
@@ -69,10 +62,12 @@ def coefficient_table(data: Dataset, node: str, fit: NodeFit, progress: Progress
 
 
 def _profile_limits(
-    data: Dataset, node: str, fit: NodeFit, reach: float, progress: Progress
+    data: Dataset, node: str, fit: FittedNode, reach: float, progress: Progress
 ) -> Floats:
     """Relative weights widen the limits as they inflate the variances, after Rao and Scott."""
-    penalised = firth_objective(data, node, fit.model.parents[len(data.adjust) :])
+    from bnengine.models.estimation.profile import profile_limit  # Slow to import.
+
+    penalised = firth_objective(data, node, fit.model.terms)
     spread = np.sqrt(np.diag(fit.covariance))
     free = np.flatnonzero(spread > 0)
     best = fit.model.coefficients.ravel()[free]

@@ -24,6 +24,17 @@ def consensus(support: ArcSupport, threshold: float = 0.5, by_direction: bool = 
     """The pairs that are joined with at least this support, in either direction unless told.
 
     An arc points the way with more support or, in a draw, as it does in the learned network.
+
+    Args:
+        support: of `bootstrap` or `arc_probabilities`.
+        threshold: the least support, from 0 to 1.
+        by_direction: count only the support for the direction drawn.
+
+    Returns:
+        The network, and the arcs that were dropped to break cycles.
+
+    Raises:
+        InputError: if the threshold is not a share.
     """
     if not 0 <= threshold <= 1:
         raise InputError(f"The threshold is a share from 0 to 1, not {threshold!r}.")

@@ -8,10 +8,10 @@ from bnengine.arrays import Floats
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.inference.fit import FittedNetwork
-from bnengine.inference.influence import Rows
 
 MAX_POINTS = 2000
 _GROUPS = 10
+_ANCILLARIES = [one.ancillary_name for one in FAMILIES.values() if one.ancillary_name]
 
 
 def diagnostics(fitted: FittedNetwork) -> pd.DataFrame:
@@ -29,12 +29,12 @@ def diagnostics(fitted: FittedNetwork) -> pd.DataFrame:
 
 def residuals(fitted: FittedNetwork, node: str) -> pd.DataFrame:
     """Pearson residuals against fitted values. Of many rows, a sample and the most extreme."""
-    rows = _rows(fitted, node)
-    pearson, shown = _pearson(rows), np.arange(len(rows.mean))
+    mean = fitted.fits[node].predict(fitted.data)
+    pearson, shown = _pearson(fitted, node), np.arange(len(mean))
     if len(shown) > MAX_POINTS:
         sample = np.random.default_rng(0).choice(shown, MAX_POINTS - 20, replace=False)
         shown = np.union1d(sample, np.argpartition(np.abs(pearson), -20)[-20:])
-    return pd.DataFrame({"fitted": rows.mean[shown, 0], "residual": pearson[shown]})
+    return pd.DataFrame({"fitted": mean[shown, 0], "residual": pearson[shown]})
 
 
 def calibration(fitted: FittedNetwork, node: str) -> pd.DataFrame:
@@ -42,12 +42,12 @@ def calibration(fitted: FittedNetwork, node: str) -> pd.DataFrame:
 
     The limits are Wilson's, on the groups' effective sizes.
     """
-    data, rows = fitted.data, _rows(fitted, node)
+    data, mean = fitted.data, fitted.fits[node].predict(fitted.data)
     weights, column = data.row_weights, data.columns[node]
     squares = weights * (1.0 if data.relative_weights is None else data.relative_weights)
     tables, z = [], ndtri((1 + CONFIDENCE) / 2)
-    for code in range(column.family == "binomial", len(column.levels)):
-        risks, group = np.unique(rows.mean[:, code].round(10), return_inverse=True)
+    for code in FAMILIES[column.family].reported_levels(column.levels):
+        risks, group = np.unique(mean[:, code].round(10), return_inverse=True)
         if len(risks) > _GROUPS:
             mass = np.bincount(group, weights)
             tenth = ((mass.cumsum() - mass / 2) / mass.sum() * _GROUPS).astype(int)
@@ -58,7 +58,7 @@ def calibration(fitted: FittedNetwork, node: str) -> pd.DataFrame:
         margin = np.sqrt(extra * np.abs(observed * (1 - observed)) + extra**2 / 4)
         table = {
             "level": column.levels[code],
-            "predicted": np.bincount(group, weights * rows.mean[:, code]) / total,
+            "predicted": np.bincount(group, weights * mean[:, code]) / total,
             "observed": observed,
             "lower": (observed + extra / 2 - margin) / (1 + extra),
             "upper": (observed + extra / 2 + margin) / (1 + extra),
@@ -75,14 +75,15 @@ def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
     dispersion = events = np.nan
     overdispersed = False
     if family.count:
-        statistic = float(data.row_weights @ _pearson(_rows(fitted, node)) ** 2)
+        statistic = float(data.row_weights @ _pearson(fitted, node) ** 2)
         df = max(data.n_rows - terms, 1)
         dispersion = statistic / df
         overdispersed = dispersion > 1.5 and float(chdtrc(df, statistic)) < 0.01
     if family.categorical and terms > 1:
         events = np.bincount(data.columns[node].codes, data.frequencies).min() / (terms - 1)
-    poisson = model.family == "poisson"
-    advice = "try the negative binomial family" if poisson else "look for outlying residuals"
+    advice = "look for outlying residuals"
+    if family.overdispersed_family:
+        advice = f"try the {FAMILIES[family.overdispersed_family].title.lower()} family"
     clusters = " Is it nearly constant within clusters?" if data.group else ""
     remarks = {
         f"The solver did not converge.{clusters}": not fit.converged,
@@ -98,17 +99,15 @@ def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
         "dispersion": dispersion,
         "overdispersed": overdispersed,
         "events_per_term": events,
-        "residual_sd": model.dispersion if model.family == "gaussian" else np.nan,
-        "theta": model.dispersion if model.family == "negative_binomial" else np.nan,
+        **{
+            name: model.dispersion if name == family.ancillary_name else np.nan
+            for name in _ANCILLARIES
+        },
         "cluster_sd": np.max(model.group_sd) if data.group else np.nan,
         "remarks": " ".join(remark for remark, applies in remarks.items() if applies),
     }
 
 
-def _rows(fitted: FittedNetwork, node: str) -> Rows:
-    fit = fitted.fits[node]
-    return Rows.of(fitted.data, node, fit.model, fit.group_effects)
-
-
-def _pearson(rows: Rows) -> Floats:
-    return np.asarray(rows.residuals() / np.sqrt(np.maximum(rows.variance(), 1e-300)))[:, 0]
+def _pearson(fitted: FittedNetwork, node: str) -> Floats:
+    data, fit = fitted.data, fitted.fits[node]
+    return fit.family.pearson(fit.response(data), fit.predictors(data), fit.model.others)

@@ -1,6 +1,5 @@
 """Fitting every node of a given network, and simulating from the fit."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,14 +11,11 @@ from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_choice
 from bnengine.graph.network import Network
 from bnengine.inference.coefficients import coefficient_table
-from bnengine.inference.node_fit import NodeFit, fit_node
-from bnengine.inference.simulation.generator import (
-    Generator,
-    NodeModel,
-    PersonTime,
-    Setting,
-    draw_nodes,
-)
+from bnengine.inference.simulation.generator import Generator, PersonTime, Setting, draw_nodes
+from bnengine.models.estimation.estimators import fit_node
+from bnengine.models.estimation.fitted_node import FittedNode
+from bnengine.models.estimation.node_model import NodeModel
+from bnengine.models.glm.design import own_terms
 from bnengine.scores.node_table import as_dataset, match_nodes
 from bnengine.work import Progress, part, silent
 
@@ -47,7 +43,7 @@ class FittedNetwork:
     data: Dataset = field(repr=False)
     network: Network
     estimator: str
-    fits: Mapping[str, NodeFit] = field(repr=False)
+    fits: Mapping[str, FittedNode] = field(repr=False)
     coefficients: pd.DataFrame = field(repr=False)
 
     @property
@@ -81,7 +77,7 @@ class FittedNetwork:
         """
         data = self._row_by_row
         covariates = {name: data.columns[name] for name in data.adjust}
-        models = {node: fit.draw(rng) for node, fit in self.fits.items()}
+        models = {node: fit.plausible_model(rng) for node, fit in self.fits.items()}
         setting = Setting(data.n_stored, covariates, data.offsets, data.clusters)
         values = {name: column.values for name, column in draw_nodes(rng, models, setting).items()}
         return data.resampled(np.arange(data.n_stored), values=values)
@@ -98,8 +94,7 @@ class FittedNetwork:
                 f"{MAX_REPLICATE_ROWS:,} can be simulated. Resample the rows instead."
             )
         repeated = data.resampled(np.arange(data.n_stored).repeat(data.frequencies.astype(np.intp)))
-        repeated.frequencies = None
-        return repeated
+        return repeated.replace(frequencies=None)
 
 
 def fit_network(
@@ -109,7 +104,21 @@ def fit_network(
     *,
     progress: Progress = silent,
 ) -> FittedNetwork:
-    """Regress each node on its parents. The data remember each fit, so asking again is quick."""
+    """Regress each node on its parents. The data remember each fit, so asking again is quick.
+
+    Args:
+        data: a Dataset, or a table, which gets the suggested families.
+        network: over the same nodes.
+        estimator: "auto" is maximum likelihood, with Firth's estimates for a separated node;
+            "ml", "firth" and "bayes" insist on one.
+        progress: told the share done and what is happening. Raise in it to cancel.
+
+    Returns:
+        The fits, with the table of `coefficients`, and `simulate`.
+
+    Raises:
+        InputError: if the nodes differ, or a node has too many parameters or a perfect fit.
+    """
     require_choice("estimator", estimator, ESTIMATORS)
     data = as_dataset(data)
     match_nodes(data, network)
@@ -126,7 +135,7 @@ def fit_network(
         if key not in data.memo:
             step = part(progress, shares[done], shares[done + 1])
             step(0, f'Fitting "{node}"')
-            fit = fit_node(data, node, parents, estimator, step)
+            fit = fit_node(data, node, own_terms(data, (*data.adjust, *parents)), estimator, step)
             data.memo[key] = fit, coefficient_table(data, node, fit, step)
         fits[node], tables[node] = data.memo[key]
     coefficients = pd.concat([tables[node] for node in data.nodes], ignore_index=True)
@@ -138,18 +147,15 @@ def without_clusters(data: Dataset) -> Dataset:
     if data.group is None:
         return data
     if without_clusters not in data.memo:
-        flat = copy.copy(data)
-        flat.group, flat.clusters, flat.memo = None, None, {}
-        data.memo[without_clusters] = flat
+        data.memo[without_clusters] = data.replace(group=None, clusters=None)
     remembered: Dataset = data.memo[without_clusters]
     return remembered
 
 
 def _covariate_models(data: Dataset) -> dict[str, NodeModel]:
     """Each adjustment variable, regressed on those before it."""
-    bare = copy.copy(without_clusters(data))
-    bare.adjust, bare.memo = (), {}
+    bare = without_clusters(data)
     return {
-        name: fit_node(bare, name, data.adjust[:position], "auto").model
+        name: fit_node(bare, name, own_terms(data, data.adjust[:position]), "auto").model
         for position, name in enumerate(data.adjust)
     }

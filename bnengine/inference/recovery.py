@@ -15,6 +15,7 @@ from bnengine.graph.constraints import DEFAULT_MAX_PARENTS, Constraints
 from bnengine.graph.network import Network
 from bnengine.inference.simulation.generator import Generator, seeded
 from bnengine.inference.truth import random_truth
+from bnengine.models.glm.design import own_terms
 from bnengine.models.glm.estimates import estimate
 from bnengine.scores.registry import get_score
 from bnengine.search.learn import best_network
@@ -111,7 +112,8 @@ def compare_estimators(
             for estimator in ("ml", "bayes"):
                 check(0, "")
                 errors = [
-                    estimate(data, node, model.parents, estimator).coefficients - model.coefficients
+                    estimate(data, node, own_terms(data, model.parents), estimator).coefficients
+                    - model.coefficients
                     for node, model in truth.models.items()
                 ]
                 worst = np.sqrt(np.max([np.mean(error**2) for error in errors]))

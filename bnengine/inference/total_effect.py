@@ -11,12 +11,14 @@ import pandas as pd
 from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
-from bnengine.families import FAMILIES
+from bnengine.families.measures import ODDS_RATIO, Measure
 from bnengine.graph.causal import ancestors, causal_arcs
 from bnengine.inference.coefficients import CONFIDENCE
 from bnengine.inference.fit import FittedNetwork, fit_network
-from bnengine.inference.simulation.generator import NodeModel, seeded
+from bnengine.inference.simulation.generator import seeded
 from bnengine.inference.simulation.trial import Trial
+from bnengine.models.estimation.fitted_node import FittedNode
+from bnengine.models.estimation.node_model import NodeModel
 from bnengine.work import Progress, in_parallel, part, silent
 
 # The estimate averages this many simulated populations.
@@ -91,14 +93,14 @@ def total_effect(
             return trial.means(models, trial.population(task), task)
         return trial.means(task, shared, seeds[0])
 
-    drawn = [{node: fit.draw(rng) for node, fit in fits.items()} for _ in range(draws)]
+    drawn = [{node: fit.plausible_model(rng) for node, fit in fits.items()} for _ in range(draws)]
     tasks: list[int | Mapping[str, NodeModel]] = [*seeds, *drawn]
     results: list[Floats] = []
     for means in in_parallel(run, tasks):
         progress(len(results) / len(tasks), "Simulating the intervention")
         results.append(means)
     repeats, posterior = np.split(np.array(results), [_POPULATIONS])
-    table, noisy = _summary(models[outcome], outcome in fitted.data.offsets, repeats, posterior)
+    table, noisy = _summary(fits[outcome], fitted.data, repeats, posterior)
     if not paths:
         table[["lower", "upper"]] = np.nan
 
@@ -113,7 +115,7 @@ def total_effect(
         "since an arc that was not found need not be exactly zero.": added,
         f'No causal path leads from "{exposure}" to "{outcome}", so the network assumes that '
         "there is no effect.": not paths,
-        f'A value of "{exposure}" lies outside its range in the data, so this extrapolates.': outside,
+        f'A value of "{exposure}" is outside its range in the data, so this extrapolates.': outside,
         "A few extreme simulated rows dominate this result, so do not rely on it. A count that "
         "is the parent of another count can cause that.": noisy,
     }
@@ -136,25 +138,16 @@ def usual_contrast(data: Dataset, exposure: str) -> tuple[Any, Any]:
 
 
 def _summary(
-    model: NodeModel, per_time: bool, repeats: Floats, posterior: Floats
+    fit: FittedNode, data: Dataset, repeats: Floats, posterior: Floats
 ) -> tuple[pd.DataFrame, bool]:
     """The table, from means shaped (runs, arms, levels), and whether simulation noise spoils it."""
-    scales: dict[str, Any] = {"mean difference": np.asarray}
-    if model.levels:
-        scales = {"risk difference": np.asarray, "risk ratio": np.log}
-    elif FAMILIES[model.family].count:
-        noun = "rate" if per_time else "count"
-        scales = {f"{noun} difference": np.asarray, f"{noun} ratio": np.log}
-    if model.family == "binomial":
-        scales["odds ratio"] = lambda risk: np.log(risk / (1 - risk))
-
     overall, rows, noisy = repeats.mean(axis=0), [], False
-    levels = list(enumerate(model.levels or [""]))[model.family == "binomial" :]
-    for position, level in levels:
-        for measure, scale in scales.items():
+    for position in fit.family.reported_levels(fit.model.levels):
+        level = (fit.model.levels or [""])[position]
+        for measure in fit.family.marginal_measures(fit.response(data)):
             with np.errstate(all="ignore"):
                 estimate, repeated, drawn = (
-                    np.diff(scale(means[..., position]))[..., 0]
+                    np.diff(_on_scale(measure, means[..., position]))[..., 0]
                     for means in (overall, repeats, posterior)
                 )
                 tails = np.quantile(
@@ -162,10 +155,17 @@ def _summary(
                 )
                 noisy |= bool(repeated.std() > 2 * np.ptp(tails) + 1e-9 * abs(estimate))
                 limits = estimate + np.array([0, *tails])
-                shown = limits if scale is np.asarray else np.exp(limits)
-            rows.append((level, measure, *overall[:, position], *shown))
+                shown = np.exp(limits) if measure.is_ratio else limits
+            rows.append((level, measure.name, *overall[:, position], *shown))
     columns = ["level", "measure", "at_baseline", "at_value", "effect", "lower", "upper"]
     return pd.DataFrame(rows, columns=columns), noisy
+
+
+def _on_scale(measure: Measure, means: Floats) -> Floats:
+    """The scale on which the measure is a difference."""
+    if measure == ODDS_RATIO:
+        return np.log(means / (1 - means))
+    return np.log(means) if measure.is_ratio else means
 
 
 def _with_direct_arc(

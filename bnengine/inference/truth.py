@@ -11,13 +11,8 @@ from bnengine.data.column import Column
 from bnengine.errors import InputError, require_choice, whole_number
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Arc, Network
-from bnengine.inference.simulation.generator import (
-    Generator,
-    NodeModel,
-    Setting,
-    draw_nodes,
-    seeded,
-)
+from bnengine.inference.simulation.generator import Generator, Setting, draw_nodes, seeded
+from bnengine.models.estimation.node_model import NodeModel
 
 MAX_NODES = 1000
 _PILOT_ROWS = 10_000

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
+from bnengine.compiled import inlined
 
 # Flags of a fit, as bits: plain numbers, so that kernels can use them.
 BOUNDED = 1  # Not fitted: the value is an upper bound, which shows that it cannot beat a subset.
@@ -34,6 +35,11 @@ FLAG_TEXT = {
     FAILED: "not scorable: the solver failed",
     NOT_ALLOWED: "not scorable: the score does not allow it",
 }
+
+
+@inlined
+def flag_if(flag: int, applies: bool) -> int:
+    return flag if applies else 0
 
 
 def describe_flags(flags: int) -> str:

@@ -1,5 +1,7 @@
 """Dense linear algebra for matrices so small that calling LAPACK would cost more than the work."""
 
+import math
+
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
@@ -31,6 +33,12 @@ def dot(a: Floats, b: Floats) -> float:
 def add_multiple(target: Floats, factor: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
+
+
+@kernel
+def add_product(target: Floats, factor: float, first: Floats, second: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += factor * first[i] * second[i]
 
 
 @kernel
@@ -127,7 +135,7 @@ def _orthogonalise(
     root: Floats, columns: Ints, response: int | np.int64, basis: Floats, kept: Ints
 ) -> tuple[int, float]:
     rank, left = 0, 0.0
-    for position in range(len(columns) + (response >= 0)):
+    for position in range(len(columns) + 1 if response >= 0 else len(columns)):
         column = columns[position] if position < len(columns) else response
         vector = basis[rank]
         assign(vector, root[column])
@@ -144,3 +152,14 @@ def _orthogonalise(
             kept[rank] = column
             rank += 1
     return rank, left
+
+
+def root_of(lines: Floats, weights: Floats) -> Floats:
+    """Short lines with the same cross-products as these have under the weights."""
+    return np.asarray(np.linalg.qr((lines * np.sqrt(weights)).T, mode="r")).T.copy()
+
+
+@kernel
+def normal_loglik(rows: float, squares: float) -> float:
+    """At the variance that maximises it."""
+    return -rows / 2 * (math.log(2 * math.pi * squares / rows) + 1)

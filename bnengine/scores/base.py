@@ -1,7 +1,7 @@
 """What a score is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -33,6 +33,30 @@ class Recipe:
     arguments: tuple[Hashable, ...] = ()
 
 
+class Description(NamedTuple):
+    """A score in the words of a methods section, and its counterparts in R.
+
+    Attributes:
+        criterion: follows "Networks were scored by".
+        network: follows "We learned".
+        criterion_source, network_source: keys of the references for these two.
+        remark, remark_source: a further sentence on the fits, without its full stop.
+        abn, bnlearn: its name there, or None. bnlearn's criteria lack the ending for the model.
+        abn_model, bnlearn_model: whether that package has its local model.
+    """
+
+    criterion: str
+    network: str = "a Bayesian network, a directed acyclic graph over the variables"
+    criterion_source: str = ""
+    network_source: str = ""
+    remark: str = ""
+    remark_source: str = ""
+    abn: str | None = None
+    bnlearn: str | None = None
+    abn_model: bool = False
+    bnlearn_model: bool = False
+
+
 class Score(ABC):
     """A local model and a penalty. Higher is better. Menus and refusals come from these objects."""
 
@@ -48,6 +72,10 @@ class Score(ABC):
     @abstractmethod
     def recipe(self, data: Dataset) -> Recipe:
         """The model whose values are scored."""
+
+    @abstractmethod
+    def describe(self, families: Collection[str]) -> Description:
+        """As it applies to nodes of these families."""
 
     def likelihood(self, data: Dataset) -> Recipe:
         """The model behind the node table's log-likelihood, parameters, AIC, BIC and MDL."""

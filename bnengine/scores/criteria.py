@@ -1,17 +1,24 @@
 """Log-likelihood, AIC, BIC and MDL, on any local model."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from bnengine.data.dataset import Dataset
-from bnengine.scores.base import Penalty, Score
+from bnengine.scores.base import Description, Penalty, Score
 
 CRITERIA = {
     "bic": "Fit minus a penalty that grows with the number of rows: keeps the clear arcs.",
     "aic": "A lighter penalty than BIC's: keeps weaker arcs, and more chance ones.",
     "mdl": "BIC plus a charge for each arc: the sparsest networks.",
     "loglik": "Fit with no penalty: always fills the parent limit, so use it only to compare.",
+}
+_DESCRIPTIONS = {
+    "bic": Description("the Bayesian information criterion (BIC)", abn="bic", bnlearn="bic"),
+    "aic": Description("Akaike's information criterion (AIC)", abn="aic", bnlearn="aic"),
+    "mdl": Description("the minimum description length (MDL)", abn="mdl"),
+    "loglik": Description("the log-likelihood, without a penalty", abn="mlik", bnlearn="loglik"),
 }
 
 
@@ -44,6 +51,10 @@ class Criterion(Score):
     @classmethod
     def all(cls) -> tuple[Self, ...]:
         return tuple(map(cls, CRITERIA))
+
+    def describe(self, families: Collection[str]) -> Description:
+        source = self.criterion if self.penalised else ""
+        return _DESCRIPTIONS[self.criterion]._replace(criterion_source=source)
 
     def penalty(self, data: Dataset) -> Penalty:
         return criterion_penalty(self.criterion, data)

@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from typing import Any
 
@@ -13,7 +13,7 @@ from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
 from bnengine.models.base import NOT_ALLOWED, Batch, Fits, Model
-from bnengine.scores.base import Option, Recipe, Score
+from bnengine.scores.base import Description, Option, Recipe, Score
 from bnengine.scores.builtin.additive import MAXIMUM_LIKELIHOOD
 
 Function = Callable[[str, list[str], pd.DataFrame, dict[str, Any]], float]
@@ -26,6 +26,15 @@ class CustomScore(Score):
 
     `data` is a DataFrame of the rows used, with rows repeated by their frequencies. Each parent
     set is evaluated once. Return minus infinity for a set that is not allowed.
+
+    Args:
+        fun: the function.
+        args: handed to it as they are. Plain values among them are the score's options.
+        name: what results and reports call the score.
+
+    Raises:
+        InputError: if `fun` is no function or `args` no dictionary; and during a search, if `fun`
+            raises or returns anything but a number.
     """
 
     def __init__(
@@ -39,6 +48,9 @@ class CustomScore(Score):
 
     def recipe(self, data: Dataset) -> Recipe:
         return Recipe(_FunctionModel, (self,))
+
+    def describe(self, families: Collection[str]) -> Description:
+        return Description(f'a function of the authors\' own, "{self.name}"')
 
     def likelihood(self, data: Dataset) -> Recipe:
         return MAXIMUM_LIKELIHOOD

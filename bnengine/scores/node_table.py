@@ -26,9 +26,20 @@ def score_network(
     score: str | Score = "bic",
     prior: StructurePrior = UNIFORM,
 ) -> pd.DataFrame:
-    """One row for each node: family, parents, loglik, df, aic, bic, mdl and score.
+    """Score a given network, node by node.
 
-    `score` is higher for better models, and `aic`, `bic` and `mdl` are lower, as in R.
+    Args:
+        data: a Dataset, or a table, which gets the suggested families.
+        network: over the same nodes.
+        score: a name or a Score.
+        prior: adds to the column `score`.
+
+    Returns:
+        One row for each node: family, parents, loglik, df, aic, bic, mdl and score. `score` is
+        higher for better models, and `aic`, `bic` and `mdl` are lower, as in R.
+
+    Raises:
+        InputError: if the nodes differ, the score does not suit the data, or a node has no score.
     """
     return node_table(ScoreCache(as_dataset(data), get_score(score), prior), network)
 
@@ -36,7 +47,19 @@ def score_network(
 def local_score(
     data: Dataset | pd.DataFrame, node: str, parents: Iterable[str], score: str | Score = "bic"
 ) -> float:
-    """One node's score, or minus infinity if it has none. Custom scores can pass their `data`."""
+    """Score one node given its parents.
+
+    Args:
+        data: a Dataset or a table. A custom score can pass on the `data` that it was handed.
+        node, parents: names of nodes.
+        score: a name or a Score.
+
+    Returns:
+        The score, or minus infinity if this parent set has none.
+
+    Raises:
+        InputError: if a name is unknown or repeated, or the score does not suit the data.
+    """
     cache = ScoreCache(as_dataset(data), get_score(score))
     parents = [parents] if isinstance(parents, str) else [*as_tuple(parents, "the parents")]
     if unknown := [name for name in [node, *parents] if name not in cache.nodes]:
@@ -69,7 +92,8 @@ def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
                 "categorical node can have only categorical parents."
             )
     fits = cache.fits(children, parents)
-    for s in np.flatnonzero(fits.flags & UNSCORABLE):
+    if (unscorable := fits.flags & UNSCORABLE > 0).any():
+        s = unscorable.argmax()
         raise InputError(
             f'"{data.nodes[s]}" with {listing(names[s]) or "no parents"} is '
             f"{describe_flags(fits.flags[s] & UNSCORABLE)}. Remove an arc or one of the columns."

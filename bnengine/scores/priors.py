@@ -19,7 +19,15 @@ PRIORS = {
 
 @dataclass(frozen=True)
 class StructurePrior:
-    """`arcs` holds (parent, child, probability); ½ is the same as leaving the arc out."""
+    """A prior over networks.
+
+    Args:
+        kind: "uniform" or "koivisto".
+        arcs: (parent, child, probability); ½ is the same as leaving the arc out.
+
+    Raises:
+        InputError: if a probability is not between 0 and 1, or an arc is repeated.
+    """
 
     kind: str = "uniform"
     arcs: tuple[tuple[str, str, float], ...] = ()

@@ -22,7 +22,21 @@ def all_scores() -> dict[str, Score]:
 
 
 def get_score(score: str | Score, /, **options: Option) -> Score:
-    """A score by name, with its tuning parameters: `get_score("bdeu", iss=10)`."""
+    """Look up a score and set its tuning parameters.
+
+    >>> get_score("bdeu", iss=10).options
+    {'iss': 10}
+
+    Args:
+        score: a name, or a Score.
+        options: values for some of its `options`.
+
+    Returns:
+        The Score, to pass to `learn` or `score_network`.
+
+    Raises:
+        InputError: if the name or an option is unknown, or a value is out of range.
+    """
     if not isinstance(score, Score):
         if callable(score):
             raise InputError("To score with a function, wrap it: CustomScore(function).")
@@ -37,7 +51,14 @@ def get_score(score: str | Score, /, **options: Option) -> Score:
 
 
 def load_scores(path: str | Path) -> None:
-    """Run a Python file of the user's own, and register each CustomScore under its variable."""
+    """Run a Python file of the user's own, and register each CustomScore under its variable.
+
+    Args:
+        path: the file. It is executed, so it must be trusted.
+
+    Raises:
+        InputError: if it fails, defines no score, or takes the name of a built-in one.
+    """
     try:
         defined = runpy.run_path(str(path))
     except Exception as error:

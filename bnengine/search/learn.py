@@ -45,12 +45,24 @@ def learn(
     """Find the network with the best score under the constraints.
 
     Args:
+        data: a Dataset, or a table, which gets the suggested families.
+        constraints: what is known beforehand.
+        score: a name or a Score.
+        seed: for the searches that draw at random.
+        prior: over networks; it adds to the score.
         search: "auto", "exact", "hill-climbing", "tabu" or "annealing".
         start: where a heuristic search begins, less any arcs that the constraints rule out.
         restarts: how often a heuristic search shakes its best network and goes again.
         time_limit: seconds after which the best network so far is returned.
         progress: told the share done and what is happening. Raise in it to cancel.
         on_evaluation: told of each parent set, the first time that it is scored.
+
+    Returns:
+        The network with its score, whether it is proved best, and its tables and notes.
+
+    Raises:
+        InputError: if the score does not suit the data, the constraints name unknown nodes or
+            require a model that has no score, or an exact search is out of reach.
     """
     constraints = Constraints() if constraints is None else constraints
     require_type(constraints, Constraints, "the constraints as Constraints(blacklist=...)")
@@ -81,7 +93,19 @@ def best_network(problem: Problem, search: Search, progress: Progress = silent) 
 
 
 def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH) -> Result:
-    """The Result for a network that was given or edited. It need not keep the constraints."""
+    """Score a network that was given or edited, as a learned one was.
+
+    Args:
+        problem: a result's `.problem`.
+        network: over the same nodes. It need not keep the constraints.
+        search: what a bootstrap of the answer will repeat.
+
+    Returns:
+        A Result with no `method`, and not `optimal`.
+
+    Raises:
+        InputError: if the nodes differ, or a node has no score.
+    """
     require_type(problem, Problem, "a result's .problem")
     match_nodes(problem.data, network)
     cache = ScoreCache(problem.data, problem.score, problem.prior)

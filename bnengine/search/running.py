@@ -94,7 +94,8 @@ def _start(cache: ScoreCache, space: Space, start: Network | None) -> Bools:
 def _refuse_unscorable(cache: ScoreCache, space: Space) -> None:
     children, parents = parent_sets(space.required)
     flags = cache.fits(children, parents).flags & UNSCORABLE
-    for child in np.flatnonzero(flags):
+    if flags.any():
+        child = np.flatnonzero(flags)[0]
         required = listing(cache.names(parents[child]))
         model = f"the required {required} as parents" if required else "no parents"
         remedy = "Require fewer arcs, or leave" if required else "Choose another score, or leave"

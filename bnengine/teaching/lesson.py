@@ -9,7 +9,8 @@ import pandas as pd
 from bnengine.data.dataset import Dataset
 from bnengine.graph.network import Network
 from bnengine.inference.fit import fit_network
-from bnengine.inference.simulation.generator import Generator, NodeModel
+from bnengine.inference.simulation.generator import Generator
+from bnengine.models.estimation.node_model import NodeModel
 
 
 class Chart(NamedTuple):

@@ -18,7 +18,7 @@ def case(request):
 def test_scores_are_as_released(case, score):
     found, expected = held.scores(case[0], score), case[1]["scores"][score]
     assert (
-        found is None if expected is None else found == pytest.approx(np.array(expected), abs=2e-6)
+        found is None if expected is None else found == pytest.approx(np.array(expected), abs=1e-7)
     )
 
 
@@ -26,4 +26,5 @@ def test_scores_are_as_released(case, score):
 def test_coefficients_are_as_released(case, estimator):
     expected = np.array(case[1]["coefficients"][estimator], float)
     found = held.coefficients(case[0], estimator)
-    assert found == pytest.approx(expected, rel=1e-4, abs=1e-6, nan_ok=True)
+    # The released errors of a negative binomial were 1e-4 short of convergence.
+    assert found == pytest.approx(expected, rel=2e-4, abs=1e-6, nan_ok=True)

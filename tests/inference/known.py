@@ -3,7 +3,8 @@
 import numpy as np
 
 import bnengine as bn
-from bnengine.inference.simulation.generator import Generator, NodeModel, PersonTime
+from bnengine.inference.simulation.generator import Generator, PersonTime
+from bnengine.models.estimation.node_model import NodeModel
 
 MODELS = {
     "age": NodeModel("gaussian", (), (), np.array([[50.0]]), 10.0),

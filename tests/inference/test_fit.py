@@ -32,7 +32,7 @@ def test_reference_coefficients(case):
     assert sorted(rows.index) == sorted(case["terms"])
     for column in ("estimate", "std_error"):
         found = rows.loc[case["terms"], column].tolist()
-        assert found == pytest.approx(case[column], rel=1e-3, abs=1e-4)
+        assert found == pytest.approx(case[column], rel=2e-6, abs=1e-7)
 
 
 def test_every_family_agrees_with_a_plain_statsmodels_fit():
@@ -250,8 +250,6 @@ def test_a_far_row_that_fits_perfectly_changes_nothing(family):
         y, extreme = rng.negative_binomial(2, 2 / (2 + np.exp(1 - z))), 0
     usual = regress(family=family, y=y, z=z)
     found = regress(family=family, y=np.append(y, extreme), z=np.append(z, 5000))
-    assert found["estimate"].tolist() == pytest.approx(usual["estimate"].tolist(), rel=1e-3)
-    # A negative binomial's errors are then from the observed, and not the expected, information.
-    within = 0.05 if family == "negative_binomial" else 1e-3
-    assert found["std_error"].tolist() == pytest.approx(usual["std_error"].tolist(), rel=within)
+    assert found["estimate"].tolist() == pytest.approx(usual["estimate"].tolist(), rel=1e-6)
+    assert found["std_error"].tolist() == pytest.approx(usual["std_error"].tolist(), rel=1e-6)
     assert set(found["note"]) == {""}

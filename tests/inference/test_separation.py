@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import linprog
 
 from bnengine.data.column import Column
-from bnengine.inference.separation import diverging
-from bnengine.inference.terms import Basis
+from bnengine.models.estimation.basis import Basis
+from bnengine.models.estimation.separation import diverging
 
 
 def verdict(y, *columns, levels=2):

@@ -4,9 +4,10 @@ import pytest
 from scipy import special, stats
 
 import bnengine as bn
-from bnengine.inference.simulation.generator import Generator, NodeModel
+from bnengine.inference.simulation.generator import Generator
 from bnengine.inference.simulation.trial import _InStep
 from bnengine.inference.total_effect import total_effect
+from bnengine.models.estimation.node_model import NodeModel
 from tests.inference import known
 from tests.inference.known import TRUTH, fit_known, fit_star, rows_of
 

@@ -10,8 +10,9 @@ from scipy import optimize, special, stats
 from statsmodels.tools.numdiff import approx_hess3
 
 import bnengine as bn
-from bnengine.families.kernels import rows
+from bnengine.families.kernels import vector_math
 from bnengine.models.base import SEPARATED
+from bnengine.models.glm.design import own_terms
 from bnengine.models.glm.estimates import estimate
 from tests import reference
 from tests.awkward import FAMILIES, mixed, mixed_frame, standard_design
@@ -27,20 +28,22 @@ def fit(data, node, parents, score="loglik"):
 @pytest.mark.parametrize("case", reference.cases("local_fits"))
 def test_reference_fits(case):
     row = fit(reference_data(case["dataset"]), case["node"], case["parents"])
-    assert row.loglik == pytest.approx(case["loglik"], abs=1e-3)
+    assert row.loglik == pytest.approx(case["loglik"], abs=2e-6)
     assert row.df == case["df"]
 
 
 @pytest.mark.parametrize("case", reference.cases("bayes_fits"))
 def test_reference_marginal_likelihoods(case):
     row = fit(reference_data(case["dataset"]), case["node"], case["parents"], "bayes")
-    assert row.score == pytest.approx(case["score"], abs=1e-4)
+    assert row.score == pytest.approx(case["score"], abs=1e-6)
 
 
 def test_vectorised_exp_and_log_are_as_exact_as_the_library_ones():
     for x in np.linspace(-40, 40, 801):
-        assert rows.exp(x) == pytest.approx(math.exp(x), rel=5e-15, abs=0)
-        assert rows.log1p(math.exp(x)) == pytest.approx(math.log1p(math.exp(x)), rel=1e-15, abs=0)
+        assert vector_math.exp(x) == pytest.approx(math.exp(x), rel=5e-15, abs=0)
+        assert vector_math.log1p(math.exp(x)) == pytest.approx(
+            math.log1p(math.exp(x)), rel=1e-15, abs=0
+        )
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -85,8 +88,10 @@ def test_offsets_adjustment_and_weights_equal_statsmodels():
 def test_complete_separation_scores_the_supremum_and_firth_gives_odds_ratio_121():
     data = bn.Dataset(pd.DataFrame({"x": [0] * 5 + [1] * 5, "y": [0] * 5 + [1] * 5}))
     assert fit(data, "y", ["x"]).loglik == pytest.approx(0, abs=1e-7)
-    assert estimate(data, "y", ["x"], "ml").flags & SEPARATED
-    assert math.exp(estimate(data, "y", ["x"], "firth").coefficients[0, 1]) == pytest.approx(121)
+    assert estimate(data, "y", own_terms(data, ["x"]), "ml").flags & SEPARATED
+    assert math.exp(
+        estimate(data, "y", own_terms(data, ["x"]), "firth").coefficients[0, 1]
+    ) == pytest.approx(121)
     assert fit(data, "y", ["x"], "loglik-firth").loglik == pytest.approx(10 * math.log(11 / 12))
 
 

@@ -8,8 +8,8 @@ from scipy import special, stats
 
 import bnengine as bn
 from bnengine.models.base import COLLINEAR, FAILED, PERFECT, SEPARATED, UNSCORABLE
-from bnengine.models.random_effects.estimates import estimate_clustered
 from bnengine.scores.cache.score_cache import ScoreCache
+from tests.models.fitting import estimate_clustered
 
 FAMILIES = ["gaussian", "binomial", "poisson", "multinomial", "negative_binomial"]
 
@@ -87,7 +87,7 @@ def test_estimates_are_the_peak_of_laplaces_approximation(family, parents):
         sd = point[slopes : slopes + k]
         return plain_laplace(family, y, fixed, farm, sd, point[-1], weights / weights.mean())
 
-    theta = [found.dispersion] * (family == "negative_binomial")
+    theta = found.ancillary.tolist() if family == "negative_binomial" else []
     peak = np.array([*found.coefficients.ravel(), *found.group_sd, *theta])
     value, modes = approximation(peak)
     assert found.loglik == pytest.approx(value, abs=1e-4)
@@ -117,7 +117,7 @@ def test_a_gaussian_node_agrees_with_statsmodels():
     np.testing.assert_allclose(found.coefficients[0], expected.fe_params, rtol=1e-5)
     np.testing.assert_allclose(np.sqrt(np.diag(found.covariance)), expected.bse_fe, rtol=5e-3)
     variances = [expected.cov_re.iloc[0, 0], expected.scale]
-    assert [found.group_sd[0] ** 2, found.dispersion**2] == pytest.approx(variances, rel=1e-3)
+    assert [found.group_sd[0] ** 2, found.ancillary[0] ** 2] == pytest.approx(variances, rel=1e-3)
     effects = [expected.random_effects[farm].iloc[0] for farm in range(15)]
     np.testing.assert_allclose(found.group_effects[:, 0], effects, atol=1e-3)
 

@@ -7,8 +7,8 @@ import pytest
 import statsmodels.formula.api as smf
 
 import bnengine as bn
-from bnengine.models.random_effects.estimates import estimate_clustered
 from tests import reference
+from tests.models.fitting import estimate_clustered
 
 pytestmark = reference.needs_reference
 dataset = cache(reference.dataset)
@@ -37,7 +37,10 @@ def test_special_fits(case):
     data = reference.dataset(case["dataset"], **design.get(kind, {}))
     network = bn.Network(data.nodes, [(parent, node) for parent in case["parents"]])
     row = bn.score_network(data, network, f"bic-{kind}" if "mixed" in kind else "bic").loc[node]
-    assert (row["loglik"], row["df"]) == (pytest.approx(case["loglik"], abs=0.001), case["df"])
+    assert (row["loglik"], row["df"]) == (
+        pytest.approx(case["loglik"], abs=2.5e-4 if "group" in case else 1e-6),
+        case["df"],
+    )
     if kind == "group":
         found = estimate_clustered(data, node, case["parents"]).group_sd[0]
         assert found == pytest.approx(case["group_sd"], rel=1e-3)

@@ -133,10 +133,19 @@ def equivalents(families, others):
     return pairs
 
 
-@pytest.mark.parametrize("name", [name for name in SCORES if not name.startswith(("log", "aic"))])
-@pytest.mark.parametrize("families", KINDS, ids="-".join)
+ACCEPTED = [
+    pytest.param(name, families, id="-".join([name, *families]))
+    for name in SCORES
+    for families in KINDS
+    if not name.startswith(("log", "aic")) and not SCORES[name].refusal(dataset(families, ()))
+]
+
+
+@pytest.mark.parametrize(("name", "families"), ACCEPTED)
 def test_frequencies_repeat_rows_and_the_scale_of_weights_is_immaterial(name, families):
-    for others in designs(families, 1):
-        for one, other in equivalents(families, others) if others != ("frequencies",) else ():
-            if not SCORES[name].refusal(one):
-                np.testing.assert_allclose(scores(one, name), scores(other, name), 0, 1e-5)
+    parts = [others for others in designs(families, 1) if others != ("frequencies",)]
+    pairs = [pair for others in parts for pair in equivalents(families, others)]
+    accepted = [(one, other) for one, other in pairs if not SCORES[name].refusal(one)]
+    assert accepted
+    for one, other in accepted:
+        np.testing.assert_allclose(scores(one, name), scores(other, name), 0, 1e-5)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +12,9 @@ from bnengine.data.column import Column
 from bnengine.errors import InputError, listing, require_type, whole_number
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Network
+from bnengine.models.estimation.node_model import NodeModel
 
 MAX_CELLS = 100_000_000
-# A count that feeds another count's logarithm can run away; this keeps it a finite integer.
-_MAX_LOG_COUNT = 34.0
 
 
 class Setting(NamedTuple):
@@ -28,60 +26,13 @@ class Setting(NamedTuple):
     clusters: Ints | None
 
 
-@dataclass(frozen=True, eq=False)
-class NodeModel:
-    """One node's regression.
-
-    `coefficients` has a row for each equation (each level but the first, or just one) holding the
-    intercept and then the terms of each of `parents`: one for a number, and one for each level
-    but the first for a category. `dispersion` is a Gaussian's standard deviation or a negative
-    binomial's θ. `group_sd` is the spread of the clusters' intercepts, for each equation or all.
-    """
-
-    family: str
-    levels: tuple[str, ...]
-    parents: tuple[str, ...]
-    coefficients: Floats
-    dispersion: float = 1.0
-    group_sd: Floats | float = 0.0
-
-    def mean(self, columns: Mapping[str, Column], shift: Floats) -> Floats:
-        """The expected value, or each level's probability. `shift` is (rows, equations or 1)."""
-        # An equation to a line, since numpy is slow on short rows.
-        predictor, start = shift.T + self.coefficients[:, :1], 1
-        for column in map(columns.__getitem__, self.parents):
-            slopes = self.coefficients[:, start : start + column.width]
-            start += slopes.shape[1]
-            if len(column.levels) > 2:
-                predictor += np.insert(slopes, 0, 0.0, axis=1).take(column.codes, axis=1)
-            else:
-                predictor += slopes * column.values
-        family = FAMILIES[self.family]
-        return family.mean((np.minimum(predictor, _MAX_LOG_COUNT) if family.count else predictor).T)
-
-    def shift(self, rng: np.random.Generator, node: str, setting: Setting) -> Floats:
-        """The offset, plus newly drawn intercepts for the clusters."""
-        shift = setting.offsets.get(node, np.zeros(setting.size))[:, None]
-        if setting.clusters is None:
-            return shift
-        shape = setting.clusters.max() + 1, len(self.coefficients)
-        return np.asarray(shift + (rng.standard_normal(shape) * self.group_sd)[setting.clusters])
-
-    def encode(self, node: str, value: object) -> float:
-        """A value that a user gave for this node, as the number that stands for it."""
-        if self.levels:
-            # A column of 0 and 1 has the levels "0" and "1", and may be set to either 1 or "1".
-            spellings = [str(value), *([f"{value:g}"] if isinstance(value, Real) else [])]
-            if found := [self.levels.index(text) for text in spellings if text in self.levels]:
-                return float(found[0])
-            expected = f"one of its levels, {listing(self.levels)}"
-        else:
-            number = float(value) if isinstance(value, Real) else np.nan
-            count = FAMILIES[self.family].count
-            if np.isfinite(number) and not (count and (number % 1 or not 0 <= number < 2**53)):
-                return number
-            expected = "a whole number from 0" if count else "a number"
-        raise InputError(f'"{node}" cannot be set to "{value}". Give {expected}.')
+def shift_of(rng: np.random.Generator, node: str, model: NodeModel, setting: Setting) -> Floats:
+    """The node's offset, plus newly drawn intercepts for the clusters."""
+    shift = setting.offsets.get(node, np.zeros(setting.size))[:, None]
+    if setting.clusters is None:
+        return shift
+    shape = setting.clusters.max() + 1, len(model.coefficients)
+    return np.asarray(shift + (rng.standard_normal(shape) * model.group_sd)[setting.clusters])
 
 
 def draw_nodes(
@@ -91,9 +42,7 @@ def draw_nodes(
     columns = dict(setting.columns)
     for node, model in models.items():
         if node not in columns:
-            mean = model.mean(columns, model.shift(rng, node, setting))
-            values = FAMILIES[model.family].draw(rng, mean, model.dispersion)
-            columns[node] = Column(model.family, values, model.levels)
+            columns[node] = model.draw(rng, columns, shift_of(rng, node, model, setting))
     return columns
 
 
@@ -134,7 +83,7 @@ class Generator:
     With a `group`, rows come in numbered clusters of `cluster_size`.
 
     >>> coin = NodeModel("binomial", ("no", "yes"), (), np.array([[0.0]]))
-    >>> size = NodeModel("gaussian", (), ("A",), np.array([[10.0, 2.0]]), dispersion=0.0)
+    >>> size = NodeModel("gaussian", (), ("A",), np.array([[10.0, 2.0]]), ancillary=0.0)
     >>> generator = Generator(Network.from_modelstring("[A][B|A]"), {"A": coin, "B": size})
     >>> generator.simulate(2, do={"A": "yes"})["B"].tolist()
     [12.0, 12.0]

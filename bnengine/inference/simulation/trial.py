@@ -1,4 +1,4 @@
-"""A simulated trial: one population under each value of an exposure, with the same luck."""
+"""A simulated trial: one population under each value of an exposure, on the same draws."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from bnengine.arrays import Floats
 from bnengine.compiled import kernel
 from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
-from bnengine.inference.simulation.generator import NodeModel, Setting, draw_nodes, intervene
+from bnengine.inference.simulation.generator import Setting, draw_nodes, intervene, shift_of
+from bnengine.models.estimation.node_model import NodeModel
 
 _LARGE_MEAN = 40
 
@@ -53,9 +54,10 @@ class Trial:
         unaffected = {node: model for node, model in models.items() if node not in affected}
         mediators = {node: model for node, model in models.items() if node in self.mediators}
         population = population._replace(columns=draw_nodes(rng, unaffected, population))
-        shift, luck, means = final.shift(rng, self.outcome, population), rng.bit_generator.state, []
+        shift = shift_of(rng, self.outcome, final, population)
+        state, means = rng.bit_generator.state, []
         for arm in self.arms:
-            rng.bit_generator.state = luck
+            rng.bit_generator.state = state
             treated = intervene(population, models, {self.exposure: arm})
             expected = final.mean(draw_nodes(rng, mediators, treated), shift)
             means.append([level.mean() for level in expected.T])

@@ -1,6 +1,5 @@
 """How often each arc comes back when the network is learned again from perturbed data."""
 
-import copy
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -94,6 +93,19 @@ def bootstrap(
 
     An arc whose two directions score the same counts half for each. Replicates run on all cores,
     or on `executor`, such as a Dask client's `get_executor()`; a seed gives the same supports.
+
+    Args:
+        result: of `learn`, with its data.
+        replicates: how many data sets to draw.
+        kind: "rows", "bayesian" or "parametric".
+        seed, executor: as above.
+        progress: told the share done and what is happening. Raise in it to cancel.
+
+    Returns:
+        The share of replicates with each arc.
+
+    Raises:
+        InputError: if the score cannot take this kind, or most replicates cannot be learned.
     """
     problem = problem_of(result)
     whole_number("The number of replicates", replicates, 1, MOST_REPLICATES)
@@ -131,8 +143,7 @@ def bootstrap_seconds(result: Result, replicates: int, kind: str) -> float:
     require_choice("kind of bootstrap", kind, KINDS)
     problem = problem_of(result)
     if kind == "bayesian" and problem.data.clusters is None:
-        weighted = copy.copy(problem.data)
-        weighted.relative_weights = np.ones(weighted.n_stored)
+        weighted = problem.data.replace(relative_weights=np.ones(problem.data.n_stored))
         if refusal := problem.score.refusal(weighted):
             raise InputError(
                 f"The Bayesian bootstrap weights the rows. {refusal} Resample the rows instead."

@@ -23,6 +23,17 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
 
     They are exact up to `MOST_EXACT_NODES` nodes. Beyond, networks are sampled with `seed`, and
     the notes say how well independent chains agreed.
+
+    Args:
+        result: of `learn`, with its data.
+        seed: as above.
+        progress: told the share done and what is happening. Raise in it to cancel.
+
+    Returns:
+        The probability of each arc.
+
+    Raises:
+        InputError: if the score is no marginal likelihood, or there are too many parent sets.
     """
     problem, rng = problem_of(result), seeded(seed)
     cache, space = _prepared(problem)

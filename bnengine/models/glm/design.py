@@ -1,5 +1,6 @@
 """The columns of all additive models of a Dataset, laid out once for the kernels."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
-from bnengine.families.kernels.rows import KIND, LARGE_COUNT, count_response
+from bnengine.families.base import Response, Traits
 from bnengine.models.linalg import absorb_rows, aligned
+from bnengine.terms import Term
 
 BLOCK = 512
 """Rows handled at a time, so that a model's columns stay in the processor's fastest cache."""
@@ -25,129 +27,161 @@ _MAX_CODE = 64
 
 
 class Design(NamedTuple):
-    """Column 0 is the intercept, then come the adjustment variables, then the nodes.
+    """Column 0 is the intercept. Then come the terms that every model has, and then the others.
 
-    Numeric columns are standardised; indicators are left as they are and double as responses.
+    Those others are numbered. Term v is node v's own, so that a parent set is a set of terms.
 
     Attributes:
-        x: [block, line, row]: the design columns, then the response lines of the count nodes.
+        x: [block, line, row]: the design columns, then the response lines that are not among them.
         weight: [block, row].
         n: the number of rows, counting frequencies.
-        first: node v has columns first[v] to first[v + 1].
-        kind, response, constant: by node, its kind and first response line, as in `rows.py`, and
-            the constant of its log-likelihood.
-        centre, scale, extent, is_count: by column; extent is the largest absolute value.
+        first: term t has columns first[t] to first[t + 1].
+        traits: by node, as numbers; `traits_of` reads them.
+        response, constant, start, information: by node, its first response line and what
+            `Family.prepare` gave.
+        centre, scale, extent: by column; extent is the largest absolute value once standardised.
+        own_units: by column, 1 where the prior is on its coefficient before standardising.
         root: the weighted design's QR factor, a column to a line. It gives every cross-product,
             and keeps the digits that forming them would lose.
-        codes, n_codes: by node, then adjustment variable: its values as small whole numbers, and
-            their range, which is 0 where there are no such codes.
-        mergeable: by node, whether rows with equal parents can be merged into one.
-        tally, tally_first: each count node's distinct values and their weights, side by side.
+        codes, n_codes: by numbered term, then by term of every model: its variable's values as
+            small whole numbers, and their range, which is 0 where there are no such codes.
+        tally, tally_first: the nodes' tallies, side by side.
     """
 
     x: Floats
     weight: Floats
     n: float
     first: Ints
-    kind: Ints
+    traits: Floats
     response: Ints
     constant: Floats
+    start: Floats
+    information: Floats
     centre: Floats
     scale: Floats
     extent: Floats
-    is_count: Floats
+    own_units: Floats
     root: Floats
     codes: Ints
     n_codes: Ints
-    mergeable: Ints
     tally: Floats
     tally_first: Ints
 
 
-def make_design(data: Dataset, nodes: Sequence[str], order: Ints | None = None) -> Design:
-    """Given an `order`, the rows come in it and none are merged."""
-    columns = [data.columns[name] for name in (*nodes, *data.adjust)]
-    widths = [column.width for column in columns]
-    counts = [FAMILIES[column.family].count for column in columns[: len(nodes)]]
-    n_columns = 1 + sum(widths)
-    n_lines = n_columns + 3 * sum(counts)
-    _refuse_oversize(n_columns, n_lines, data.n_stored)
-    n_codes = np.array([_code_range(column) for column in columns])
-    if order is None:
-        rows, weight = _distinct_rows(data, columns, n_codes)
-    else:
-        rows, weight = order, data.row_weights[order]
-    n = data.n_rows
+def own_terms(data: Dataset, names: Sequence[str]) -> list[Term]:
+    return [data.columns[name].term(name) for name in names]
 
-    n_blocks = -(-len(weight) // BLOCK)
-    block = -(-len(weight) // (n_blocks * LANES)) * LANES
-    padded = aligned(n_blocks * block)
-    padded[:] = 0
 
-    def blocked(values: Floats) -> Floats:
-        padded[: len(values)] = values
-        return padded.reshape(n_blocks, block)
+def make_design(
+    data: Dataset,
+    nodes: Sequence[str],
+    further: Sequence[Term] = (),
+    always: Sequence[Term] = (),
+    order: Ints | None = None,
+) -> Design:
+    """`further` terms are numbered after the nodes' own, and `always` are in every model.
 
-    x = aligned(n_lines * len(padded)).reshape(n_blocks, n_lines, block)
-    x[:, 0] = 1
-    (centre, is_count), (scale, extent) = np.zeros((2, n_columns)), np.ones((2, n_columns))
-    first = 1 + sum(widths[len(nodes) :]) + np.cumsum([0, *widths[: len(nodes)]])
-    starts = [*first[:-1], *(1 + np.cumsum([0, *widths[len(nodes) :]]))]
-    codes = np.zeros((len(columns), len(padded)), np.uint8)
-    for position, column in enumerate(columns):
-        values, start = column.values[rows], starts[position]
-        if n_codes[position]:
-            codes[position, : len(values)] = values
-        for level in range(1, len(column.levels)):
-            x[:, start + level - 1] = codes[position].reshape(n_blocks, block) == level
-        if not column.levels:
-            centre[start] = (weight * values).sum() / n
-            values = values - centre[start]
-            scale[start] = np.sqrt((weight * values**2).sum() / (n - 1))
-            x[:, start] = blocked(values / scale[start])
-            extent[start] = np.abs(values).max() / scale[start]
-            is_count[start] = FAMILIES[column.family].count
+    Given an `order`, the rows come in it and none are merged.
+    """
+    numbered = [*own_terms(data, nodes), *further]
+    terms = [*always, *numbered]
+    bounds = np.cumsum([1, *(term.width for term in terms)])
+    n_columns, first = int(bounds[-1]), bounds[len(always) :]
+    columns = {name: data.columns[name] for term in terms for name in term.variables}
+    rows, weight = (
+        _distinct_rows(data, columns) if order is None else (order, data.row_weights[order])
+    )
+    values = {name: column.values[rows] for name, column in columns.items()}
 
-    response, constant = first[:-1].copy(), np.zeros(len(nodes))
-    mergeable = np.ones(len(nodes), np.int64)
-    tallies = [np.zeros((2, 0))] * len(nodes)
-    for position, node in enumerate(np.flatnonzero(counts).tolist()):
-        values = columns[node].values[rows]
-        offset = data.offsets.get(nodes[node], np.zeros(data.n_stored))[rows]
-        lines, constant[node] = count_response(values, offset, weight)
-        response[node] = n_columns + 3 * position
-        for line in range(3):
-            x[:, response[node] + line] = blocked(lines[line])
-        mergeable[node] = not lines[2].any() and values.max() <= LARGE_COUNT
-        if columns[node].family == "negative_binomial":
-            distinct, which = np.unique(values, return_inverse=True)
-            tallies[node] = np.array([distinct, np.bincount(which, weight)])
+    families = [FAMILIES[columns[node].family] for node in nodes]
+    responses = [_response(data, node, rows) for node in nodes]
+    prepared = [family.prepare(y, weight) for family, y in zip(families, responses, strict=True)]
+    n_lines = n_columns + sum(len(one.lines) for one in prepared if one.lines is not None)
+    _refuse_oversize(n_columns, n_lines, len(weight))
 
-    weight = blocked(weight)
+    blocks = _Blocks(n_lines, weight, data.n_rows)
+    own_units = np.zeros(n_columns)
+    for term, start in zip(terms, bounds[:-1], strict=True):
+        for line, column in enumerate(term.columns(values).T, start):
+            blocks.fill(line, column, term.standardised)
+            own_units[line] = term.prior_in_own_units
+    response, line = first[: len(nodes)].copy(), n_columns
+    for node, one in enumerate(prepared):
+        if one.lines is not None:
+            response[node] = line
+            for column in one.lines:
+                blocks.fill(line, column, standardise=False)
+                line += 1
+
+    codes, n_codes = _codes(terms, columns, values, blocks.weight.size)
+    by_number = np.roll(np.arange(len(terms)), -len(always))
     return Design(
-        x=x,
-        weight=weight,
-        n=float(n),
+        x=blocks.x,
+        weight=blocks.weight,
+        n=float(data.n_rows),
         first=first,
-        kind=np.array([KIND[column.family] for column in columns[: len(nodes)]]),
+        traits=np.array([one.traits(y) for one, y in zip(families, responses, strict=True)], float),
         response=response,
-        constant=constant,
-        centre=centre,
-        scale=scale,
-        extent=extent,
-        is_count=is_count,
-        root=_root(x, weight, n_columns),
-        codes=codes,
-        n_codes=n_codes,
-        mergeable=mergeable,
-        tally=np.concatenate(tallies, axis=1),
-        tally_first=np.cumsum([0, *(tally.shape[1] for tally in tallies)]),
+        constant=np.array([one.constant for one in prepared]),
+        start=_padded([one.start for one in prepared]),
+        information=_padded([one.information for one in prepared]),
+        centre=blocks.centre,
+        scale=blocks.scale,
+        extent=blocks.extent,
+        own_units=own_units,
+        root=_root(blocks.x, blocks.weight, n_columns),
+        codes=codes[by_number] if always else codes,
+        n_codes=n_codes[by_number],
+        tally=np.concatenate([one.tally for one in prepared], axis=1),
+        tally_first=np.cumsum([0, *(one.tally.shape[1] for one in prepared)]),
+    )
+
+
+class _Blocks:
+    """`Design.x` while it is being filled."""
+
+    def __init__(self, n_lines: int, weight: Floats, n: int) -> None:
+        n_blocks = -(-len(weight) // BLOCK)
+        block = -(-len(weight) // (n_blocks * LANES)) * LANES
+        self.x = aligned(n_lines * n_blocks * block).reshape(n_blocks, n_lines, block)
+        self.x[:, 0] = 1
+        self.weight = aligned(n_blocks * block).reshape(n_blocks, block)
+        self.weight[:] = 0
+        self.weight.ravel()[: len(weight)] = weight
+        self.centre, (self.scale, self.extent) = np.zeros(n_lines), np.ones((2, n_lines))
+        self._rows, self._n, self._line = weight, n, np.zeros_like(self.weight)
+
+    def fill(self, line: int, values: Floats, standardise: bool) -> None:
+        if standardise:
+            self.centre[line] = (self._rows * values).sum() / self._n
+            values = values - self.centre[line]
+            self.scale[line] = np.sqrt((self._rows * values**2).sum() / (self._n - 1))
+            values /= self.scale[line]
+            self.extent[line] = np.abs(values).max()
+        self._line.ravel()[: len(values)] = values
+        self.x[:, line] = self._line
+
+
+@kernel
+def traits_of(design: Design, child: int) -> Traits:
+    own = design.traits[child]
+    return Traits(
+        int(own[0]),
+        int(own[1]),
+        int(own[2]),
+        own[3],
+        own[4],
+        own[5] > 0,
+        own[6] > 0,
+        own[7] > 0,
+        own[8] > 0,
+        own[9] > 0,
     )
 
 
 @kernel
 def columns_of(design: Design, parents: Ints) -> Ints:
-    """The design columns of a model: the intercept, the adjustment variables, the parents."""
+    """The design columns of a model: the intercept, the terms of every model, the parents'."""
     first = design.first
     size = first[0]
     for parent in parents:
@@ -172,20 +206,45 @@ def _refuse_oversize(n_columns: int, n_lines: int, n_rows: int) -> None:
         )
 
 
+def _response(data: Dataset, node: str, rows: Ints | slice) -> Response:
+    column, offset = data.columns[node], data.offsets.get(node)
+    return Response(column.values[rows], column.levels, None if offset is None else offset[rows])
+
+
+def _padded(vectors: Sequence[Floats]) -> Floats:
+    table = np.zeros((len(vectors), max(map(len, vectors))))
+    for row, vector in zip(table, vectors, strict=True):
+        row[: len(vector)] = vector
+    return table
+
+
+def _codes(
+    terms: Sequence[Term], columns: dict[str, Column], values: dict[str, Floats], size: int
+) -> tuple[Ints, Ints]:
+    """A term whose variables came earlier tells no more rows apart, and so has one code."""
+    codes, n_codes = np.zeros((len(terms), size), np.uint8), np.ones(len(terms), np.int64)
+    unseen = dict(columns)
+    for position, term in enumerate(terms):
+        if column := unseen.pop(term.name, None):
+            n_codes[position] = _code_range(column)
+            if n_codes[position]:
+                codes[position, : len(values[term.name])] = values[term.name]
+    return codes, n_codes
+
+
 def _code_range(column: Column) -> int:
     if FAMILIES[column.family].count and column.values.max() < _MAX_CODE:
         return int(column.values.max()) + 1
     return len(column.levels)
 
 
-def _distinct_rows(
-    data: Dataset, columns: Sequence[Column], n_codes: Ints
-) -> tuple[Ints | slice, Floats]:
+def _distinct_rows(data: Dataset, columns: dict[str, Column]) -> tuple[Ints | slice, Floats]:
     """One of each repeated row, with their total weight, where all the variables are discrete."""
-    if data.offsets or not 0 < n_codes.prod(dtype=float) < 2**53:
+    n_codes = [_code_range(column) for column in columns.values()]
+    if data.offsets or not 0 < math.prod(n_codes) < 2**53:
         return slice(None), data.row_weights
     key = np.zeros(data.n_stored)
-    for column, size in zip(columns, n_codes, strict=True):
+    for column, size in zip(columns.values(), n_codes, strict=True):
         key = key * size + column.values
     distinct, which = np.unique(key, return_inverse=True)
     rows = np.empty(len(distinct), np.intp)

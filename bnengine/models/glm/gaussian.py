@@ -6,14 +6,21 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.models.glm.design import Design
 from bnengine.models.glm.prior import PRECISION_RATE, coefficient_prior
-from bnengine.models.linalg import add_multiple, cholesky, dot, log_determinant, solve
-from bnengine.models.tables.numerics import normal_loglik
+from bnengine.models.linalg import (
+    add_multiple,
+    cholesky,
+    dot,
+    log_determinant,
+    normal_loglik,
+    solve,
+)
 
 
 @kernel
 def gaussian_loglik(design: Design, child: int, squares: float) -> float:
     """The maximum, in the data's units, given the standardised residual sum of squares."""
-    return normal_loglik(design.n, squares * design.scale[design.first[child]] ** 2)
+    scale = design.scale[design.first[child]]
+    return normal_loglik(design.n, squares * scale**2) + float(design.constant[child])
 
 
 @kernel

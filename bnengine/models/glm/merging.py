@@ -4,8 +4,7 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inner, kernel
-from bnengine.families.kernels.rows import CATEGORICAL
-from bnengine.models.glm.design import LANES, Design
+from bnengine.models.glm.design import LANES, Design, traits_of
 
 _MAX_CELLS = 4096
 
@@ -13,8 +12,8 @@ _MAX_CELLS = 4096
 @kernel
 def possible_cells(design: Design, child: int, parents: Ints) -> float:
     """The number of parent configurations, or 0 where rows cannot be merged."""
-    cells = float(design.mergeable[child])
-    for variable in range(len(design.kind), len(design.n_codes)):
+    cells = 1.0 if traits_of(design, child).mergeable else 0.0
+    for variable in range(len(design.first) - 1, len(design.n_codes)):
         cells *= design.n_codes[variable]
     for parent in parents:
         cells *= design.n_codes[parent] if parent >= 0 else 1
@@ -36,11 +35,11 @@ def merged(
 
     Rows that differ in `cell`, which is overwritten, stay apart; the highest come first.
     """
-    n_nodes, block = len(design.kind), design.x.shape[2]
-    categorical = design.kind[child] == CATEGORICAL
-    for position in range(len(parents) + len(design.n_codes) - n_nodes):
+    n_terms, block = len(design.first) - 1, design.x.shape[2]
+    categorical = traits_of(design, child).log_odds
+    for position in range(len(parents) + len(design.n_codes) - n_terms):
         variable = (
-            parents[position] if position < len(parents) else position - len(parents) + n_nodes
+            parents[position] if position < len(parents) else position - len(parents) + n_terms
         )
         if variable >= 0:
             codes, size = design.codes[variable], np.uint16(design.n_codes[variable])
@@ -50,13 +49,14 @@ def merged(
     n_sums = design.n_codes[child] if categorical else 2
     sums = np.zeros((n_cells, n_sums))
     example = np.full(n_cells, -1)
-    _add_up(design, child, cell, sums, example)
+    _add_up(design, child, categorical, cell, sums, example)
 
     totals, seen = np.zeros(n_cells), 0
     for c in range(n_cells):
         for line in range(n_sums if categorical else 1):
             totals[c] += sums[c, line]
-        seen += totals[c] > 0
+        if totals[c] > 0:
+            seen += 1
     x = np.zeros((1, len(columns) + max(n_sums - 1, 3), (seen + LANES - 1) // LANES * LANES))
     weight = np.zeros((1, x.shape[2]))
     for c in range(n_cells):
@@ -66,17 +66,18 @@ def merged(
             b, i = divmod(example[c], block)
             for j in range(len(columns)):
                 x[0, j, seen] = design.x[b, columns[j], i]
-            x[0, len(columns) + 1, seen] = 1.0  # The base of a count's mean.
+            x[0, len(columns) + 2, seen] = 1.0  # The base of a count's mean.
             for line in range(1, n_sums):
                 x[0, len(columns) + line - 1, seen] = sums[c, line] / totals[c]
     return x, weight
 
 
 @inner
-def _add_up(design: Design, child: int, cell: Ints, sums: Floats, example: Ints) -> None:
+def _add_up(
+    design: Design, child: int, categorical: bool, cell: Ints, sums: Floats, example: Ints
+) -> None:
     """Each cell's weight by level, or its weight and weighted count, and its first row."""
     block = design.x.shape[2]
-    categorical = design.kind[child] == CATEGORICAL
     for b in range(len(design.x)):
         cells, levels = cell[b * block :], design.codes[child][b * block :]
         weights, counts = design.weight[b], design.x[b, design.response[child]]

@@ -6,7 +6,6 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inlined, kernel
 from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
-from bnengine.families.kernels.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL
 from bnengine.models.base import (
     BOUNDED,
     COLLINEAR,
@@ -17,8 +16,9 @@ from bnengine.models.base import (
     Batch,
     Fits,
     Model,
+    flag_if,
 )
-from bnengine.models.glm.design import Design, columns_of, make_design
+from bnengine.models.glm.design import Design, columns_of, make_design, own_terms, traits_of
 from bnengine.models.glm.firth import fit_firth
 from bnengine.models.glm.gaussian import gaussian_loglik, gaussian_posterior
 from bnengine.models.glm.merging import count_cells
@@ -26,8 +26,7 @@ from bnengine.models.glm.newton import maximise
 from bnengine.models.glm.prior import coefficient_prior
 from bnengine.models.glm.regression import (
     cold_start,
-    equations_of,
-    parameters_of,
+    count_parameters,
     regression_of,
 )
 from bnengine.models.glm.starts import load_start, save_start
@@ -43,7 +42,9 @@ class AdditiveModel(Model):
 
     def __init__(self, data: Dataset, estimator: str) -> None:
         if Design not in data.memo:
-            data.memo[Design] = make_design(data, sorted(data.nodes))
+            data.memo[Design] = make_design(
+                data, sorted(data.nodes), always=own_terms(data, data.adjust)
+            )
         self.design: Design = data.memo[Design]
         self.estimator = estimator
         columns = (data.columns[node] for node in sorted(data.nodes))
@@ -72,16 +73,17 @@ def _has_rare_level(column: Column) -> bool:
 
 @kernel
 def _measure(design: Design, children: Ints, parents: Ints) -> tuple[Floats, Ints]:
-    """Each set's typical seconds, from timings of the loops, and its number of coefficients."""
+    """Each set's typical seconds, from timings of the loops, and its number of parameters."""
     seconds, sizes = np.empty(len(children)), np.zeros(len(children), np.int64)
     for s, child in enumerate(children):
-        p, equations = len(columns_of(design, parents[s])), equations_of(design, child)
+        p, traits = len(columns_of(design, parents[s])), traits_of(design, child)
+        equations = traits.n_predictors + min(traits.n_ancillary, 1)
         nanoseconds = 400 + p * p * (8 + len(design.root) / 8)
-        if design.kind[child] != GAUSSIAN:
-            sizes[s] = parameters_of(design, child, p)
+        if not traits.least_squares:
+            sizes[s] = count_parameters(traits, p)
             cells = count_cells(design, child, parents[s])
             per_row = equations * (1.0 + 0.015 * (equations + 1) * p * (p + 5))
-            passes = 5 if design.kind[child] == NEGATIVE_BINOMIAL else 3
+            passes = 3 if traits.dual_bound else 5
             nanoseconds += design.weight.size if cells else 0
             nanoseconds += passes * (per_row * ((cells or design.weight.size) + 300))
             nanoseconds += passes * sizes[s] ** 3 / 12
@@ -92,12 +94,14 @@ def _measure(design: Design, children: Ints, parents: Ints) -> tuple[Floats, Int
 @kernel
 def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
     for s, child in enumerate(batch.children):
-        gaussian = design.kind[child] == GAUSSIAN
+        traits = traits_of(design, child)
+        gaussian = traits.least_squares
         every = columns_of(design, batch.parents[s])
         kept, squares = independent_columns(
             design.root, every, design.first[child] if gaussian else -1
         )
-        df = parameters_of(design, child, len(kept)) + gaussian
+        df = count_parameters(traits, len(kept))
+        target = batch.floor[s] + batch.price * df
         value, flags = 0.0, 0
         if df >= design.n:
             flags = TOO_FEW_ROWS
@@ -107,16 +111,15 @@ def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
             value = gaussian_posterior(design, child, every, squares)[0]
         elif gaussian:
             value = gaussian_loglik(design, child, squares)
-        elif not bayesian and batch.floor[s] + batch.price * df >= 0:
-            flags = BOUNDED  # Not even a perfect prediction, with its value of 0, would pay.
+        elif not bayesian and target >= traits.max_loglik:
+            value, flags = traits.max_loglik, BOUNDED  # Not even a perfect prediction would pay.
             batch.states[batch.save[s]] = np.nan
         else:
             # A prior identifies dependent columns too, and they count in the marginal likelihood.
             columns = every if bayesian else kept
-            target = batch.floor[s] + batch.price * df
             value, flags = _fit_one(design, batch, s, columns, len(every), bayesian, target)
         fits.value[s], fits.df[s] = value, df
-        fits.flags[s] = flags | (COLLINEAR if len(kept) < len(every) else 0)
+        fits.flags[s] = flags | flag_if(COLLINEAR, len(kept) < len(every))
 
 
 @inlined
@@ -125,33 +128,33 @@ def _fit_one(
 ) -> tuple[float, int]:
     child = batch.children[s]
     model = regression_of(design, child, batch.parents[s], columns)
-    size = parameters_of(design, child, len(columns))
-    regressions = model.equations if model.kind == CATEGORICAL else 1
-    precision, constant = coefficient_prior(design, columns, regressions, size if bayesian else 0)
+    k, size = model.traits.n_predictors, count_parameters(model.traits, len(columns))
+    precision, constant = coefficient_prior(design, columns, k, size if bayesian else 0)
     constant += design.constant[child]
-    coefficients = np.zeros(size)
+    parameters = np.zeros(size)
     whole = len(columns) == width
-    warm = whole and load_start(design, batch, s, columns, size, coefficients)
-    if warm and model.kind == NEGATIVE_BINOMIAL:
-        # At the Poisson limit the likelihood is flat in log θ, and a search could not leave it.
-        coefficients[-1] = max(coefficients[-1], -6.0)
+    warm = whole and load_start(design, batch, s, columns, k * len(columns), parameters)
+    for u in range(k * len(columns), size):
+        parameters[u] = max(parameters[u], model.traits.ancillary_floor)
     while True:
         if not warm:
-            cold_start(model, coefficients)
-        value, flags = maximise(model, coefficients, precision, target - constant)
+            cold_start(model, parameters)
+        value, flags = maximise(model, parameters, precision, target - constant)
         if not (warm and flags & FAILED):
             break
         warm = False
-    save_start(batch.states, batch.save[s], coefficients, whole)
+    save_start(batch.states, batch.save[s], parameters, whole)
     return value + constant, flags
 
 
 @kernel
 def _refit_firth(design: Design, batch: Batch, fits: Fits) -> None:
     for s, child in enumerate(batch.children):
-        if design.kind[child] == CATEGORICAL and not fits.flags[s] & (BOUNDED | UNSCORABLE):
+        if traits_of(design, child).log_odds and not fits.flags[s] & (BOUNDED | UNSCORABLE):
             every = columns_of(design, batch.parents[s])
             columns = independent_columns(design.root, every, np.int64(-1))[0]
             model = regression_of(design, child, batch.parents[s], columns)
-            fits.value[s], flags = fit_firth(model, np.empty(model.equations * len(columns)))
+            fits.value[s], flags = fit_firth(
+                model, np.empty(count_parameters(model.traits, len(columns)))
+            )
             fits.flags[s] |= flags

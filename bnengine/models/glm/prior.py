@@ -9,8 +9,8 @@ from bnengine.models.glm.design import Design
 COEFFICIENT_PRECISION = 0.001
 PRECISION_RATE = 5e-5
 """A precision is Gamma with shape 1 and this rate."""
-LOG_THETA_PRECISION = 0.1
-"""log θ is Normal around 0, which puts 95% of the prior between θ = 0.002 and θ = 500."""
+ANCILLARY_PRECISION = 0.1
+"""Normal around 0. For a negative binomial's log θ, that puts 95% of θ between 0.002 and 500."""
 
 
 @kernel
@@ -19,22 +19,22 @@ def coefficient_prior(
 ) -> tuple[Floats, float]:
     """The precision matrix of `size` coefficients, and half its log-determinant.
 
-    The prior is stated for counts as they are, so their standardisation is undone here. A
-    coefficient left over after the whole equations is log(1/θ).
+    The prior is stated for counts as they are, so their standardisation is undone here. What is
+    left over after the whole equations is ancillary.
     """
     p = len(columns)
     precision, half_log_determinant = np.zeros((size, size)), 0.0
     shift = np.ones(p)
     for j in range(1, p):
         shift[j] = (
-            -design.is_count[columns[j]] * design.centre[columns[j]] / design.scale[columns[j]]
+            -design.own_units[columns[j]] * design.centre[columns[j]] / design.scale[columns[j]]
         )
     for u in range(size):
         start, j = u - u % p, u % p
-        unit = design.scale[columns[j]] if design.is_count[columns[j]] else 1.0
+        unit = design.scale[columns[j]] if design.own_units[columns[j]] else 1.0
         own = COEFFICIENT_PRECISION / unit**2
         if u >= equations * p:
-            own = precision[u, u] = LOG_THETA_PRECISION
+            own = precision[u, u] = ANCILLARY_PRECISION
         else:
             for k in range(p):
                 precision[u, start + k] = COEFFICIENT_PRECISION * shift[j] * shift[k]

@@ -6,13 +6,14 @@ import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
-from bnengine.families.kernels.rows import GAUSSIAN, NEGATIVE_BINOMIAL
+from bnengine.families import FAMILIES
 from bnengine.models.base import (
     FAILED,
     PERFECT,
     SEPARATED,
+    flag_if,
 )
-from bnengine.models.glm.estimates import Estimates, Layout
+from bnengine.models.glm.estimates import Estimates, Scaling
 from bnengine.models.random_effects.fit import evidence, fit, integrate
 from bnengine.models.random_effects.gaussian import (
     gaussian_evidence,
@@ -26,55 +27,57 @@ from bnengine.models.random_effects.problem import (
     clustered_design,
     problem_of,
 )
+from bnengine.terms import Term
 
 
 def estimate_clustered(
-    data: Dataset, node: str, parents: Sequence[str], bayes: bool = False
+    data: Dataset, node: str, terms: Sequence[Term], bayes: bool = False
 ) -> Estimates:
     """By maximum likelihood; or the posterior mode, at the posterior mean of the log variance."""
-    design, clusters = clustered_design(data, [*parents, node])
-    layout = Layout(design, keep_all=bayes)
-    child, columns, kind = as_child(layout.child), layout.columns, design.kind[-1]
-    problem = problem_of(design, clusters, child, layout.parents, columns, bayes)
+    design, clusters = clustered_design(data, [node], terms)
+    scaling = Scaling(design, keep_all=bayes)
+    child, columns, gaussian = as_child(0), scaling.columns, scaling.traits.least_squares
+    problem = problem_of(design, clusters, child, scaling.parents, columns, bayes)
     slopes = len(problem.modes) * len(columns)
     x = np.zeros(slopes + len(problem.units))
     information = np.zeros((len(x), len(x)))
     loglik = fit(problem, x, False, information) + problem.constant
-    flags = layout.flags | FAILED * bool(np.isnan(loglik))
+    flags = scaling.flags | flag_if(FAILED, bool(np.isnan(loglik)))
     if bayes:
         evidence(problem, x, integrate(problem, x, information)[1], information)
-        unpenalised = problem_of(design, clusters, child, layout.parents, columns, False)
-        evaluate = gaussian_profile if kind == GAUSSIAN else laplace
+        unpenalised = problem_of(design, clusters, child, scaling.parents, columns, False)
+        evaluate = gaussian_profile if gaussian else laplace
         loglik = evaluate(unpenalised, x.copy(), x.copy(), information.copy())
         loglik += unpenalised.constant
     else:
-        flags |= SEPARATED * is_separated(design, problem, columns, x, information)
+        flags |= flag_if(SEPARATED, is_separated(design, problem, columns, x, information))
 
-    scale, dispersion = 1.0, np.nan
+    scale, ancillary = 1.0, np.zeros(0)
     variances = problem.units * np.expm1(x[slopes:])
-    if kind == GAUSSIAN:
-        flags |= PERFECT * fits_perfectly(design, clusters, child, columns)
+    if gaussian:
+        flags |= flag_if(PERFECT, fits_perfectly(design, clusters, child, columns))
         if bayes:
             precision = gaussian_evidence(problem, x, information)[1]
         else:
             precision = design.n / max(least_squares(problem, x, 0.0, information)[0], 1e-30)
             information *= precision
         scale = design.scale[design.first[child]]
-        dispersion, variances = scale / np.sqrt(precision), variances / precision
+        ancillary, variances = scale / np.sqrt([precision]), variances / precision
     elif not bayes:
         laplace(problem, x, x.copy(), information)  # The last point tried may not be the best.
         if not flags & (SEPARATED | FAILED):
             information = _observed_information(problem, x, slopes, information)
-    if kind == NEGATIVE_BINOMIAL:
-        dispersion = 1 / variances[1] if variances[1] else np.inf
-    if bayes or kind == GAUSSIAN:
+    if len(variances) > len(problem.modes):
+        with np.errstate(divide="ignore"):
+            ancillary = FAMILIES[data.columns[node].family].natural(np.log(variances[-1:]))
+    if bayes or gaussian:
         information = information[:slopes, :slopes]
     covariance = np.linalg.pinv(information, rcond=0, hermitian=True)[:slopes, :slopes]
-    values, spread = layout.in_units(scale * x[:slopes], scale**2 * covariance)
-    values[0, 0] += design.centre[design.first[child]] if kind == GAUSSIAN else 0
+    values, spread = scaling.in_units(scale * x[:slopes], scale**2 * covariance)
+    values[0, 0] += design.centre[design.first[child]] if gaussian else 0
     group_sd = scale * np.sqrt(variances[: len(problem.modes)])
     effects = scale * problem.modes.T[::-1]
-    return Estimates(values, spread, float(dispersion), float(loglik), flags, group_sd, effects)
+    return Estimates(values, spread, ancillary, float(loglik), flags, group_sd, effects)
 
 
 def _observed_information(

@@ -6,11 +6,10 @@ import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.compiled import inlined, kernel
-from bnengine.families.kernels.rows import GAUSSIAN, NEGATIVE_BINOMIAL
 from bnengine.models.glm.prior import PRECISION_RATE
 from bnengine.models.glm.regression import cold_start
 from bnengine.models.linalg import assign, cholesky, dot, log_determinant
-from bnengine.models.quasi_newton import TOLERANCE, advance, begin, summit
+from bnengine.models.quasi_newton import TOLERANCE, advance, begin, maximum
 from bnengine.models.random_effects.gaussian import (
     gaussian_evidence,
     gaussian_profile,
@@ -39,23 +38,23 @@ def fit(problem: ClusteredRegression, x: Floats, warm: bool, information: Floats
         value = maximise(problem, x, len(x), TOLERANCE, information)
     if math.isnan(value):
         forget(problem)
-        if problem.model.kind != GAUSSIAN:
+        if not problem.model.traits.least_squares:
             cold_start(problem.model, x)
         for u, unit in enumerate(problem.units):
             x[first + u] = math.log1p(_FIRST_VARIANCE / unit)
         value = maximise(problem, x, len(x), TOLERANCE, information)
 
-    # A few unequal clusters can give one peak at zero and another inside, and so can a negative
-    # binomial's θ, which competes for the same variation. Try the other side.
+    # A few unequal clusters can give one peak at zero and another inside, and so can a
+    # dispersion, which competes for the same variation. Try the other side.
     other, scratch = np.empty(len(x)), np.empty(information.shape)
-    competing = problem.model.kind == NEGATIVE_BINOMIAL
-    for u in range(first, first + k * (n_clusters <= _FEW_CLUSTERS)):
+    competing = len(problem.units) > k
+    for u in range(first, first + k if n_clusters <= _FEW_CLUSTERS else first):
         if competing or x[u] ** 2 * information[u, u] < _CLEAR_OF_ZERO**2:
             assign(other, x)
             other[u] = 0.0 if x[u] else math.log1p(_FIRST_VARIANCE / problem.units[u - first]) + 1
             if competing:
                 other[-1] = x[-1] + x[u] if x[u] else 0.0
-            if problem.model.kind != GAUSSIAN:
+            if not problem.model.traits.least_squares:
                 maximise(problem, other, first, 1e-2, scratch)
             found = maximise(problem, other, len(x), TOLERANCE, scratch)
             if found > value + 10 * TOLERANCE:
@@ -70,18 +69,18 @@ def maximise(
     problem: ClusteredRegression, x: Floats, n_free: int, tolerance: float, information: Floats
 ) -> float:
     """Move the first `n_free` parameters to their best, and return the value there or NaN."""
-    gradient, gaussian = np.empty(len(x)), problem.model.kind == GAUSSIAN
+    gradient, gaussian = np.empty(len(x)), problem.model.traits.least_squares
     # A Gaussian node's coefficients follow from its variance ratio, and need no climbing.
     first = len(x) - 1 if gaussian else 0
-    climb, going = begin(n_free - first, len(x) - len(problem.units) - first, tolerance), True
+    ascent, going = begin(n_free - first, len(x) - len(problem.units) - first, tolerance), True
     while going:
         if gaussian:
             value = gaussian_profile(problem, x, gradient, information)
         else:
             value = laplace(problem, x, gradient, information)
         corner = information[first][first:].reshape(1, 1) if gaussian else information
-        going = advance(climb, x[first:n_free], value, gradient[first:n_free], corner)
-    return summit(climb)
+        going = advance(ascent, x[first:n_free], value, gradient[first:n_free], corner)
+    return maximum(ascent)
 
 
 @inlined
@@ -92,22 +91,22 @@ def integrate(problem: ClusteredRegression, x: Floats, information: Floats) -> t
     and another where the data point, so the log variance gets a grid and not Laplace's method.
     It starts from `x`, which with `information` comes from `maximise`.
     """
-    unit, gaussian = problem.units[0], problem.model.kind == GAUSSIAN
+    unit, gaussian = problem.units[0], problem.model.traits.least_squares
     sizes, smallest = problem.clusters.sizes, PRECISION_RATE
     n = dot(sizes, np.ones(len(sizes)))
     if gaussian:
         smallest *= n / least_squares(problem, x, 0.0, information)[0]
-    variance, sharpness = max(unit * math.expm1(x[-1]), smallest), 0.0
+    variance, precision = max(unit * math.expm1(x[-1]), smallest), 0.0
     for size in sizes:  # The information on the log variance, which sets the width of its peak.
-        sharpness += (1 - 1 / (1 + variance / unit * size * len(sizes) / n)) ** 2 / 2
-    spacing = 1 / math.sqrt(1 + sharpness / 1.5)
+        precision += (1 - 1 / (1 + variance / unit * size * len(sizes) / n)) ** 2 / 2
+    spacing = 1 / math.sqrt(1 + precision / 1.5)
     point, previous = np.empty(len(x)), np.empty(len(x))
     highest, mass, moment = -np.inf, 0.0, 0.0
     for direction in (1, -1):
         assign(point, x)
         assign(previous, x)
         last = highest
-        for count in range(direction < 0, _MAX_POINTS):
+        for count in range(0 if direction > 0 else 1, _MAX_POINTS):
             for u in range(len(x)):
                 point[u], previous[u] = 2 * point[u] - previous[u], point[u]
             log_variance = math.log(variance) + direction * count * spacing
@@ -132,7 +131,7 @@ def evidence(
     """The joint density of the data and this log variance; the coefficients go to their mode."""
     p = len(x) - 1
     x[p] = math.log1p(math.exp(log_variance) / problem.units[0])
-    if problem.model.kind == GAUSSIAN:
+    if problem.model.traits.least_squares:
         return gaussian_evidence(problem, x, information)[0]
     value = maximise(problem, x, p, 1e-5, information)
     value += math.log(PRECISION_RATE) - log_variance - PRECISION_RATE * math.exp(-log_variance)

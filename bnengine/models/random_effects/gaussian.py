@@ -6,11 +6,18 @@ import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.compiled import kernel
-from bnengine.families.kernels.rows import log1p
+from bnengine.families.kernels.vector_math import log1p
 from bnengine.models.glm.prior import PRECISION_RATE
-from bnengine.models.linalg import add_multiple, assign, cholesky, dot, log_determinant, solve
+from bnengine.models.linalg import (
+    add_multiple,
+    assign,
+    cholesky,
+    dot,
+    log_determinant,
+    normal_loglik,
+    solve,
+)
 from bnengine.models.random_effects.problem import ClusteredRegression
-from bnengine.models.tables.numerics import normal_loglik
 
 
 @kernel
@@ -20,17 +27,19 @@ def gaussian_profile(
     """The log-likelihood at the best coefficients for this variance ratio, which go into `x`."""
     p, unit, sizes = len(x) - 1, problem.units[0], problem.clusters.sizes
     n, ratio = dot(sizes, problem.clusters.means[0]), unit * math.expm1(x[p])
-    squares, volume, gaps = least_squares(problem, x, 0.0, information)
-    trace = spread = bend = 0.0
+    squares, log_det, gaps = least_squares(problem, x, 0.0, information)
+    trace = weighted_squares = second_moment = 0.0
     for c in range(len(sizes)):
         precision = sizes[c] / (1 + ratio * sizes[c])
         trace += precision
-        spread += (precision * gaps[c]) ** 2
-        bend += precision * (precision * gaps[c]) ** 2
+        weighted_squares += (precision * gaps[c]) ** 2
+        second_moment += precision * (precision * gaps[c]) ** 2
     gradient[:] = 0.0
-    gradient[p] = (n * spread / squares - trace) / 2 * (ratio + unit)
-    information[p, p] = n / 2 * (bend / squares - (spread / squares) ** 2) * (ratio + unit) ** 2
-    return normal_loglik(n, squares) - volume / 2
+    gradient[p] = (n * weighted_squares / squares - trace) / 2 * (ratio + unit)
+    information[p, p] = (
+        n / 2 * (second_moment / squares - (weighted_squares / squares) ** 2) * (ratio + unit) ** 2
+    )
+    return normal_loglik(n, squares) - log_det / 2
 
 
 @kernel
@@ -46,7 +55,7 @@ def gaussian_evidence(
     n, ratio = dot(sizes, problem.clusters.means[0]), problem.units[0] * math.expm1(x[p])
     shape, rate = (n - p) / 2 + 2, PRECISION_RATE * (1 + 1 / ratio)
     precision = shape / (least_squares(problem, x, 1.0, information)[0] / 2 + rate)
-    squares, volume, _ = least_squares(problem, x, 1 / precision, information)
+    squares, log_det, _ = least_squares(problem, x, 1 / precision, information)
     factor = np.empty((p, p))
     for j in range(p):
         for k in range(j + 1):
@@ -56,7 +65,7 @@ def gaussian_evidence(
     value = n / 2 * math.log(precision / (2 * math.pi)) - precision * (squares / 2 + rate)
     value += math.log((PRECISION_RATE * precision) ** 2 / ratio)
     value += math.lgamma(shape) + shape * (1 - math.log(shape))
-    return value - (volume + log_determinant(factor)) / 2, precision
+    return value - (log_det + log_determinant(factor)) / 2, precision
 
 
 @kernel
@@ -70,11 +79,11 @@ def least_squares(
     """
     sizes, means, within = problem.clusters
     columns, response, p = problem.model.columns, problem.model.response, len(x) - 1
-    ratio, volume = problem.units[0] * math.expm1(x[p]), 0.0
+    ratio, log_det = problem.units[0] * math.expm1(x[p]), 0.0
     precisions, weighted = np.empty(len(sizes)), np.empty(len(sizes))
     for c in range(len(sizes)):
         precisions[c] = sizes[c] / (1 + ratio * sizes[c])
-        volume += log1p(ratio * sizes[c])
+        log_det += log1p(ratio * sizes[c])
     products[:] = 0.0
     factor, coefficients = np.empty((p, p)), x[:p]
     for j, column in enumerate(columns):
@@ -98,4 +107,4 @@ def least_squares(
     for c in range(len(sizes)):
         squares += precisions[c] * gaps[c] ** 2
         problem.modes[0, c] = ratio * precisions[c] * gaps[c]
-    return squares + dot(rest, rest), volume, gaps
+    return squares + dot(rest, rest), log_det, gaps

@@ -8,7 +8,6 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
-from bnengine.families.kernels.rows import CATEGORICAL, GAUSSIAN
 from bnengine.models.base import (
     COLLINEAR,
     FAILED,
@@ -18,9 +17,10 @@ from bnengine.models.base import (
     Batch,
     Fits,
     Model,
+    flag_if,
 )
-from bnengine.models.glm.design import Design, columns_of
-from bnengine.models.glm.regression import equations_of
+from bnengine.models.glm.design import Design, columns_of, own_terms, traits_of
+from bnengine.models.glm.regression import count_parameters
 from bnengine.models.glm.starts import load_start, save_start
 from bnengine.models.linalg import RANK_TOLERANCE, dot, independent_columns
 from bnengine.models.random_effects.fit import factor_of, fit, integrate
@@ -33,18 +33,24 @@ from bnengine.models.random_effects.problem import (
     problem_of,
 )
 
+_UNINFORMED = 0.01
+"""Of the root of what a single unweighted row would tell about a coefficient."""
+_RUNAWAY_VARIANCE = 100.0
+
 
 class ClusteredModel(Model):
     """By maximum likelihood or, for Gaussian, binomial and Poisson nodes, the Bayesian score."""
 
     def __init__(self, data: Dataset, bayes: bool) -> None:
         if Clusters not in data.memo:
-            data.memo[Clusters] = clustered_design(data, sorted(data.nodes))
+            data.memo[Clusters] = clustered_design(
+                data, sorted(data.nodes), always=own_terms(data, data.adjust)
+            )
         self.design, self.clusters = data.memo[Clusters]
         self.bayes = bayes
         intercept = np.zeros(1, np.int32)
         for child, node in enumerate(sorted(data.nodes)):
-            gaussian = self.design.kind[child] == GAUSSIAN
+            gaussian = traits_of(self.design, child).least_squares
             if gaussian and fits_perfectly(self.design, self.clusters, as_child(child), intercept):
                 raise InputError(
                     f'"{node}" never varies within a cluster of "{data.group}", so a random '
@@ -74,13 +80,14 @@ def _measure(design: Design, n_clusters: int, children: Ints, parents: Ints) -> 
     """Each set's typical seconds, from timings of the loops, and the size of its warm start."""
     seconds, sizes = np.empty(len(children)), np.zeros(len(children), np.int64)
     for s, child in enumerate(children):
-        p, k = len(columns_of(design, parents[s])), count_variances(design, child)
-        if design.kind[child] == GAUSSIAN:
+        p, traits = len(columns_of(design, parents[s])), traits_of(design, child)
+        k = traits.n_predictors
+        if traits.least_squares:
             seconds[s] = 1e-9 * (5000 + p * p * 200 + n_clusters * (15 + p * p))
             continue
-        sizes[s], rows = k * p + equations_of(design, child), design.weight.size
+        sizes[s], rows = k * p + count_variances(traits), design.weight.size
         fitted = min(count_cluster_cells(design, n_clusters, child, parents[s]) or rows, rows)
-        effort = equations_of(design, child) * (1 + k * p * (p + 10) / 150)
+        effort = count_variances(traits) * (1 + k * p * (p + 10) / 150)
         seconds[s] = 1e-9 * (3 * rows + effort * (20000 + 60 * fitted + 200 * k * n_clusters))
     return seconds, sizes
 
@@ -90,9 +97,10 @@ def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, f
     for s, child in enumerate(batch.children):
         every = columns_of(design, batch.parents[s])
         kept = independent_columns(design.root, every, np.int64(-1))[0]
-        k, gaussian = count_variances(design, child), design.kind[child] == GAUSSIAN
-        fits.df[s] = k * len(kept) + equations_of(design, child) + gaussian
-        fits.flags[s] = COLLINEAR * (len(kept) < len(every))
+        traits = traits_of(design, child)
+        k, gaussian = traits.n_predictors, traits.least_squares
+        fits.df[s] = count_parameters(traits, len(kept)) + k
+        fits.flags[s] = flag_if(COLLINEAR, len(kept) < len(every))
         if fits.df[s] >= design.n:
             fits.flags[s] |= TOO_FEW_ROWS
             continue
@@ -114,7 +122,7 @@ def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, f
         elif is_separated(design, problem, columns, x, information):
             fits.flags[s] |= SEPARATED
         fits.value[s] = value + problem.constant
-        fits.flags[s] |= FAILED * np.isnan(value)
+        fits.flags[s] |= flag_if(FAILED, np.isnan(value))
 
 
 @kernel
@@ -132,7 +140,7 @@ def is_separated(
 ) -> bool:
     """Whether a coefficient has run off to where no row informs it, or the clusters' odds have."""
     k, p = len(problem.modes), len(columns)
-    if problem.model.kind == GAUSSIAN:
+    if problem.model.traits.least_squares:
         return False
     products = np.empty((p, p))
     for j in range(p):
@@ -140,7 +148,8 @@ def is_separated(
             products[j, m] = dot(design.root[columns[j]], design.root[columns[m]]) / design.n
     plain, weighted, found = factor_of(products, p), factor_of(information, k * p), False
     for u in range(k * p):
-        found |= weighted[u, u] < 0.01 * plain[u % p, u % p]
-    for a in range(k * (problem.model.kind == CATEGORICAL)):
-        found |= problem.units[a] * np.expm1(x[k * p + a]) > 100
+        found |= weighted[u, u] < _UNINFORMED * plain[u % p, u % p]
+    if problem.model.traits.log_odds:
+        for a in range(k):
+            found |= problem.units[a] * np.expm1(x[k * p + a]) > _RUNAWAY_VARIANCE
     return found

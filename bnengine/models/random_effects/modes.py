@@ -9,8 +9,8 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
-from bnengine.families.kernels.rows import log1p, pair
-from bnengine.models.linalg import add_multiple, assign, dot
+from bnengine.families.kernels.vector_math import log1p, pair
+from bnengine.models.linalg import add_multiple, add_product, assign, dot
 
 
 @kernel
@@ -23,18 +23,12 @@ def sum_by_cluster(starts: Ints, values: Floats, totals: Floats) -> None:
 
 
 @kernel
-def spread(starts: Ints, base: Floats, factor: float, values: Floats, rows: Floats) -> None:
+def add_by_cluster(starts: Ints, base: Floats, factor: float, values: Floats, rows: Floats) -> None:
     """Each row gets its `base` plus a multiple of its cluster's value."""
     for c in range(len(values)):
         value = factor * values[c]
         for i in range(starts[c], starts[c + 1]):
             rows[i] = base[i] + value
-
-
-@kernel
-def add_product(target: Floats, factor: float, first: Floats, second: Floats) -> None:
-    for i in range(len(target)):
-        target[i] += factor * first[i] * second[i]
 
 
 @kernel
@@ -51,7 +45,7 @@ def invert(variances: Floats, summed: Floats, inverse: Floats) -> float:
     k, total, line = len(variances), 0.0, np.empty(summed.shape[1])
     for a in range(k):
         for b in range(k):
-            inverse[a, b][:] = 1.0 * (a == b)
+            inverse[a, b][:] = 1.0 if a == b else 0.0
             add_multiple(inverse[a, b], variances[a], summed[pair(a, b)])
     for pivot in range(k):
         for c in range(len(line)):
@@ -81,21 +75,21 @@ def step_modes(
 ) -> tuple[float, float]:
     """Take a Newton step in b. Returns what it gains less the old penalty, and the error left."""
     k, n_clusters = scaled.shape
-    slope, reach = np.empty((k, n_clusters)), np.zeros(n_clusters)
+    gradient, length = np.empty((k, n_clusters)), np.zeros(n_clusters)
     gain = error = 0.0
     for a in range(k):
-        sum_by_cluster(starts, residual[a], slope[a])
-        add_multiple(slope[a], -1.0, scaled[a])
+        sum_by_cluster(starts, residual[a], gradient[a])
+        add_multiple(gradient[a], -1.0, scaled[a])
     for a in range(k):
-        times_transpose(inverse, slope, a, step[a])
-        gain += variances[a] * (dot(step[a], slope[a]) - dot(scaled[a], scaled[a])) / 2
+        times_transpose(inverse, gradient, a, step[a])
+        gain += variances[a] * (dot(step[a], gradient[a]) - dot(scaled[a], scaled[a])) / 2
         curvature = summed[pair(a, a)]
         for c in range(n_clusters):
-            reach[c] += abs(variances[a] * step[a, c])
+            length[c] += abs(variances[a] * step[a, c])
             error += (variances[a] * step[a, c]) ** 2 * (1 + curvature[c])
     for c in range(n_clusters):
         # No curvature changes faster than exp(step), so a step shortened like this always gains.
-        reach[c] = log1p(reach[c]) / reach[c] if reach[c] > 0.5 else 1.0
+        length[c] = log1p(length[c]) / length[c] if length[c] > 0.5 else 1.0
     for a in range(k):
-        add_product(scaled[a], 1.0, reach, step[a])
+        add_product(scaled[a], 1.0, length, step[a])
     return gain, error

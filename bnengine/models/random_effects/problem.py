@@ -1,8 +1,8 @@
 """One node with a random intercept, laid out for the kernels.
 
 The parameters `x` are the coefficients, equation after equation; then each equation's variance (for
-a Gaussian node, its ratio to the residual variance); then a negative binomial's 1/θ. These last are
-on the scale of `climb.py`: `unit * expm1(x)`.
+a Gaussian node, its ratio to the residual variance); then any dispersion, such as 1/θ. These last
+are on the scale of `quasi_newton.py`: `unit * expm1(x)`.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,14 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
-from bnengine.families.kernels.rows import CATEGORICAL, GAUSSIAN, NEGATIVE_BINOMIAL, pair
-from bnengine.models.glm.design import Design, make_design
+from bnengine.families.base import Traits
+from bnengine.families.kernels.vector_math import pair
+from bnengine.models.glm.design import Design, make_design, traits_of
 from bnengine.models.glm.merging import merged, possible_cells
 from bnengine.models.glm.prior import coefficient_prior
-from bnengine.models.glm.regression import Regression, equations_of, tally_of
-from bnengine.models.linalg import dot
-from bnengine.models.tables.numerics import root_of
+from bnengine.models.glm.regression import Regression, tally_of
+from bnengine.models.linalg import root_of
+from bnengine.terms import Term
 
 _MAX_CELLS = 1 << 16
 
@@ -53,21 +54,26 @@ class ClusteredRegression(NamedTuple):
     working: Floats
 
 
-def clustered_design(data: Dataset, nodes: Sequence[str]) -> tuple[Design, Clusters]:
+def clustered_design(
+    data: Dataset, nodes: Sequence[str], further: Sequence[Term] = (), always: Sequence[Term] = ()
+) -> tuple[Design, Clusters]:
     """The Design has one block, sorted by cluster, with the clusters' numbers as its last line.
 
     They descend, as they do once rows are merged, so that the padding belongs to cluster 0.
     """
     assert data.clusters is not None
     order = np.argsort(-data.clusters, kind="stable")
-    design = make_design(data, nodes, order)
+    design = make_design(data, nodes, further, always, order)
     numbers, weight = data.clusters[order], design.weight.reshape(1, -1)
     x = np.zeros((1, design.x.shape[1] + 1, weight.size))
     x[0, :-1].reshape(-1, *design.weight.shape)[:] = design.x.transpose(1, 0, 2)
     x[0, -1, : len(order)] = numbers
 
-    gaussian = (design.kind == GAUSSIAN).any()
-    columns, weights = x[0, : len(design.root) * gaussian, : len(order)], weight[0, : len(order)]
+    needed = any(traits_of(design, child).least_squares for child in range(len(nodes)))
+    columns, weights = (
+        x[0, : len(design.root) if needed else 0, : len(order)],
+        weight[0, : len(order)],
+    )
     starts = np.flatnonzero(np.diff(numbers, prepend=-1))
     sizes = np.add.reduceat(weights, starts)
     means = np.add.reduceat(columns * weights, starts, axis=1) / sizes
@@ -76,14 +82,15 @@ def clustered_design(data: Dataset, nodes: Sequence[str]) -> tuple[Design, Clust
 
 
 @kernel
-def count_variances(design: Design, child: int) -> int:
-    return 1 if design.kind[child] == NEGATIVE_BINOMIAL else equations_of(design, child)
+def count_variances(traits: Traits) -> int:
+    """A Gaussian node's own variance is profiled out; other ancillaries count as variances."""
+    return traits.n_predictors + (0 if traits.least_squares else traits.n_ancillary)
 
 
 @kernel
 def count_cluster_cells(design: Design, n_clusters: int, child: int, parents: Ints) -> int:
     """The number of configurations of cluster and parents, or 0 where merging would not pay."""
-    cells = n_clusters * (design.kind[child] != GAUSSIAN) * possible_cells(design, child, parents)
+    cells = n_clusters * possible_cells(design, child, parents)
     return int(cells) if cells <= min(_MAX_CELLS, 2 * design.weight.size) else 0
 
 
@@ -91,11 +98,12 @@ def count_cluster_cells(design: Design, n_clusters: int, child: int, parents: In
 def problem_of(
     design: Design, clusters: Clusters, child: int, parents: Ints, columns: Ints, bayesian: bool
 ) -> ClusteredRegression:
-    kind, variances, p = design.kind[child], count_variances(design, child), len(columns)
+    traits, p = traits_of(design, child), len(columns)
+    k = traits.n_predictors
     n_clusters = len(clusters.sizes)
-    prior, constant = coefficient_prior(design, columns, variances, p if bayesian else 0)
+    prior, constant = coefficient_prior(design, columns, k, p if bayesian else 0)
     constant += design.constant[child]
-    if kind == GAUSSIAN and not bayesian:
+    if traits.least_squares and not bayesian:
         constant -= design.n * np.log(design.scale[design.first[child]])
     tally = tally_of(design, child)
 
@@ -114,20 +122,20 @@ def problem_of(
         columns, numbers, response = lines[:p], x[0, p], p + 1
 
     starts, cluster = np.zeros(n_clusters + 1, np.uint64), 1
-    units = np.full(equations_of(design, child), n_clusters / design.n)
-    if kind != GAUSSIAN:
+    if not traits.least_squares:
         for i in range(1, len(numbers)):
-            starts[cluster] = i
-            cluster += numbers[i] != numbers[i - 1]
+            if numbers[i] != numbers[i - 1]:
+                starts[cluster] = i
+                cluster += 1
         starts[-1] = len(numbers)
-        for a in range(variances):
-            mean = dot(weight[0], x[0, response + a]) / design.n
-            units[a] /= mean * (1 - mean) if kind == CATEGORICAL else mean
-            units[variances:] = 1 / mean
-    model = Regression(kind, len(units), x, weight, columns, response, design.extent, tally)
-    modes, working = np.zeros((variances, n_clusters)), np.zeros((variances, n_clusters))
-    summed = np.zeros((pair(variances, 0), n_clusters))
-    coupling = np.zeros((variances * p, variances, n_clusters))
+    units = np.empty(count_variances(traits))
+    for u in range(len(units)):
+        units[u] = (n_clusters / design.n if u < k else 1.0) / design.information[child, u]
+    start = design.start[child]
+    model = Regression(traits, x, weight, columns, response, design.extent, start, tally)
+    modes, working = np.zeros((k, n_clusters)), np.zeros((k, n_clusters))
+    summed = np.zeros((pair(k, 0), n_clusters))
+    coupling = np.zeros((k * p, k, n_clusters))
     return ClusteredRegression(
         model, clusters, starts, units, prior, constant, modes, summed, coupling, working
     )

@@ -10,7 +10,7 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
-from bnengine.models.base import COLLINEAR, PERFECT, Batch, Fits, Model
+from bnengine.models.base import COLLINEAR, PERFECT, Batch, Fits, Model, flag_if
 from bnengine.models.linalg import cholesky, dot, independent_columns, log_determinant
 from bnengine.models.tables.numerics import Numerics
 
@@ -42,14 +42,16 @@ def _fit_all(
     for index, child in enumerate(children):
         size = 0
         for parent in parents[index]:
-            family[size] = parent
-            size += parent >= 0
+            if parent >= 0:
+                family[size] = parent
+                size += 1
         family[size] = child
         # The prior mean is the sample mean, so the posterior scatter has no term for their gap.
         scatter = np.empty((size + 1, size + 1))
         for i in range(size + 1):
             for j in range(i + 1):
-                scatter[i, j] = dot(root[family[i]], root[family[j]]) + prior_scatter * (i == j)
+                scatter[i, j] = dot(root[family[i]], root[family[j]])
+            scatter[i, i] += prior_scatter
         cholesky(scatter)
         degrees = iss_w - len(root) + size + 1
         value = constant + math.lgamma((n + degrees) / 2) - math.lgamma(degrees / 2)
@@ -57,4 +59,4 @@ def _fit_all(
         fits.value[index] = value - (n + degrees - 1) * math.log(scatter[size, size])
         kept, squares = independent_columns(root, family[:size], np.int64(child))
         fits.df[index] = len(kept) + 2
-        fits.flags[index] = COLLINEAR * (len(kept) < size) | PERFECT * (squares == 0)
+        fits.flags[index] = flag_if(COLLINEAR, len(kept) < size) | flag_if(PERFECT, squares == 0)

@@ -7,7 +7,16 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
-from bnengine.models.base import BOUNDED, NOT_ALLOWED, TOO_FEW_ROWS, UNOBSERVED, Batch, Fits, Model
+from bnengine.models.base import (
+    BOUNDED,
+    NOT_ALLOWED,
+    TOO_FEW_ROWS,
+    UNOBSERVED,
+    Batch,
+    Fits,
+    Model,
+    flag_if,
+)
 from bnengine.models.tables.counting import MOST_CELLS_BY_BITS, Factors, tabulate
 
 # What the imaginary sample of a Dirichlet prior is spread over.
@@ -124,7 +133,7 @@ def _fit_tables(
                 position -= 1
             family[position] = child
             fits.value[index] = _sum_n_log_n(factors, family[: size + 1], choose, sums)[0] - given
-            fits.flags[index] = UNOBSERVED * (observed < possible)
+            fits.flags[index] = flag_if(UNOBSERVED, observed < possible)
 
 
 @kernel
@@ -166,7 +175,8 @@ def _fit_dirichlet(
             last_owner = max(last_owner, owner)
         totals = np.zeros(last_owner + 1)
         for cell, owner in enumerate(owners):
-            observed += totals[owner] == 0
+            if totals[owner] == 0:
+                observed += 1
             totals[owner] += counts[cell]
         cells = (possible * levels, float(observed * levels), 1.0)[spread]
         marginals = np.zeros((len(sizes), len(totals)))
@@ -182,7 +192,7 @@ def _fit_dirichlet(
                     )
         fits.value[index] = _sum_log_means(marginals)
         fits.df[index] = possible * (levels - 1)
-        fits.flags[index] = UNOBSERVED * (observed < possible)
+        fits.flags[index] = flag_if(UNOBSERVED, observed < possible)
 
 
 @kernel

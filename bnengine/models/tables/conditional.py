@@ -7,11 +7,11 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
-from bnengine.models.base import COLLINEAR, PERFECT, TOO_FEW_ROWS, UNOBSERVED, Batch, Fits
-from bnengine.models.linalg import independent_columns
+from bnengine.models.base import COLLINEAR, PERFECT, TOO_FEW_ROWS, UNOBSERVED, Batch, Fits, flag_if
+from bnengine.models.linalg import independent_columns, normal_loglik
 from bnengine.models.tables.categorical import TableModel
 from bnengine.models.tables.counting import Factors, configurations
-from bnengine.models.tables.numerics import Numerics, normal_loglik, unexplained
+from bnengine.models.tables.numerics import Numerics, unexplained
 
 
 class ConditionalModel(TableModel):
@@ -63,7 +63,7 @@ def split(
     for position, line in enumerate(kept):
         numeric[position] = line
     numeric[len(kept)] = numerics.lines[child]
-    flags = COLLINEAR * (len(kept) < n_numeric) | PERFECT * (squares == 0)
+    flags = flag_if(COLLINEAR, len(kept) < n_numeric) | flag_if(PERFECT, squares == 0)
     return categorical[:n_categorical], numeric[: len(kept) + 1], squares, flags
 
 
@@ -116,4 +116,4 @@ def _fit_each(
                 return 0.0, PERFECT
             loglik += normal_loglik(rows, residual)
             observed += 1
-    return loglik, UNOBSERVED * (observed < possible)
+    return loglik, flag_if(UNOBSERVED, observed < possible)

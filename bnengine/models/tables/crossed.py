@@ -12,12 +12,12 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
-from bnengine.models.base import FAILED, PERFECT, TOO_FEW_ROWS, UNSCORABLE, Fits
-from bnengine.models.linalg import add_multiple, assign
-from bnengine.models.quasi_newton import TOLERANCE, advance, begin, summit
+from bnengine.models.base import FAILED, PERFECT, TOO_FEW_ROWS, UNSCORABLE, Fits, flag_if
+from bnengine.models.linalg import add_multiple, assign, normal_loglik
+from bnengine.models.quasi_newton import TOLERANCE, advance, begin, maximum
 from bnengine.models.tables.conditional import ConditionalModel, split
 from bnengine.models.tables.counting import Factors
-from bnengine.models.tables.numerics import Numerics, normal_loglik, unexplained
+from bnengine.models.tables.numerics import Numerics, unexplained
 
 _ROWS_AT_ONCE = 4096
 
@@ -76,7 +76,7 @@ def _fit_all(
                 flags |= PERFECT
             else:
                 value = _maximise(own, owners, rows, reml)
-                flags |= FAILED * math.isnan(value)
+                flags |= flag_if(FAILED, math.isnan(value))
             if reml:  # The restricted likelihood integrates over the slopes, in the data's units.
                 rows -= len(numeric)
                 for line in numeric[:-1]:
@@ -118,12 +118,12 @@ def _maximise(products: Floats, owners: Ints, rows: float, reml: bool) -> float:
     for ratio in (0.0, 1.0):
         for k in range(size):
             x[k] = math.log1p(ratio / units[k])
-        climb, going = begin(size, 0, TOLERANCE), True
+        ascent, going = begin(size, 0, TOLERANCE), True
         while going:
             value = _profile(products, owners, rows, reml, units, x, gradient, information)
-            going = advance(climb, x, value, gradient, information)
-        if math.isnan(best) or summit(climb) > best:
-            best = summit(climb)
+            going = advance(ascent, x, value, gradient, information)
+        if math.isnan(best) or maximum(ascent) > best:
+            best = maximum(ascent)
     return best
 
 
@@ -151,7 +151,8 @@ def _profile(
     for column in range(n_levels, last):
         pivot = _absorb(products, column, 0.0)
         log_determinant += math.log(pivot) if reml else 0.0
-    rows -= (last - n_levels) * reml
+    if reml:
+        rows -= last - n_levels
     residual = products[last, last]
     information[:] = 0.0
     for i, owner in enumerate(owners):

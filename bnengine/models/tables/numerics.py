@@ -1,6 +1,5 @@
 """The numeric variables of the conditional Gaussian scores, and least squares on their sums."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.column import Column
+from bnengine.models.linalg import root_of
 
 # Cross-products keep only half the digits of a QR factor.
 _ROUNDING = 1e-12
@@ -34,17 +34,6 @@ class Numerics(NamedTuple):
         scales = np.sqrt(np.average(values**2, axis=1, weights=weights))
         values /= scales[:, None]
         return cls(values, np.cumsum(numeric) - 1, scales, root_of(values, weights))
-
-
-def root_of(lines: Floats, weights: Floats) -> Floats:
-    """Short lines with the same cross-products as these have under the weights."""
-    return np.asarray(np.linalg.qr((lines * np.sqrt(weights)).T, mode="r")).T.copy()
-
-
-@kernel
-def normal_loglik(rows: float, squares: float) -> float:
-    """At the variance that maximises it."""
-    return -rows / 2 * (math.log(2 * math.pi * squares / rows) + 1)
 
 
 @kernel

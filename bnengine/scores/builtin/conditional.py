@@ -1,5 +1,7 @@
 """The scores of bnlearn's classic model, and of its partially pooled variant."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from bnengine.arrays import Bools
@@ -8,10 +10,12 @@ from bnengine.errors import listing
 from bnengine.families import FAMILIES
 from bnengine.models.tables.conditional import ConditionalModel
 from bnengine.models.tables.crossed import MixedModel
-from bnengine.scores.base import Recipe
+from bnengine.scores.base import Description, Recipe
 from bnengine.scores.criteria import Criterion
 
 CONDITIONAL = Recipe(ConditionalModel)
+_TABLES = "each categorical variable has a probability table given its parents"
+DISCRETE = f"a discrete Bayesian network, in which {_TABLES}"
 
 
 def table_refusal(name: str, data: Dataset, instead: str) -> str | None:
@@ -34,6 +38,19 @@ class Conditional(Criterion):
     def recipe(self, data: Dataset) -> Recipe:
         return CONDITIONAL
 
+    def describe(self, families: Collection[str]) -> Description:
+        criterion = super().describe(families)
+        if all(FAMILIES[family].categorical for family in families):
+            return criterion._replace(network=DISCRETE, bnlearn_model=True)
+        return self._with_gaussians(criterion)
+
+    def _with_gaussians(self, criterion: Description) -> Description:
+        network = (
+            f"a conditional Gaussian Bayesian network, in which {_TABLES}, and each Gaussian one a "
+            "linear regression for each configuration of its categorical parents"
+        )
+        return criterion._replace(network=network, network_source="cg", bnlearn_model=True)
+
     def refusal(self, data: Dataset) -> str | None:
         if counts := [node for node, family in data.families.items() if FAMILIES[family].count]:
             return (
@@ -50,17 +67,23 @@ class Conditional(Criterion):
 class Mixed(Conditional):
     suffix = "mixed"
     detail = "Full probability tables; a Gaussian node's categorical parents are random intercepts."
+    restricted = False
 
     def recipe(self, data: Dataset) -> Recipe:
-        return Recipe(MixedModel, (False,))
+        return Recipe(MixedModel, (self.restricted,))
+
+    def _with_gaussians(self, criterion: Description) -> Description:
+        likelihood = "restricted maximum likelihood" if self.restricted else "maximum likelihood"
+        return criterion._replace(
+            network=f"a Bayesian network in which {_TABLES}, and each Gaussian one a linear mixed "
+            f"model with a random intercept for each categorical parent, fitted by {likelihood}"
+        )
 
 
-class RestrictedMixed(Conditional):
+class RestrictedMixed(Mixed):
     suffix = "mixed-reml"
     detail = "As the mixed scores, but by REML, so the units of numeric parents matter."
-
-    def recipe(self, data: Dataset) -> Recipe:
-        return Recipe(MixedModel, (True,))
+    restricted = True
 
 
 SCORES = (*Conditional.all(), *Mixed.all(), *RestrictedMixed.all())

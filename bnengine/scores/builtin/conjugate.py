@@ -1,16 +1,17 @@
 """Exact marginal likelihoods: Dirichlet priors for tables, normal-Wishart for Gaussians."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
+from bnengine.families import FAMILIES
 from bnengine.models.tables.bge import BgeModel
 from bnengine.models.tables.categorical import ALL_CELLS, EACH_CELL, OBSERVED_CELLS, DirichletModel
-from bnengine.scores.base import Option, Recipe, Score
-from bnengine.scores.builtin.conditional import CONDITIONAL, table_refusal
+from bnengine.scores.base import Description, Option, Recipe, Score
+from bnengine.scores.builtin.conditional import CONDITIONAL, DISCRETE, table_refusal
 
 # Beyond these, differences of log-gamma functions lose the digits that tell parent sets apart.
 _SMALLEST, _LARGEST = 1e-12, 1e8
@@ -44,6 +45,14 @@ class Conjugate(Score):
 
 
 class Dirichlet(Conjugate):
+    title: ClassVar[str]
+    in_bnlearn: ClassVar[str]
+
+    def describe(self, families: Collection[str]) -> Description:
+        return Description(
+            self.title, DISCRETE, self.name, bnlearn=self.in_bnlearn, bnlearn_model=True
+        )
+
     def refusal(self, data: Dataset) -> str | None:
         if numeric := [node for node in data.nodes if not data.columns[node].levels]:
             return (
@@ -56,7 +65,8 @@ class Dirichlet(Conjugate):
 class BDeu(Dirichlet):
     iss: float = 1.0
 
-    name = "bdeu"
+    name, in_bnlearn = "bdeu", "bde"
+    title = "the Bayesian Dirichlet equivalent uniform (BDeu) score"
     summary = "Probability tables with an imaginary sample (iss) spread over all their cells."
 
     def recipe(self, data: Dataset) -> Recipe:
@@ -64,7 +74,8 @@ class BDeu(Dirichlet):
 
 
 class BDs(BDeu):
-    name = "bds"
+    name = in_bnlearn = "bds"
+    title = "the Bayesian Dirichlet sparse (BDs) score"
     summary = "As bdeu, but over the observed parent configurations only: better for sparse tables."
 
     def recipe(self, data: Dataset) -> Recipe:
@@ -75,7 +86,8 @@ class BDs(BDeu):
 class BDla(BDeu):
     n_sizes: int = 5
 
-    name = "bdla"
+    name = in_bnlearn = "bdla"
+    title = "the locally averaged Bayesian Dirichlet score"
     summary = "bdeu averaged over n_sizes imaginary samples around iss, each twice the one before."
 
     def __post_init__(self) -> None:
@@ -91,7 +103,8 @@ class BDla(BDeu):
 
 
 class K2(Dirichlet):
-    name = "k2"
+    name = in_bnlearn = "k2"
+    title = "the K2 score"
     summary = "Probability tables with one imaginary row in each cell; equivalent networks differ."
 
     def recipe(self, data: Dataset) -> Recipe:
@@ -109,8 +122,17 @@ class BGe(Conjugate):
     def recipe(self, data: Dataset) -> Recipe:
         return Recipe(BgeModel, (self.iss_mu, self.iss_w or len(data.nodes) + 2))
 
+    def describe(self, families: Collection[str]) -> Description:
+        return Description(
+            "the Bayesian Gaussian equivalent (BGe) score",
+            "a Gaussian Bayesian network: each variable is linear in its parents",
+            criterion_source="bge",
+            bnlearn="bge",
+            bnlearn_model=True,
+        )
+
     def refusal(self, data: Dataset) -> str | None:
-        if others := [node for node, family in data.families.items() if family != "gaussian"]:
+        if others := [n for n, one in data.families.items() if not FAMILIES[one].least_squares]:
             return f"bge needs Gaussian nodes only, unlike {listing(others)}; use bayes."
         if data.group:
             return "bge has no random intercept for the cluster; use bayes."

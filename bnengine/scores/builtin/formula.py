@@ -3,7 +3,7 @@
 import ast
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,8 @@ from simpleeval import InvalidExpression, SimpleEval
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
-from bnengine.scores.base import Option, Recipe, Score
-from bnengine.scores.builtin.additive import MAXIMUM_LIKELIHOOD
+from bnengine.scores.base import Description, Option, Recipe, Score
+from bnengine.scores.builtin.additive import MAXIMUM_LIKELIHOOD, on_additive_model
 
 NAMES = ("loglik", "parameters", "rows", "nodes", "parents")
 _FUNCTIONS = {
@@ -47,12 +47,16 @@ class Formula(Score):
     def recipe(self, data: Dataset) -> Recipe:
         return MAXIMUM_LIKELIHOOD
 
+    def describe(self, families: Collection[str]) -> Description:
+        return on_additive_model(Description("a formula of the authors' own"), families)
+
     def penalty(self, data: Dataset) -> None:
         return None
 
     def finish(self, data: Dataset, value: Floats, df: Floats, n_parents: Ints) -> Floats:
         scores = self._evaluate(value, df, data.n_rows, len(data.nodes), n_parents)
-        for s in np.flatnonzero(~(scores < np.inf)):
+        if (wrong := ~(scores < np.inf)).any():
+            s = wrong.argmax()
             raise InputError(
                 f"The formula gives {scores[s]} for a model with {n_parents[s]} parents and "
                 f"{df[s]:.0f} parameters. Look for a division by zero, or the log or root of a "

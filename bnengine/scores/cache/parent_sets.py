@@ -66,8 +66,9 @@ def extended(
                 new_children[count], new_last[count], place = child, added, 0
                 for position in range(sizes[s]):
                     parent = parents[s, position]
-                    new_parents[count, position + (parent > added)] = parent
-                    place += parent < added
+                    if parent < added:
+                        place += 1
+                    new_parents[count, position if parent < added else position + 1] = parent
                 new_parents[count, place] = added
                 count += 1
     return new_children, new_parents, new_last

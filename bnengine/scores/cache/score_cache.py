@@ -82,7 +82,8 @@ class ScoreCache:
         self.data.refuse_set_aside(constraints.names())
         allowed, required, limits = constraints.space(self.nodes)
         allowed &= self.scorer.allowed(self.data)
-        for child, parent in np.argwhere(required & ~allowed):
+        if (required & ~allowed).any():
+            child, parent = np.argwhere(required & ~allowed)[0]
             raise InputError(
                 f"The arc {arrows([self.nodes[parent], self.nodes[child]])} is required, but under "
                 f"{self.scorer.name} a categorical node can have only categorical parents. "

@@ -16,7 +16,6 @@ from bnengine.work import CORES, Progress, in_parallel
 PENDING = 1 << 30
 """The flag of a set that has a number but no fit yet, as after a cancelled run."""
 
-_LISTED = 1 << 29
 _LONGEST_CALL = 0.03
 _SHORTEST_CALL = 0.0004
 
@@ -30,6 +29,7 @@ class FitStore:
         self.lock = threading.RLock()
         self.fits = Fits.zeros(0)
         self._state_at = np.zeros(0, np.int64)
+        self._listed_at = np.zeros(0, np.int32)
         self._states = np.zeros(0)
         self._states_used = 0
 
@@ -50,7 +50,7 @@ class FitStore:
         """Fit what is missing, or bound it as `Batch` allows, and return the sets' numbers."""
         numbers = self.index.add(children, parents)
         self._make_room()
-        todo = _missing(self.fits, numbers, floor, price)
+        todo = _missing(self.fits, numbers, floor, price, self._listed_at)
         if not len(todo):
             return numbers
         children, parents, floor, own = children[todo], parents[todo], floor[todo], numbers[todo]
@@ -76,6 +76,7 @@ class FitStore:
             self.fits = Fits._make(map(np.append, self.fits, Fits.zeros(extra)))
             self.fits.flags[used:] = PENDING
             self._state_at = np.concatenate([self._state_at, np.full(extra, -1)])
+            self._listed_at = np.full(used + extra, -1, np.int32)
 
     def _starts(self, children: Ints, parents: Ints, own: Ints) -> tuple[Ints, Ints]:
         """Give each set room for its state, and find the state that it should start from."""
@@ -102,25 +103,23 @@ def _split(seconds: Floats) -> list[slice]:
 
 
 @kernel
-def _missing(fits: Fits, numbers: Ints, floor: Floats, price: float) -> Ints:
+def _missing(fits: Fits, numbers: Ints, floor: Floats, price: float, listed_at: Ints) -> Ints:
     """Positions of the sets that need work, each set once. They are left PENDING.
 
-    A repeated set takes the lowest of its floors. While it is listed, its df holds its place.
+    A repeated set takes the lowest of its floors. `listed_at` is all -1, before and after.
     """
     todo, count = np.empty(len(numbers), np.int64), 0
     for s, number in enumerate(numbers):
-        flags = fits.flags[number]
-        if flags & _LISTED:
-            place = int(fits.df[number])
+        flags, place = fits.flags[number], listed_at[number]
+        if place >= 0:
             todo[place] = s if floor[s] < floor[todo[place]] else todo[place]
         elif flags & PENDING or (
             flags & BOUNDED and fits.value[number] - price * fits.df[number] > floor[s]
         ):
-            fits.flags[number], fits.df[number] = PENDING | _LISTED, count
-            todo[count] = s
+            fits.flags[number], listed_at[number], todo[count] = PENDING, count, s
             count += 1
     for s in todo[:count]:
-        fits.flags[numbers[s]] = PENDING
+        listed_at[numbers[s]] = -1
     return todo[:count]
 
 

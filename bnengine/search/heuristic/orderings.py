@@ -110,7 +110,8 @@ def _value_places(
     filled = size
     for row in range(starts[node], starts[node + 1]):
         last = last_place(parents, row, places)
-        while filled > last + (last < home):
+        earliest = last + 1 if last < home else last
+        while filled > earliest:
             filled -= 1
             values[filled] = scores[row]
         if filled == 0:
@@ -130,7 +131,7 @@ def _value_places(
                 row += 1
             loss = with_node - scores[row] if row < end else np.inf
             if loss > 0:
-                for place in range(own + (own < home), size):
+                for place in range(own + 1 if own < home else own, size):
                     values[place] -= loss
     places[node] = home
 

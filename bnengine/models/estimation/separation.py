@@ -12,7 +12,8 @@ from scipy.optimize import linprog
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.column import Column
 from bnengine.families import FAMILIES
-from bnengine.inference.terms import Basis
+from bnengine.families.base import Margins
+from bnengine.models.estimation.basis import Basis
 from bnengine.work import Progress, silent
 
 # Margins are of the order of 1, and the solver keeps its constraints to within 1e-10.
@@ -21,9 +22,10 @@ _ZERO = 1e-8
 
 def diverging(response: Column, basis: Basis, progress: Progress = silent) -> Bools:
     """Which coefficients, shaped (equations, terms), have no finite estimate."""
-    if not response.levels and not FAMILIES[response.family].count:
+    rules = FAMILIES[response.family].margins(response.response())
+    if rules is None:
         return np.zeros((1, len(basis.to_units)), bool)
-    margins = _Margins(response, basis.design)
+    margins = _Margins(rules, basis.design)
     tight = np.ones(margins.shape, bool)
     while (opened := margins.open_some(tight, progress)).any():
         tight &= ~opened
@@ -38,16 +40,9 @@ def diverging(response: Column, basis: Basis, progress: Progress = silent) -> Bo
 class _Margins:
     """The linear map from coefficients to margins, which is too large to hold as a matrix."""
 
-    def __init__(self, response: Column, design: Floats) -> None:
+    def __init__(self, rules: Margins, design: Floats) -> None:
         self.rows = design / np.linalg.norm(design, axis=1, keepdims=True)
-        if response.levels:
-            logits = np.eye(len(response.levels))[:, 1:]
-            self.contrasts = logits[:, None] - logits
-            self.kinds = response.codes
-        else:
-            # The mean of a zero may fall, and the mean of any other count must stay as it is.
-            self.contrasts = np.array([[[-1.0], [0.0]], [[-1.0], [1.0]]])
-            self.kinds = (response.values > 0).astype(np.intp)
+        self.kinds, self.contrasts = rules
         self.shape = len(design), self.contrasts.shape[1]
         self.coefficient_shape = self.contrasts.shape[2], design.shape[1]
         self.members = [np.flatnonzero(self.kinds == kind) for kind in range(len(self.contrasts))]

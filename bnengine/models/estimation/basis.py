@@ -1,4 +1,4 @@
-"""The columns of a node's regression: their names, their values, and which can be told apart."""
+"""The columns of a node's regression, and which can be told apart."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,19 +7,12 @@ import numpy as np
 
 from bnengine.arrays import Bools, Floats
 from bnengine.data.dataset import Dataset
-
-INTERCEPT = "(Intercept)"
-
-
-def term_names(data: Dataset, predictors: Sequence[str]) -> list[tuple[str, str | None]]:
-    """(variable, level) for each column of the design; a number has no level."""
-    levels = [(name, data.columns[name].levels[1:] or (None,)) for name in predictors]
-    return [(INTERCEPT, None), *((name, level) for name, own in levels for level in own)]
+from bnengine.terms import Term
 
 
-def design_matrix(data: Dataset, predictors: Sequence[str]) -> Floats:
-    columns = (data.columns[name].design() for name in predictors)
-    return np.column_stack([np.ones(data.n_stored), *columns])
+def design_matrix(data: Dataset, terms: Sequence[Term]) -> Floats:
+    values = {name: column.values for name, column in data.columns.items()}
+    return np.column_stack([np.ones(data.n_stored), *(term.columns(values) for term in terms)])
 
 
 class Basis(NamedTuple):

@@ -1,0 +1,1 @@
+"""One node fitted for its own sake: coefficients, their uncertainty, and predictions."""

@@ -1,0 +1,127 @@
+"""A node's model as estimated, with its uncertainty."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.arrays import Bools, Floats
+from bnengine.data.column import Column
+from bnengine.data.dataset import Dataset
+from bnengine.families import FAMILIES
+from bnengine.families.base import Family, Response
+from bnengine.models.estimation.node_model import NodeModel
+
+
+class Contrast(NamedTuple):
+    """On the scale of the link, shaped (predictors, comparisons)."""
+
+    estimate: Floats
+    std_error: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FittedNode:
+    """The masks are shaped like the model's coefficients, and the rest follow them flattened.
+
+    Attributes:
+        model: its parents begin with the adjustment variables; a dropped coefficient is 0.
+        covariance: of the coefficients, then of any ancillary parameters not taken as known.
+        method: "ml", "bayes", "firth", or "padded" where added observations stand in for the
+            penalty, because the model has none of its own.
+        collinear: coefficients that the data cannot tell from others.
+        separated: coefficients that have no finite maximum-likelihood estimate.
+        df: degrees of freedom of the t distribution behind the intervals; inf for the normal.
+        inflation: what relative weights multiplied each variance by, where no sandwich is used.
+        group_effects: the clusters' estimated intercepts, shaped (clusters, equations).
+    """
+
+    node: str
+    model: NodeModel
+    covariance: Floats
+    method: str
+    collinear: Bools
+    separated: Bools
+    converged: bool = True
+    df: float = np.inf
+    inflation: Floats | float = 1.0
+    group_effects: Floats | None = None
+
+    @property
+    def estimable(self) -> Bools:
+        return ~(self.collinear | (self.separated & (self.method == "ml")))
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.model.family]
+
+    def response(self, data: Dataset) -> Response:
+        return data.columns[self.node].response(data.offsets.get(self.node))
+
+    def predictors(self, data: Dataset) -> Floats:
+        """At these rows. If they have clusters, these are taken for the ones that were fitted."""
+        return self.model.predictors(data.columns, self._shift(data))
+
+    def predict(self, data: Dataset) -> Floats:
+        """A column of expected values, or each level's probability."""
+        return self.model.mean(data.columns, self._shift(data))
+
+    def logpdf(self, data: Dataset) -> Floats:
+        """Each row's log-likelihood."""
+        return self.family.logpdf(self.response(data), self.predictors(data), self.model.others)
+
+    def draw(self, rng: np.random.Generator, data: Dataset) -> Column:
+        """New values of the node, given these rows' parents."""
+        return self.model.draw(rng, data.columns, self._shift(data))
+
+    def contrast(self, low: Mapping[str, Floats], high: Mapping[str, Floats]) -> Contrast:
+        """The change in the predictors between two settings of some parents, row by row.
+
+        Parents that are not given are held fixed, so give both of any that interact.
+        """
+        size = len(next(iter(high.values())))
+        changes = [
+            term.columns(high) - term.columns(low)
+            if set(term.variables) <= high.keys()
+            else np.zeros((size, term.width))
+            for term in self.model.terms
+        ]
+        change = np.column_stack([np.zeros(size), *changes])
+        k, p = self.model.coefficients.shape
+        blocks = [self.covariance[a * p : (a + 1) * p, a * p : (a + 1) * p] for a in range(k)]
+        variances = np.array([((change @ block) * change).sum(axis=1) for block in blocks])
+        unknown = ~self.estimable @ (change != 0).T
+        estimate = np.where(unknown, np.nan, self.model.coefficients @ change.T)
+        return Contrast(estimate, np.where(unknown, np.nan, np.sqrt(np.maximum(variances, 0))))
+
+    def plausible_model(self, rng: np.random.Generator) -> NodeModel:
+        """A draw from the approximate posterior. θ and the clusters' spread stay as estimated."""
+        model = self.model
+        spread = np.sqrt(self.df / rng.chisquare(self.df)) if np.isfinite(self.df) else 1.0
+        step = spread * self._root @ rng.standard_normal(len(self._root))
+        own_variance = self.family.least_squares and self.group_effects is None
+        return replace(
+            model,
+            coefficients=model.coefficients + step.reshape(model.coefficients.shape),
+            ancillary=model.others * (spread if own_variance else 1.0),
+        )
+
+    @cached_property
+    def _root(self) -> Floats:
+        return matrix_root(self.covariance)
+
+    def _shift(self, data: Dataset) -> Floats:
+        shift = data.offsets.get(self.node, np.zeros(data.n_stored))[:, None]
+        if self.group_effects is None or data.clusters is None:
+            return shift
+        return np.asarray(shift + self.group_effects[data.clusters])
+
+
+def matrix_root(covariance: Floats) -> Floats:
+    """A matrix whose product with its transpose is the covariance, which may be singular."""
+    errors = np.sqrt(np.diag(covariance))
+    scales = np.where(errors > 0, errors, 1.0)
+    values, vectors = np.linalg.eigh(covariance / np.outer(scales, scales))
+    return np.asarray(errors[:, None] * vectors * np.sqrt(np.maximum(values, 0)))
