@@ -135,7 +135,7 @@ def firth_objective(
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         gradient = np.zeros(len(change))
-        value = penalised(model, change @ parameters, gradient, np.empty_like(change))
+        value = penalised(model, change @ parameters, gradient, np.empty_like(change))[0]
         return value, change.T @ gradient
 
     return objective

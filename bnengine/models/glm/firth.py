@@ -12,7 +12,7 @@ from bnengine.models.glm.regression import Regression, cold_start, evaluate, lin
 from bnengine.models.linalg import add_product, assign, cholesky, dot, inverse, log_determinant
 from bnengine.models.quasi_newton import advance, begin, remaining_gain
 
-_TOLERANCE = 1e-16
+_TOLERANCE = 1e-15
 """The ordinary log-likelihood is not level at these estimates, so they need all their digits."""
 _ROUNDING = 1e-8
 """Nearly dependent columns can leave this much noise in the gain that a step promises."""
@@ -29,17 +29,16 @@ def fit_firth(model: Regression, coefficients: Floats) -> tuple[float, int]:
     cold_start(model, coefficients)
     ascent, going = begin(size, size, _TOLERANCE), True
     while going:
-        value = penalised(model, coefficients, gradient, information)
+        value, loglik = penalised(model, coefficients, gradient, information)
         going = advance(ascent, coefficients, value, gradient, information)
-    loglik = evaluate(model, coefficients, gradient, information)
     return loglik, 0 if remaining_gain(ascent) < _ROUNDING else FAILED
 
 
 @kernel
 def penalised(
     model: Regression, coefficients: Floats, gradient: Floats, information: Floats
-) -> float:
-    """The log-likelihood plus ½ log |information|, with its gradient and the plain information."""
+) -> tuple[float, float]:
+    """The log-likelihood with and without ½ log |information|. The gradient is that with it."""
     loglik = evaluate(model, coefficients, gradient, information)
     factor = np.empty(information.shape)
     assign(factor.ravel(), information.ravel())
@@ -47,7 +46,7 @@ def penalised(
     covariance = inverse(factor)
     for block in range(len(model.x)):
         _add_penalty_gradient(model, block, coefficients, covariance, gradient)
-    return loglik + penalty
+    return loglik + penalty, loglik
 
 
 @kernel
