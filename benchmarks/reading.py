@@ -1,6 +1,6 @@
 """Reading, typing and reviewing a large CSV, against `pandas.read_csv` alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -33,6 +33,34 @@ def write_study(path: Path, n_rows: int) -> None:
         regions = pa.array(["north", "south", "east", "west"])
         columns[f"region{at}"] = regions.take(rng.integers(0, 4, n_rows))
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
+
+
+def write_line_list(path: Path, n_rows: int) -> None:
+    """Identifiers, dates, quoted notes, a limit of detection and a column for cases alone."""
+    rng, row = np.random.default_rng(0), np.arange(n_rows)
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(0, 900, n_rows), "D")
+    crp = rng.lognormal(2, 1, n_rows).round(1)
+    table = pd.DataFrame(
+        {
+            "record_id": row // 4,
+            "ssn": rng.integers(10**8, 10**9, n_rows),
+            "email": [f"u{at}@example.org" for at in row],
+            "onset": days.strftime("%d/%m/%Y"),
+            "note": rng.choice(["seen, well", "not at home", ""], n_rows),
+            "crp": np.where(crp < 5, "<5", crp.astype(str)),
+        }
+    )
+    for at in range(4):
+        table[f"x{at}"] = np.where(
+            rng.random(n_rows) < 0.05, np.nan, rng.normal(50, 9, n_rows).round(1)
+        )
+        table[f"ill{at}"] = rng.choice(["no", "yes"], n_rows)
+    table.assign(hour=table["x0"].where(table["ill0"] == "yes")).to_csv(path, index=False)
+
+
+def over_pandas(task: Callable[[Path], object], path: Path) -> str:
+    own = seconds(lambda: task(path), patience=10)
+    return f"{own / seconds(lambda: pd.read_csv(path), patience=10):.1f} × ({duration(own)})"
 
 
 def open_study(path: Path) -> Catalogue:
@@ -69,12 +97,15 @@ def rows() -> Iterator[Row]:
             write_study(path, n_rows)
         tenth = seconds(lambda: open_study(small))
         whole = seconds(lambda: open_study(large), patience=10)
-        ratio = whole / seconds(lambda: pd.read_csv(large), patience=10)
-        case = "CSV of 1,000,000 × 30: read, type and review"
-        yield Row(case, "≤ 3 × pandas.read_csv", f"{ratio:.1f} × ({duration(whole)})")
+        goal = "≤ 3 × pandas.read_csv"
+        yield Row("CSV of 1,000,000 × 30: read", goal, over_pandas(read_table, large))
+        yield Row("The same: read, type and review", goal, over_pandas(open_study, large))
         yield Row("The same, against 100,000 rows", "about 10 ×", f"{whole / tenth:.1f} ×")
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             peak = fresh.submit(peak_over_table, large, tiny).result()
         yield Row("The same, peak memory", "≤ 4 × the table", f"{peak:.1f} ×")
         yield Row("Edit a variable, 100,000 × 30", "≤ 300 ms", duration(edit_seconds(small)))
         yield Row("Edit a variable, 1,000,000 × 30", "", duration(edit_seconds(large)))
+        write_line_list(small, 500_000)
+        yield Row("Line list of 500,000 × 15: read", goal, over_pandas(read_table, small))
+        yield Row("The same: read, type and review", "", over_pandas(open_study, small))

@@ -41,7 +41,9 @@ def variables_of(given: Namespace) -> Variables:
             Filter(name, kept.get(name, ()), lowest.get(name), highest.get(name))
             for name in kept | lowest | highest
         ),
-        reading=Reading(**{one.name: vars(given)[one.name] for one in fields(Reading)}),
+        reading=Reading(
+            **{one.name: vars(given)[one.name] for one in fields(Reading) if one.name != "edition"}
+        ),
     )
 
 

@@ -18,9 +18,7 @@ MAX_SETS = 50
 def causal_arcs(network: Network, exposure: str, outcome: str) -> set[Arc]:
     """The arcs on directed paths from the exposure to the outcome."""
     graph = _graph(network, exposure, outcome)
-    after = nx.descendants(graph, exposure) | {exposure}
-    before = nx.ancestors(graph, outcome) | {outcome}
-    return set(graph.subgraph(after & before).edges)
+    return set(graph.subgraph(_on_causal_paths(graph, exposure, outcome)).edges) & set(network.arcs)
 
 
 def back_door_arcs(network: Network, exposure: str, outcome: str) -> set[Arc]:
@@ -40,7 +38,7 @@ def back_door_arcs(network: Network, exposure: str, outcome: str) -> set[Arc]:
     if not nx.has_path(graph, outcome, exposure):
         causes.discard(outcome)
     below = causes.union(*(nx.descendants(graph, cause) for cause in causes))
-    return set(graph.subgraph(below & set(bottleneck)).edges)
+    return set(graph.subgraph(below & set(bottleneck)).edges) & set(network.arcs)
 
 
 def adjustment_sets(
@@ -48,19 +46,35 @@ def adjustment_sets(
 ) -> list[tuple[str, ...]]:
     """Up to MAX_SETS minimal sets that close every back-door path, the smallest first.
 
-    `[()]` says that no adjustment is needed, and `[]` that none is valid.
+    `[()]` says that no adjustment is needed, and `[]` that none is valid. No set has an
+    unmeasured node, and each also closes the paths that selection into the study has opened.
+
+    Args:
+        network: read as causal.
+        exposure, outcome: two of its nodes.
+        unavailable: further nodes that cannot be adjusted for.
+
+    Raises:
+        InputError: a name is no node, or exposure and outcome are the same.
 
     >>> confounded = Network.from_modelstring("[C][X|C][Y|C:X]")
     >>> adjustment_sets(confounded, "X", "Y"), adjustment_sets(confounded, "X", "Y", ["C"])
     ([('C',)], [])
     """
     graph = _graph(network, exposure, outcome, *unavailable)
+    selected = set(network.selected) - {exposure}
+    causal = _on_causal_paths(graph, exposure, outcome) - {exposure}
+    # Conditioning on a mediator, the outcome or an effect of either biases the total effect.
+    forbidden = causal.union(*(nx.descendants(graph, node) for node in causal))
+    if selected & forbidden or outcome in selected:
+        return []
     ends = {exposure, outcome}
-    ancestors = ends.union(*(nx.ancestors(graph, end) for end in ends))
-    barred = (nx.descendants(graph, exposure) | set(unavailable)) & ancestors - ends
-    graph.remove_edges_from(list(graph.out_edges(exposure)))
+    graph.remove_edges_from([(exposure, node) for node in causal])
+    ancestors = (ends | selected).union(*(nx.ancestors(graph, end) for end in ends | selected))
+    barred = forbidden.union(unavailable, network.unmeasured) & ancestors - ends - selected
     # Among ancestors, d-separation is plain separation in the moral graph.
     moral = nx.moral_graph(graph.subgraph(ancestors))
+    moral.remove_nodes_from(selected)
     for node in barred:
         moral.add_edges_from(combinations(list(moral[node]), 2))
         moral.remove_node(node)
@@ -88,6 +102,11 @@ def ancestors(network: Network, node: str) -> set[str]:
     return nx.ancestors(_as_networkx(network), node)
 
 
+def _on_causal_paths(graph: _Directed, exposure: str, outcome: str) -> set[str]:
+    after = nx.descendants(graph, exposure) | {exposure}
+    return after & (nx.ancestors(graph, outcome) | {outcome})
+
+
 def _minimal_separators(graph: _Undirected, source: str, target: str) -> Iterator[set[str]]:
     """Each minimal separator once, with no dead ends, by growing the source's side of it."""
     if graph.has_edge(source, target):
@@ -111,7 +130,7 @@ def _graph(network: Network, exposure: str, outcome: str, *others: str) -> _Dire
         raise InputError(f"The network has no {listing(unknown)}: it has {listing(network.nodes)}.")
     if exposure == outcome:
         raise InputError(f'"{exposure}" is both the exposure and the outcome. Choose two nodes.')
-    return _as_networkx(network)
+    return _as_networkx(network.whole())
 
 
 def _as_networkx(network: Network) -> _Directed:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Self, TypeVar
 
@@ -58,14 +58,35 @@ def topological_order(nodes: Iterable[str], arcs: Iterable[Arc], what: str) -> t
 class Network:
     """Nodes and (parent, child) arcs. Networks are equal whatever the order of their nodes.
 
+    A causal diagram may say more, which adjustment sets respect. Scores and fits see only `nodes`
+    and `arcs`.
+
+    Attributes:
+        unmeasured: variables that cannot be adjusted for.
+        selected: variables that decided who is in the study, and so are always conditioned on.
+        outer_arcs: the arcs to and from those of them that are not among `nodes`.
+
+    Raises:
+        InputError: a name is repeated or unknown, or the arcs form a cycle.
+
     >>> Network(["A", "B"], [("A", "B")]).modelstring
     '[A][B|A]'
     """
 
     nodes: tuple[str, ...]
     arcs: tuple[Arc, ...]
+    unmeasured: tuple[str, ...] = field(default=(), repr=False)
+    selected: tuple[str, ...] = field(default=(), repr=False)
+    outer_arcs: tuple[Arc, ...] = field(default=(), repr=False)
 
-    def __init__(self, nodes: Iterable[str], arcs: Iterable[Iterable[str]] = ()) -> None:
+    def __init__(
+        self,
+        nodes: Iterable[str],
+        arcs: Iterable[Iterable[str]] = (),
+        unmeasured: Iterable[str] = (),
+        selected: Iterable[str] = (),
+        outer_arcs: Iterable[Iterable[str]] = (),
+    ) -> None:
         object.__setattr__(self, "nodes", as_tuple(nodes, "the nodes"))
         object.__setattr__(self, "arcs", as_arcs(arcs))
         if not all(isinstance(name, str) and name for name in self.nodes):
@@ -75,14 +96,29 @@ class Network:
         if unknown := {name for arc in self.arcs for name in arc} - set(self.nodes):
             raise InputError(f"Arcs name {listing(sorted(unknown))}, not among the nodes.")
         self.order()
+        if unmeasured or selected or outer_arcs:
+            vars(self).update(
+                unmeasured=tuple(sorted(set(unmeasured))),
+                selected=tuple(sorted(set(selected))),
+                outer_arcs=as_arcs(outer_arcs),
+            )
+            self.whole()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Network):
             return NotImplemented
-        return set(self.nodes) == set(other.nodes) and self.arcs == other.arcs
+        return set(self.nodes) == set(other.nodes) and self._diagram() == other._diagram()
 
     def __hash__(self) -> int:
         return hash(self.arcs)
+
+    def _diagram(self) -> object:
+        return self.arcs, self.unmeasured, self.selected, self.outer_arcs
+
+    def whole(self) -> "Network":
+        """With its unmeasured and selection variables as ordinary nodes."""
+        nodes = dict.fromkeys([*self.nodes, *self.unmeasured, *self.selected])
+        return Network(nodes, self.arcs + self.outer_arcs)
 
     def parents(self, node: str) -> tuple[str, ...]:
         return tuple(parent for parent, child in self.arcs if child == node)
@@ -95,7 +131,8 @@ class Network:
         return topological_order(sorted(self.nodes), self.arcs, "The arcs")
 
     def changed(self, add: Iterable[Arc] = (), remove: Iterable[Arc] = ()) -> "Network":
-        return Network(self.nodes, set(self.arcs) - set(remove) | set(add))
+        arcs = set(self.arcs) - set(remove) | set(add)
+        return Network(self.nodes, arcs, self.unmeasured, self.selected, self.outer_arcs)
 
     @property
     def modelstring(self) -> str:

@@ -43,7 +43,7 @@ def test_a_refused_file_leaves_the_analysis_as_it_was(open_page, learned):
 @pytest.mark.parametrize(("remedy", "missing"), [("as missing", 1), ("as text", 0)])
 def test_text_among_numbers_has_two_ways_out(open_page, table, remedy, missing):
     app = open_page("data")
-    study = upload(app, table.to_csv(index=False) + "<18,no,1,fish\n")
+    study = upload(app, table.to_csv(index=False) + "lost,no,1,fish\n")
     assert study.table is None
     click(app, remedy)
     assert (len(study.table), study.table["age"].isna().sum()) == (301, missing)
@@ -67,7 +67,7 @@ def test_an_earlier_file_brings_its_analysis_back(open_page, learned, table):
 
 
 def test_a_project_reads_its_file_with_the_choices_that_were_made(open_page, table):
-    app, text = open_page("data"), table.to_csv(index=False) + "<18,no,1,fish\n"
+    app, text = open_page("data"), table.to_csv(index=False) + "lost,no,1,fish\n"
     study = upload(app, text)
     click(app, "as missing")
     study.learn()

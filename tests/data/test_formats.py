@@ -266,7 +266,7 @@ def test_spreadsheet_numbers_dates_and_text(tmp_path):
     assert read["x"].tolist() == [1.234, 2.5, 3]
     assert read["day"].tolist() == table["day"].tolist()
     table = STUDY.astype(object)
-    table.loc[10, "cost"] = "<0.5"
+    table.loc[10, "cost"] = "lost"
     table.to_excel(tmp_path / "a.xlsx", index=False, startrow=2)
-    with pytest.raises(bn.InputError, match=r'"cost".*"<0.5" on row 14'):
+    with pytest.raises(bn.InputError, match=r'"cost".*"lost" on row 14'):
         bn.read_table(tmp_path / "a.xlsx")

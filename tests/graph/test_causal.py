@@ -97,3 +97,26 @@ def test_an_arc_to_a_common_effect_is_decisive_but_a_dead_end_is_not():
 def test_a_question_needs_two_nodes_of_the_network(question):
     with pytest.raises(InputError):
         adjustment_sets(Network(["X", "Y"]), *question)
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_adjustment_with_selection_and_unmeasured_nodes_against_linear_algebra(seed):
+    """A set is valid if the regression, given it and the selection, finds the true effect."""
+    rng = np.random.default_rng(seed)
+    names = list("abcdefg")
+    slopes = np.triu(rng.uniform(0.5, 1.5, (7, 7)) * (rng.random((7, 7)) < 0.35), 1)
+    x, y, hidden, selected, *free = rng.permutation(7)
+    x, y = sorted([x, y])
+    total = np.linalg.inv(np.eye(7) - slopes)
+    covariance = total.T @ np.diag(rng.uniform(0.5, 2, 7)) @ total
+    valid = []
+    for size in range(4):
+        for chosen in combinations(sorted(free), size):
+            given = [x, selected, *chosen]
+            slope = np.linalg.solve(covariance[np.ix_(given, given)], covariance[given, y])[0]
+            if abs(slope - total[x, y]) < 1e-9 and not any(set(one) < set(chosen) for one in valid):
+                valid.append(chosen)
+    arcs = [(names[parent], names[child]) for parent, child in np.argwhere(slopes)]
+    network = Network(names, arcs, unmeasured=[names[hidden]], selected=[names[selected]])
+    expected = [tuple(names[at] for at in chosen) for chosen in valid]
+    assert adjustment_sets(network, names[x], names[y]) == expected

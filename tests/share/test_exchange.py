@@ -135,3 +135,34 @@ def test_damaged_text_is_read_or_refused(format):
         else:
             assert read_network(write_network(network, "dagitty")) == network
     assert 0 < refused < 1000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dag G { A -> B; C }",
+        "Graph Nodes:\nA;B;C\n\nGraph Edges:\n1. A --> B\n\nGraph Attributes:\nScore: -1.5\n",
+        "A --> B\nC",
+        "A,B,C\n0,1,0\n0,0,0\n0,0,0\n",
+    ],
+)
+def test_named_graphs_tetrad_and_a_matrix_without_row_names(text):
+    assert read_network(text, matrix_rows="parents") == Network("ABC", [("A", "B")])
+
+
+@pytest.mark.parametrize(
+    "text", ["Graph Nodes:\nA;B\n\nGraph Edges:\n1. A o-> B\n", "A <-> B", "graf { A -> B }"]
+)
+def test_an_edge_that_is_not_understood_makes_no_node(text):
+    with pytest.raises(InputError, match=r"no single direction|cannot be read"):
+        read_network(text)
+
+
+def test_unmeasured_and_selection_nodes_need_no_column_and_are_written_back():
+    text = 'dag { U [latent,pos="1,2"] M [latent] S [selected] U -> X -> M -> Y <- U  X -> S }'
+    network = read_network(text, nodes=["X", "Y"])
+    assert (network.nodes, network.arcs) == (("X", "Y"), (("X", "Y"),))
+    assert (network.unmeasured, network.selected) == (("M", "U"), ("S",))
+    assert read_network(write_network(network, "dagitty"), nodes=["X", "Y"]) == network
+    assert read_network(write_network(read_network(text), "dagitty")) == read_network(text)
+    assert network.changed(remove=network.arcs).outer_arcs == network.outer_arcs

@@ -57,6 +57,7 @@ def holds_dates(column: Profile) -> bool:
             return False
         dated = _are_packed(values) or _are_packed(values * 100 + 1) or _are_decimal_years(values)
         stamps = values[0] > 1e9 and np.ptp(values) < 1e-4 * values[0] and not (values % 100).any()
+        stamps = stamps or (_are_serial_days(values) and not words.names_amount(column.name))
         return dated or stamps or (named and values[0] > 10_000)
     levels = [
         one.casefold() for one in column.spelled(found.values[:: len(found.values) // 50 + 1])
@@ -106,6 +107,12 @@ def _are_packed(values: Floats) -> bool:
     month, day = values // 100 % 100, values % 100
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (values % 1 == 0)
     return bool(valid.mean() > 0.95)
+
+
+def _are_serial_days(values: Floats) -> bool:
+    """A spreadsheet's days since 1900, within ten years of each other, that lost their format."""
+    recent = values[0] > 36_525 and values[-1] < 51_000 and np.ptp(values) < 3653
+    return bool(recent and len(values) > 10 and not (values % 1).any() and (values % 10).any())
 
 
 def _are_decimal_years(values: Floats) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 from scipy.special import gammaln
 
 from bnengine.arrays import Bools, Floats, Ints
@@ -68,8 +69,9 @@ def gates(
         for group in _groups(question, some, no_answers.get(question.name, ()))
     ]
     present = np.array([~column.missing[some] for column in columns])
-    members = np.array([group.rows for group in groups], np.float32).reshape(-1, len(some))
-    filled, sizes = present.astype(np.float32) @ members.T, members.sum(axis=1)
+    members = _as_bits(np.array([group.rows for group in groups], bool).reshape(-1, len(some)))
+    filled = np.array([np.bitwise_count(members & one).sum(axis=1) for one in _as_bits(present)])
+    sizes = np.bitwise_count(members).sum(axis=1)
     ages = [one for one in questions if one.kind == "number" and words.names_age(one.name)]
     empty = filled <= _STRAY_ENTRIES * sizes
     # A few people who lack much of the study did not turn up, and their values do exist.
@@ -109,6 +111,12 @@ def mostly_empty(columns: Sequence[Profile], rows: Bools) -> set[str]:
         if np.count_nonzero(complete) >= 0.8 * usual:
             return {one.name for one in sparse} - {one.name for one in substudy}
     return {one.name for one in sparse}
+
+
+def _as_bits(sets: Bools) -> npt.NDArray[np.uint64]:
+    """Rows packed 64 to a word, so that a wide table's many overlaps are counted quickly."""
+    padded = np.pad(sets, [(0, 0), (0, -sets.shape[1] % 64)])
+    return np.packbits(padded, axis=1).view(np.uint64)
 
 
 def _sample(rows: Bools, width: int) -> Ints:

@@ -25,8 +25,12 @@ def likely_missing(column: Profile) -> tuple[str, ...]:
         used = {code for code in declared if (column.values == code).any()}
         return tuple(map(spell, sorted(used | _number_codes(column))))
     values, counts = column.tally
-    texts = np.isin(values, column.non_numbers)
-    if texts.any() and are_strays(column.spelled(values[texts]), counts[texts], counts[~texts]):
+    texts = np.isin(values.astype(np.intp), column.non_numbers)
+    if (
+        texts.any()
+        and not texts.all()
+        and are_strays(column.spelled(values[texts]), counts[texts], counts[~texts])
+    ):
         return tuple(column.spelled(values[texts]))
     if len(values) > 1000:
         return ()

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -10,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bnengine.arrays import Bools, Ints
-from bnengine.data.files.cells import Cleaner, sample, tidy
-from bnengine.data.files.header import describes_columns, is_total
-from bnengine.data.files.options import Cells, Labels, Reading
+from bnengine.data.files.cells import Cleaner, sample, spelling_key, tidy
+from bnengine.data.files.options import Cells, Labels, Reading, present, spelled
+from bnengine.data.files.other_rows import drop_other_rows
+from bnengine.data.files.records import carry_to_visits
 from bnengine.data.profiling import numbers
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, count, listing
 from bnengine.work import by_column
 
 
@@ -25,32 +26,46 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
     n_rows = len(cells.columns[0]) if cells.columns else 0
     cells.columns = list(by_column(_trimmed, cells.columns, n_rows))
     if cells.lines is not None:
-        _drop_other_rows(cells)
+        drop_other_rows(cells, reading)
     if not cells.columns or not len(cells.columns[0]):
         raise InputError("The file has no rows of data.")
     _name_columns(cells)
     if unknown := [name for name in reading.as_text if name not in cells.names]:
         raise InputError(f"The file has no column {listing(unknown)} to keep as text.")
-    decimal = reading.decimal or _file_decimal(cells)
+    decimal = reading.decimal or _file_decimal(cells, reading)
     if cells.lines is not None:
         cells.found["decimal"] = decimal
 
-    def clean(position: int) -> tuple["pd.Series[Any]", list[str]]:
+    def clean(position: int) -> tuple["pd.Series[Any]", Cleaner]:
         column, cells.columns[position] = cells.columns[position], None
-        if isinstance(column, pd.Series):
-            return _without_codes(column.reset_index(drop=True), reading.missing), []
         cleaner = Cleaner(cells.names[position], reading, decimal, cells.place)
-        return cleaner.clean(column), cleaner.notes
+        was_text = not isinstance(column, pd.Series)
+        column = cleaner.clean(column) if was_text else column.reset_index(drop=True)
+        if not (was_text and cleaner.name in reading.as_text):
+            column = _without_codes(column, reading, was_text, cleaner.hits)
+        return column, cleaner
 
-    cleaned = dict(zip(cells.names, by_column(clean, range(len(cells.names)), n_rows), strict=True))
+    cleaned = list(by_column(clean, range(len(cells.names)), n_rows))
     pa.default_memory_pool().release_unused()  # Arrow would keep the memory of the text.
-    frame = pd.DataFrame({name: column for name, (column, _) in cleaned.items()}, copy=False)
+    frame = pd.DataFrame({cleaner.name: column for column, cleaner in cleaned}, copy=False)
+    if reading.edition > 1:
+        frame = carry_to_visits(frame, cells)
+    hits = {
+        code: {one.name: one.hits[code] for _, one in cleaned if one.hits[code]}
+        for code in reading.missing
+    }
+    notes = [
+        *cells.notes,
+        *_describe_hits(hits),
+        *(note for _, one in cleaned for note in one.notes),
+    ]
     frame.attrs = {
         "choices": reading.choices(),
         "found": cells.found,
         "sheets": cells.sheets,
         "labels": Labels(cells.labels),
-        "notes": _at_most(cells.notes + [note for _, notes in cleaned.values() for note in notes]),
+        "missing": hits,
+        "notes": _at_most(notes),
     }
     return frame
 
@@ -72,83 +87,56 @@ def _trimmed(column: "pa.Array | pd.Series[Any]") -> "pa.ChunkedArray | pd.Serie
     return pc.if_else(blank, None, column) if pc.any(blank).as_py() else column
 
 
-def _without_codes(column: "pd.Series[Any]", missing: tuple[str, ...]) -> "pd.Series[Any]":
-    if not missing:
+def _without_codes(
+    column: "pd.Series[Any]", reading: Reading, was_text: bool, hits: Counter[str]
+) -> "pd.Series[Any]":
+    """Codes match by value and in any spelling, so that 99 is also 99,0 and 99.00."""
+    if was_text and reading.edition == 1:
         return column
-    codes = numbers.parse_levels(missing) if column.dtype.kind in "fiu" else missing
-    return column.mask(column.isin(codes))
+    for code in reading.missing:
+        if column.dtype.kind in "fiu":
+            found = column.isin(numbers.parse_levels([code])) & column.notna()
+        else:
+            levels = column.dropna().unique() if was_text else [code]
+            found = column.isin([one for one in levels if spelling_key(one) == spelling_key(code)])
+        hits[code] += int(found.sum())
+        column = column.mask(found) if found.any() else column
+    return column
 
 
-def _present(column: "pa.Array | pd.Series[Any]") -> Bools:
-    return np.asarray(column.notna() if isinstance(column, pd.Series) else column.is_valid())
+def _describe_hits(hits: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+    for code, columns in hits.items():
+        where = f"{count(sum(columns.values()), 'cell')}, in {listing(columns, 5)}"
+        yield f'"{code}" was read as missing in {where}.' if columns else f'No cell holds "{code}".'
 
 
-def _drop_other_rows(cells: Cells) -> None:
-    """Empty rows, a row of units, the names once more, and a last row of totals."""
-    assert cells.lines is not None
-    kept = np.zeros(len(cells.lines), bool)
-    for column in cells.columns:
-        if not kept.all():
-            kept |= _present(column)
-    rows = np.flatnonzero(kept)
-    if not len(rows):
-        raise InputError("The file has column names but no rows of data.")
-    if empty := int(rows[-1] + 1 - len(rows)):
-        cells.notes.append(f"{empty:,} empty {'row was' if empty == 1 else 'rows were'} skipped.")
-    head = list(zip(*(_spelled(column, rows[:30]) for column in cells.columns), strict=True))
-    if describes_columns(head):
-        kept[rows[0]] = False
-        cells.labels = {name: text for name, text in zip(cells.names, head[0], strict=True) if text}
-        cells.notes.append(f"The text on {cells.place(rows[0])} was read as the columns' labels.")
-    last = [cell for column in cells.columns for cell in _spelled(column, rows[-1:]) if cell]
-    if is_total(last[0]) and len(last) > 1 and all(map(numbers.is_number, last[1:])):
-        texts = [column for column in cells.columns if not isinstance(column, pd.Series)]
-        if sum(pc.sum(pc.equal(column, last[0])).as_py() or 0 for column in texts) == 1:
-            kept[rows[-1]] = False
-            cells.notes.append(f'The "{last[0]}" on {cells.place(rows[-1])} was skipped.')
-    repeats = _repeated_names(cells)
-    if len(repeats):
-        kept[repeats] = False
-        cells.notes.append(f"The names come again on {cells.place(repeats[0])}, and were skipped.")
-    if not kept.all():
-        cells.lines = cells.lines[kept]
-        for position, one in enumerate(cells.columns):
-            cells.columns[position] = one[kept] if isinstance(one, pd.Series) else one.filter(kept)
-
-
-def _repeated_names(cells: Cells) -> Ints:
-    """The rows that hold the names again, as where two files were joined."""
-    named = [(name, one) for name, one in zip(cells.names, cells.columns, strict=True) if name]
-    if len(named) < 3 or any(isinstance(column, pd.Series) for _, column in named):
-        return np.empty(0, int)
-    repeats = np.bool_(True)
-    for name, column in named:
-        repeats = repeats & np.asarray(pc.equal(column, name).fill_null(False))
-        if not repeats.any():
-            break
-    return np.flatnonzero(repeats)
-
-
-def _spelled(column: "pa.Array | pd.Series[Any]", rows: Ints) -> list[str]:
-    if isinstance(column, pd.Series):
-        return ["" if pd.isna(value) else numbers.spell(value) for value in column.iloc[rows]]
-    stretch = column[rows[0] : rows[-1] + 1].to_pylist()
-    return [stretch[row] or "" for row in rows - rows[0]]
+def _number_repeats(cells: Cells) -> None:
+    """Forms ask the same thing more than once. Two variables with one name are a slip."""
+    repeated = [name for name, times in Counter(filter(None, cells.names)).items() if times > 1]
+    from_a_form = any(name.endswith("?") for name in repeated)
+    for name in repeated:
+        positions = [at for at, other in enumerate(cells.names) if other == name]
+        numbered = [f"{name} ({number})" for number in range(2, len(positions) + 1)]
+        if not (from_a_form or name.count(" ") > 1 or "specify" in name) or set(numbered) & set(
+            cells.names
+        ):
+            line = f" on line {row}" if (row := cells.found.get("header_row")) else ""
+            raise InputError(
+                f"Columns {' and '.join(str(at + 1) for at in positions[:8])}{line} are each "
+                f'named "{name}". Give every column its own name.'
+            )
+        for position, new in zip(positions[1:], numbered, strict=True):
+            cells.names[position] = new
+    if repeated:
+        cells.notes.append(f"Columns that are each named {listing(repeated, 4)} were numbered.")
 
 
 def _name_columns(cells: Cells) -> None:
-    """Refuse repeated names. Of the unnamed columns, drop the empty ones and the row names."""
-    for name, count in Counter(filter(None, cells.names)).items():
-        if count > 1:
-            positions = [str(at + 1) for at, other in enumerate(cells.names) if other == name]
-            line = f" on line {row}" if (row := cells.found.get("header_row")) else ""
-            raise InputError(
-                f'Columns {" and ".join(positions[:8])}{line} are each named "{name}". '
-                "Give every column its own name."
-            )
+    """Of the unnamed columns, drop the empty ones and the row names."""
+    _number_repeats(cells)
     named, leading = [], True
     for position, (name, column) in enumerate(zip(cells.names, cells.columns, strict=True), 1):
-        if not name and not _present(column).any():
+        if not name and not present(column).any():
             continue
         if not name and leading and _holds_row_names(column):
             cells.notes.append(
@@ -166,17 +154,28 @@ def _name_columns(cells: Cells) -> None:
 
 
 def _holds_row_names(column: "pa.Array | pd.Series[Any]") -> bool:
-    decimals = any("." in cell for cell in _spelled(column, np.arange(min(len(column), 50))))
-    return not decimals and bool(_present(column).all()) and len(column.unique()) == len(column)
+    decimals = any("." in cell for cell in spelled(column, np.arange(min(len(column), 50))))
+    return not decimals and bool(present(column).all()) and len(column.unique()) == len(column)
 
 
-def _file_decimal(cells: Cells) -> str | None:
+def _file_decimal(cells: Cells, reading: Reading) -> str | None:
     """The mark that the columns agree on, or else the point if that is safe to assume."""
     samples = [sample(one) for one in cells.columns if not isinstance(one, pd.Series)]
     if len(marks := set(map(numbers.evident_decimal, samples)) - {None}) == 1:
         return marks.pop()
+    if reading.edition > 1 and any(map(_may_have_thousands_points, samples)):
+        return None
     separator = cells.found.get("separator")
     doubtful = "".join(filter(re.compile(numbers.EITHER_WAY).match, chain(*samples)))
     return (
         None if separator != "," and ("," in doubtful or (doubtful and separator == ";")) else "."
     )
+
+
+def _may_have_thousands_points(texts: list[str]) -> bool:
+    """Beside 950, 3.250 is hardly a little over three. Beside 999 it may well be."""
+    pointed = [text for text in texts if "." in text]
+    if not pointed or not all(re.fullmatch(numbers.EITHER_WAY, text) for text in pointed):
+        return False
+    plain = [int(text) for text in texts if re.fullmatch(r"[0-9]{3}", text) and text[0] != text[1]]
+    return bool(plain) and max(plain) > 10 * np.median(list(map(float, pointed)))

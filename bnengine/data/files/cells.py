@@ -15,19 +15,26 @@ import pyarrow.compute as pc
 from bnengine.arrays import Floats, Ints
 from bnengine.data.files.options import Reading, StrayTextError
 from bnengine.data.profiling import numbers, words
+from bnengine.data.profiling.profile import profile
 from bnengine.errors import InputError, listing
 
 _STRETCH = 25
 # Past this many, the texts are identifiers or notes, whose spelling does not matter.
 _MOST_LEVELS = 5000
+_LAKHS = re.compile(r"\d\d?(,\d\d)+,\d{3}")
 _UNSEEN = re.compile(r"[\x00\u200b\ufeff\u00ad]")
 
 
 def sample(cells: pa.ChunkedArray) -> list[str]:
     """The distinct cells of 20 stretches along a column."""
     starts = range(0, len(cells), max(len(cells) // 20, _STRETCH))
-    stretches = [chunk for start in starts for chunk in cells[start : start + _STRETCH].chunks]
-    spread = pa.chunked_array(stretches, cells.type).unique().to_numpy(zero_copy_only=False)
+    if len(cells) < 50_000:  # Taking rows joins the chunks, which only a short column can afford.
+        rows = np.add.outer(np.array(starts, int), np.arange(_STRETCH)).ravel()
+        some = cells.take(rows[rows < len(cells)])
+    else:
+        stretches = [chunk for start in starts for chunk in cells[start : start + _STRETCH].chunks]
+        some = pa.chunked_array(stretches, cells.type)
+    spread = some.unique().to_pylist()
     return [text for text in spread if text and text not in numbers.MISSING_NUMBER]
 
 
@@ -37,31 +44,41 @@ def tidy(text: str) -> str:
 
 @dataclass
 class Cleaner:
-    """`decimal` is the file's mark, for a column that shows none; None if that is in doubt."""
+    """`decimal` is the file's mark, for a column that shows none; None if that is in doubt.
+
+    `hits` counts the cells that each of the reading's missing codes has matched.
+    """
 
     name: str
     reading: Reading
     decimal: str | None
     place: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
+    hits: Counter[str] = field(default_factory=Counter)
 
     def clean(self, cells: pa.ChunkedArray) -> "pd.Series[Any]":
         """`cells` are trimmed, and null where blank."""
         if self.name in self.reading.as_text:
             return _text(cells)
         if self.reading.missing:
+            self.hits.update(
+                {code: pc.sum(pc.equal(cells, code)).as_py() or 0 for code in self.reading.missing}
+            )
             cells = _without(cells, set(self.reading.missing))
         some = sample(cells)
-        if some and not any(map(numbers.is_number, some)):
+        lakhs = self.reading.edition == 1 and any(map(_LAKHS.match, some))
+        if lakhs or (some and not any(map(numbers.is_number, some))):
             return self._levels(cells)
         self.decimal = self.reading.decimal or numbers.evident_decimal(some) or self.decimal
-        values = self._plain_numbers(cells)
+        values: Floats | pd.Series[Any] | None = self._plain_numbers(cells)
         if values is None:
             values = self._plain_numbers(_without(cells, numbers.MISSING_NUMBER))
         if values is None:
             values = self._written_numbers(cells.combine_chunks().dictionary_encode())
         if values is None:
             return self._levels(cells)
+        if isinstance(values, pd.Series):
+            return values
         if all(map(str.isdigit, some)) and any(len(text) > 15 for text in some):
             return _text(_without(cells, numbers.MISSING_NUMBER))  # Identifiers: keep each digit.
         return pd.Series(_whole_if_possible(values), copy=False)
@@ -81,8 +98,8 @@ class Cleaner:
             done += len(chunk)
         return None if np.isinf(values).any() else values
 
-    def _written_numbers(self, coded: pa.DictionaryArray) -> Floats | None:
-        """None if the column is text. A few texts among numbers are refused."""
+    def _written_numbers(self, coded: pa.DictionaryArray) -> "Floats | pd.Series[Any] | None":
+        """None if the column is text. A few texts among numbers are refused, but for limits."""
         texts, codes = coded.dictionary, np.asarray(coded.indices.fill_null(-1))
         values = numbers.parse(texts, self.decimal or ".")
         unread = np.flatnonzero(np.isnan(values))
@@ -91,14 +108,8 @@ class Cleaner:
         values[unread] = numbers.parse(bare, self.decimal or ".")
         worded = np.array([text not in numbers.MISSING_NUMBER for text in written], bool)
         odd = unread[np.isnan(values[unread]) & worded]
-        if len(odd):
-            counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
-            strays = texts.take(odd).to_pylist()
-            coded_name = words.names_code(self.name)
-            if not coded_name and numbers.are_strays(
-                strays, counts[odd], counts[~np.isnan(values)]
-            ):
-                raise self._stray_text(strays, int(np.isin(codes, odd).argmax()))
+        limits = self._limits(texts, codes, values, odd) if len(odd) else {}
+        if limits is None:
             return None
         if signs := set(re.findall("[%$€£]", "".join(written))):
             if len(signs) > 1:
@@ -108,7 +119,33 @@ class Cleaner:
         if doubtful.any():
             code = np.append(np.arange(len(texts)), unread)[doubtful.argmax()]
             self._settle(texts[code].as_py(), values[code], int((codes == code).argmax()))
-        return np.asarray(np.append(values, np.nan)[codes])
+        if not limits:
+            return np.asarray(np.append(values, np.nan)[codes])
+        # They stay text, so that the analysis knows of them, and can give them another value.
+        names = [None if np.isnan(value) else numbers.spell(value) for value in values]
+        names = [limits.get(code, name) for code, name in enumerate(names)]
+        column = _text(pa.array(names, pa.string()).take(coded.indices))
+        if censored := profile(self.name, column).censored:
+            self.notes.append(numbers.describe_limits(self.name, censored))
+        return column
+
+    def _limits(
+        self, texts: pa.Array, codes: Ints, values: Floats, odd: Ints
+    ) -> dict[int, str] | None:
+        """The `odd` texts by their codes, if all are results such as "<0,5". None for levels."""
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+        written = dict(zip(odd.tolist(), texts.take(odd).to_pylist(), strict=True))
+        measured = counts[~np.isnan(values)]
+        if words.names_code(self.name) or not numbers.are_strays(
+            [*written.values()], counts[odd], measured
+        ):
+            return None
+        limits = numbers.beyond_limits([*written.values()], 1)
+        if strays := {code: text for code, text in written.items() if text not in limits}:
+            raise self._stray_text([*strays.values()], int(np.isin(codes, [*strays]).argmax()))
+        return {
+            code: numbers.plain_limit(text, self.decimal or ".") for code, text in written.items()
+        }
 
     def _settle(self, text: str, value: float, row: int) -> None:
         if self.decimal is None:
@@ -131,7 +168,9 @@ class Cleaner:
         )
 
     def _levels(self, cells: pa.ChunkedArray) -> "pd.Series[Any]":
-        texts = cells.unique().drop_null()
+        texts = cells[: 2 * _MOST_LEVELS].unique().drop_null()
+        if len(texts) <= _MOST_LEVELS < len(cells):
+            texts = cells.unique().drop_null()
         if len(texts) > _MOST_LEVELS:
             return _text(_without(cells, numbers.MISSING))
         written = [tidy(text) for text in texts.to_pylist()]
@@ -142,7 +181,7 @@ class Cleaner:
             self.notes.append(f'In "{self.name}", {listing(worded)} was read as missing.')
         spellings = defaultdict(list)
         for text in sorted(set(written) - missing):
-            spellings[_spelling_key(text)].append(text)
+            spellings[spelling_key(text)].append(text)
         if merged := [same for same in spellings.values() if len(same) > 1]:
             rows: Counter[str] = Counter()
             for found in cells.drop_null().value_counts().to_pylist():
@@ -168,7 +207,7 @@ def _whole_if_possible(values: Floats) -> Floats | Ints:
     return values
 
 
-def _spelling_key(text: str) -> str:
+def spelling_key(text: str) -> str:
     """What the spellings of one level share."""
     if re.fullmatch(r"(?:([a-z])/?\1)+", text, re.IGNORECASE):
         return text  # The genotypes AA, Aa and aa.

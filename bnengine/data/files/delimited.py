@@ -1,28 +1,24 @@
 """Text files: their encoding, their separator, and where the table lies in them."""
 
-import codecs
 import csv
 import re
 from collections import Counter
 from itertools import islice
 
-import chardet
 import numpy as np
 
 from bnengine.data import limits
+from bnengine.data.files.decoding import as_utf8, describe_encoding
 from bnengine.data.files.fields import Body, lines
 from bnengine.data.files.header import HEAD_ROWS, count_footnotes, filled, find_header
 from bnengine.data.files.options import SEPARATORS, Cells, Reading
 from bnengine.errors import InputError
 
-# Other code pages cannot be told from Windows-1252 by the few words of a table: "µg/l" passes for
-# Big5, and "año" for Cyrillic.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-
 
 def read_delimited(content: bytes, reading: Reading, cells: Cells) -> None:
     cells.found["encoding"] = None
-    content, cells.found["encoding"] = _as_utf8(content, reading.encoding)
+    content, cells.found["encoding"] = as_utf8(content, reading.encoding, reading.edition == 1)
+    cells.notes += describe_encoding(content, cells.found["encoding"])
     head = list(islice(lines(content), HEAD_ROWS + (reading.header_row or 0)))
     separator = reading.separator or _find_separator(head)
     cells.found |= {"separator": separator, "header_row": None}
@@ -60,39 +56,6 @@ def read_delimited(content: bytes, reading: Reading, cells: Cells) -> None:
         cells.notes.append(f"The text above the column names on line {header_row} was skipped.")
     if footnotes.strip(b" \r\n" + separator.encode()):
         cells.notes.append("The remarks below the table were skipped.")
-
-
-def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
-    plain = content.isascii()
-    encoding = (
-        encoding
-        or chardet.detect(
-            content,
-            include_encodings=_ENCODINGS,
-            prefer_superset=True,
-            # The only accent may be in the last line.
-            max_bytes=200_000 if plain else len(content),
-        )["encoding"]
-    )
-    if encoding is None:
-        raise InputError(
-            "The file is not text, or has control characters in it, and it is in none of the "
-            "other formats that can be read: Excel, ODS, Stata, SPSS, SAS, R and Parquet. "
-            "Save it again in one of those or as CSV, or choose its encoding."
-        )
-    try:
-        if plain and "a,\n".encode(encoding) == b"a,\n" and b"\x1b" not in content:
-            return content, "utf-8"
-        return content.decode(encoding).removeprefix("\ufeff").encode(), codecs.lookup(
-            encoding
-        ).name
-    except LookupError:
-        raise InputError(f'There is no encoding "{encoding}". Try utf-8 or cp1252.') from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"Line {line} is not valid {encoding}. The file is cut short or in another encoding."
-        ) from None
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

@@ -24,5 +24,5 @@ def fingerprint(table: pd.DataFrame) -> str:
             values, labels = codes.astype(float), list(map(str, distinct.tolist()))
         digest.update(json.dumps([str(name), len(column), labels]).encode())
         # Adding zero turns -0 into 0; NaN has many bit patterns.
-        digest.update(np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").data)
+        digest.update((np.where(np.isnan(values), np.nan, values) + 0.0).astype("<f8").data)
     return digest.hexdigest()

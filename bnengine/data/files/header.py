@@ -1,4 +1,4 @@
-"""Finding the table among the titles, units, totals and footnotes that people put around it."""
+"""Finding the table among the titles, units and footnotes that people put around it."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from bnengine.errors import InputError
 
 HEAD_ROWS = 100
 Row = Sequence[str]
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+_UNIT = re.compile(r"[-–%$€£]|[(\[].*[)\]]|(m?mol|[kmµ]?g|[cm]m|i?u|mmHg|°[CF]|years|days)(/\w+)?")
 
 
 def filled(row: Row) -> list[str]:
@@ -73,7 +73,8 @@ def describes_columns(rows: Sequence[Row]) -> bool:
         return False
     texts = [rows[0][column].strip() for column in numeric]
     worded = [text for text in texts if _is_text(text) and not re.match(r"[<>≤≥#]", text)]
-    return len(worded) >= max(2, len(numeric) / 2)
+    only_units = bool(worded) and all(map(_UNIT.fullmatch, filled(rows[0])))
+    return only_units or len(worded) >= max(2, len(numeric) / 2)
 
 
 def count_footnotes(rows: Sequence[Row]) -> int:
@@ -87,7 +88,3 @@ def count_footnotes(rows: Sequence[Row]) -> int:
             count = position
     wide = any(len(filled(row)) > 1 for row in rows)
     return count if wide else 0
-
-
-def is_total(cell: str) -> bool:
-    return bool(_TOTAL.fullmatch(cell.strip()))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bnengine.arrays import Ints
+from bnengine.arrays import Bools, Ints
 from bnengine.data.profiling.numbers import spell
 from bnengine.errors import InputError, listing
 
@@ -26,6 +27,8 @@ class Reading:
         header_row: the line with the column names, from 1; 0 if there is none.
         missing: further cell values that mean missing, in every column.
         as_text: columns to keep as they are written, with only blank cells missing.
+        edition: 1 reads a file into just the table that version 0.1.0 made of it, which is what
+            a project saved by that version needs.
     """
 
     sheet: str | None = None
@@ -35,6 +38,7 @@ class Reading:
     header_row: int | None = None
     missing: tuple[str, ...] = ()
     as_text: tuple[str, ...] = ()
+    edition: int = 2
 
     def __post_init__(self) -> None:
         for name in "missing", "as_text":
@@ -42,6 +46,10 @@ class Reading:
             vars(self)[name] = (given,) if isinstance(given, str) else tuple(map(spell, given))
         if self.decimal not in (None, ".", ","):
             raise InputError(f'The decimal mark is "." or ",", but got "{self.decimal}".')
+        if self.edition not in (1, 2):
+            raise InputError(
+                f"The edition of the reading rules is 1 or 2, but got {self.edition!r}."
+            )
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise InputError(f'The separator is one character, such as ";", but got "{mark}".')
@@ -94,6 +102,18 @@ class Cells:
         if self.lines is None:
             return f"row {row + 1}"
         return f"{'row' if self.sheets else 'line'} {self.lines[row]}"
+
+
+def present(column: "pa.Array | pd.Series[Any]") -> Bools:
+    return np.asarray(column.notna() if isinstance(column, pd.Series) else column.is_valid())
+
+
+def spelled(column: "pa.Array | pd.Series[Any]", rows: Ints) -> list[str]:
+    """These cells, which lie close together, as text. A blank is ""."""
+    if isinstance(column, pd.Series):
+        return ["" if pd.isna(value) else spell(value) for value in column.iloc[rows]]
+    stretch = column[rows[0] : rows[-1] + 1].to_pylist()
+    return [stretch[row] or "" for row in rows - rows[0]]
 
 
 def choose_sheet(names: Sequence[str], sheet: str | None, sizes: Sequence[int] = ()) -> str:

@@ -6,10 +6,12 @@ import gzip
 import io
 import lzma
 import os
+import re
 import zipfile
+import zlib
 from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import IO, Any
 
 import pandas as pd
@@ -34,6 +36,7 @@ _FORMATS: dict[str, tuple[tuple[str, ...], tuple[bytes, ...]]] = {
         (b"<stata_dta>", *(bytes([v, order, 1]) for v in range(104, 116) for order in (1, 2))),
     ),
     "SPSS": (("sav", "zsav"), (b"$FL2", b"$FL3")),
+    "SPSS portable": (("por",), ()),
     "SAS": (("sas7bdat",), (bytes(12) + b"\xc2\xea\x81\x60",)),
     "SAS transport": (("xpt",), (b"HEADER RECORD*******LIB",)),
     "R": (
@@ -42,14 +45,33 @@ _FORMATS: dict[str, tuple[tuple[str, ...], tuple[bytes, ...]]] = {
     ),
     "Parquet": (("parquet", "pq"), (b"PAR1",)),
 }
+# Files that are whole, but cannot be read: how they begin, and what to do.
+_EXPORT = "Export the table from its program as CSV."
+_OTHERS = {
+    rb"(?s).{8}ENCRYPTEDSAV": "protected by a password. Save a copy without one.",
+    rb"\*\*COMPRESSED\*\*": "a SAS CPORT file. In SAS, save the table as sas7bdat, XPORT or CSV.",
+    rb"(?s).{4}Standard (Jet|ACE) DB": f"an Access database, as Epi Info keeps. {_EXPORT}",
+    rb"SQLite format 3": f"an SQLite database. {_EXPORT}",
+    rb"ARROW1|FEA1": "a Feather file. Save the table as Parquet or CSV.",
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "an archive. Unpack it and open the file inside.",
+}
 
 
 def read_table(source: Source, **choices: Any) -> pd.DataFrame:
     """Read a path or an open file. The format is told from the content.
 
-    `choices` are the fields of `Reading`: sheet, encoding, separator, decimal, header_row, missing
-    and as_text. The result's `attrs` hold "notes" on all that was skipped or tidied, the columns'
-    "labels", the "choices" given, those "found", and the file's "sheets".
+    Args:
+        source: the file.
+        choices: the fields of `Reading`: sheet, encoding, separator, decimal, header_row, missing,
+            as_text and edition.
+
+    Returns:
+        The table. Its `attrs` hold "notes" on all that was skipped or tidied, the columns'
+        "labels", the "choices" given, those "found", the file's "name" and "sheets", and under
+        "missing" the cells that each missing code hit in each column.
+
+    Raises:
+        InputError: the file cannot be read, or is ambiguous. It names the place and the remedy.
     """
     for choice in choices:
         require_choice("reading choice", choice, [one.name for one in fields(Reading)])
@@ -71,16 +93,23 @@ def read_cells(source: Source, reading: Reading, cells: Cells) -> pd.DataFrame:
             f"A cell is longer than {csv.field_size_limit():,} characters, or a quotation mark is "
             "not closed. Correct the file."
         ) from None
-    except Exception as error:  # Each library has its own errors for a damaged file.
+    except (gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"This {kind} file cannot be read: it is damaged, cut short or protected by a "
-            "password. Save or copy it again."
+            f"This {kind} file is damaged or cut short. Save or copy it again."
+        ) from error
+    except Exception as error:  # Each library has its own errors, and few tell the cause.
+        encoding = ", or choose its encoding" if "encoding" in cells.found else ""
+        raise InputError(
+            f"This {kind} file cannot be read. It may be cut short, so copy it again. If it opens "
+            f"in the program that wrote it, save the table from there as CSV{encoding}."
         ) from error
     del content
-    applicable = {*cells.found, "decimal", "missing", "as_text"}
+    applicable = {*cells.found, "decimal", "missing", "as_text", "edition"}
     if idle := sorted(reading.choices().keys() - applicable):
         raise InputError(f"This {kind} file has no {listing(idle)} to choose. Leave that out.")
-    return to_frame(cells, reading)
+    frame = to_frame(cells, reading)
+    frame.attrs["name"] = PureWindowsPath(name).name
+    return frame
 
 
 def _content(source: Source) -> tuple[bytes, str]:
@@ -112,6 +141,8 @@ def _decompressed(content: bytes) -> bytes:
         limits.check_bytes(sum(part.file_size for part in parts))
         if not {"[Content_Types].xml", "mimetype"} & {part.filename for part in parts}:
             raise InputError("The file is a zip archive. Unpack it and open the data file inside.")
+        if any(part.filename.startswith(("word/", "ppt/")) for part in parts):
+            raise InputError("The file is a Word document or slides. Copy its table to a workbook.")
     return content
 
 
@@ -119,12 +150,17 @@ def _format(content: bytes, name: str) -> str:
     if not content:
         raise InputError("The file is empty.")
     suffix = PurePath(name).suffix.lower()[1:]
+    for start, what in _OTHERS.items():
+        if re.match(start, content[:100]):
+            raise InputError(f"The file is {what}")
+    if b"SPSSPORT" in re.sub(rb"[\r\n]", b"", content[:600]):
+        return "SPSS portable"
     for kind, (_, starts) in _FORMATS.items():
         # A column named A is no R file.
         if content.startswith(starts) and (content[:2] != b"A\n" or suffix == "rds"):
             return kind
-    start = content[:100].lstrip(b"\xef\xbb\xbf \r\n\t").lower()
-    if start.startswith((b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf", b'{"', b"[{")):
+    opening = content[:100].lstrip(b"\xef\xbb\xbf \r\n\t").lower()
+    if opening.startswith((b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf", b'{"', b"[{")):
         raise InputError(
             "The file is a web page, XML, JSON or PDF, and no table that can be read. "
             "Save the data as CSV or as an Excel workbook."

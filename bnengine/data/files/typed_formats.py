@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,25 +15,61 @@ from bnengine.data import limits
 from bnengine.data.files.options import Cells, Reading, choose_sheet
 from bnengine.data.profiling.numbers import spell
 from bnengine.data.profiling.words import event_comes_first
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, count, listing
+
+# Seconds before 1970. Stata counts from the same day as SAS.
+_SPSS_EPOCH, _SAS_EPOCH = 12_219_379_200, 315_619_200
+_YEARS_1700_TO_2200 = -8.5e9, 7.3e9
 
 
 def _read_with_readstat(format_name: str, content: bytes, reading: Reading, cells: Cells) -> None:
     import pyreadstat
 
     cells.found["encoding"] = None
-    read = partial(getattr(pyreadstat, f"read_{format_name}"), encoding=reading.encoding)
+    read = getattr(pyreadstat, f"read_{format_name}")
+    if has_encoding := format_name != "por":
+        read = partial(read, encoding=reading.encoding)
     _, about = read(io.BytesIO(content), metadataonly=True)
     limits.check_shape(about.number_rows or 0, about.number_columns)
     most = min(limits.ROWS, limits.CELLS // max(about.number_columns, 1))
-    frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True, row_limit=most + 1)
+    try:
+        frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True, row_limit=most + 1)
+    except (OverflowError, ValueError):  # A year past 9999, by a slip of the finger.
+        frame, about = read(
+            io.BytesIO(content), disable_datetime_conversion=True, row_limit=most + 1
+        )
+        cells.notes += _convert_dates(frame, about.original_variable_types, format_name)
     # A transport file does not say how many rows it has, but always comes in 80-byte cards.
     if format_name == "xport" and len(content) % 80:
         raise EOFError
     labels = {name: label for name, label in about.column_names_to_labels.items() if label}
     # Whole numbers with gaps come as objects.
     _fill(cells, frame.infer_objects(), labels, about.variable_value_labels)
-    cells.found = {"encoding": reading.encoding or about.file_encoding or "utf-8"}
+    cells.found = (
+        {"encoding": reading.encoding or about.file_encoding or "utf-8"} if has_encoding else {}
+    )
+
+
+def _convert_dates(frame: pd.DataFrame, formats: Mapping[str, str], format_name: str) -> list[str]:
+    """In place, with a note on each column that has impossible ones, which become missing."""
+    notes, is_spss = [], format_name in ("sav", "por")
+    for name, form in formats.items():
+        if not re.search(r"DATE|YY|^%-?(t[cd]|d)", form or "", re.IGNORECASE):
+            continue
+        ticks_a_second = (
+            1000 if "%tc" in form.lower() else 1 if is_spss or "TIME" in form else 1 / 86_400
+        )
+        seconds = frame[name].astype(float) / ticks_a_second - (
+            _SPSS_EPOCH if is_spss else _SAS_EPOCH
+        )
+        possible = seconds.between(*_YEARS_1700_TO_2200)
+        frame[name] = pd.to_datetime(seconds.where(possible), unit="s")
+        if (wrong := (seconds.notna() & ~possible).to_numpy()).any():
+            notes.append(
+                f'"{name}" has {count(int(wrong.sum()), "impossible date")}, first in row '
+                f"{wrong.argmax() + 1}, read as missing."
+            )
+    return notes
 
 
 def _labelled(column: "pd.Series[Any]", coding: Mapping[Any, str], seen: list[Any]) -> Any:
@@ -50,7 +87,7 @@ def _labelled(column: "pd.Series[Any]", coding: Mapping[Any, str], seen: list[An
 def _read_r(content: bytes, reading: Reading, cells: Cells) -> None:
     from bnengine.data.files.r_objects import RFile
 
-    file = RFile(content, reading.encoding)
+    file = RFile(content, reading)
     names = list(file.frames)
     name = choose_sheet(names, reading.sheet, [math.prod(file.shape(name)) for name in names])
     cells.sheets, cells.found = names, {"sheet": name, "encoding": file.encoding}
@@ -111,6 +148,7 @@ def _fill(
 READERS: dict[str, Callable[[bytes, Reading, Cells], None]] = {
     "Stata": partial(_read_with_readstat, "dta"),
     "SPSS": partial(_read_with_readstat, "sav"),
+    "SPSS portable": partial(_read_with_readstat, "por"),
     "SAS": partial(_read_with_readstat, "sas7bdat"),
     "SAS transport": partial(_read_with_readstat, "xport"),
     "R": _read_r,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -57,6 +58,7 @@ def bare(text: str) -> str:
     return _UNIT.sub("", text)
 
 
+@lru_cache(4096)
 def is_number(text: str) -> bool:
     return bool(_NUMBER.match(text) or _NUMBER.match(bare(text)))
 
@@ -80,8 +82,10 @@ def parse(texts: pa.Array, decimal: str = ".") -> Floats:
     """NaN for what is no finite number. `decimal` settles what could be read either way."""
     values = np.full(len(texts), np.nan)
     readings = [(_WITH_POINT, "."), (_WITH_COMMA, ",")]
+    candidates = np.flatnonzero(matches(texts, r"^[0-9+.,-]"))  # Few, if they are names.
     for pattern, mark in readings if decimal == "." else reversed(readings):
-        unread = np.flatnonzero(np.isnan(values))
+        if not len(unread := candidates[np.isnan(values[candidates])]):
+            break
         found = unread[matches(texts.take(unread), pattern)]
         digits = pc.replace_substring_regex(texts.take(found), rf"[^0-9eE+{mark}-]", "")
         values[found] = pc.replace_substring(digits, ",", ".").cast(pa.float64())
@@ -89,7 +93,7 @@ def parse(texts: pa.Array, decimal: str = ".") -> Floats:
 
 
 def parse_levels(levels: Iterable[str]) -> Floats:
-    return parse(pa.array([level.strip() for level in levels], pa.string()))
+    return parse(pc.utf8_trim_whitespace(pa.array(list(levels), pa.string())))
 
 
 def parse_list(text: str) -> tuple[float, ...]:
@@ -125,6 +129,13 @@ def beyond_limits(texts: Sequence[str], lowest: float) -> dict[str, float]:
     }
     least = min((value for text, value in values.items() if text[0] in "<≤"), default=lowest / 2)
     return values | {text: least for text in texts if _UNDETECTED.fullmatch(text)}
+
+
+def plain_limit(text: str, decimal: str) -> str:
+    """A result beyond a limit in one spelling, which leaves no doubt about its decimal mark."""
+    if found := _LIMIT.fullmatch(text):
+        return found[1] + spell(parse(pa.array([found[2]]), decimal)[0])
+    return text
 
 
 def describe_limits(name: str, values: Mapping[str, float]) -> str:

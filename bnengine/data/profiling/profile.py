@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data import limits
@@ -14,6 +16,7 @@ from bnengine.data.profiling.numbers import (
     MISSING_NUMBER,
     are_strays,
     beyond_limits,
+    parse,
     parse_levels,
     spell,
 )
@@ -122,20 +125,24 @@ class Profile:
 
     @cached_property
     def _written_numbers(self) -> Floats:
-        return parse_levels(self.levels)
+        return parse(self._trimmed_levels)
+
+    @cached_property
+    def _trimmed_levels(self) -> pa.Array:
+        return pc.utf8_trim_whitespace(pa.array(self.levels, pa.string()))
 
     @cached_property
     def non_numbers(self) -> Ints:
         """The codes of the levels that occur and are neither a number nor a sign for missing."""
         seen = self.tally.values.astype(np.intp)
-        marks = [code for code, level in enumerate(self.levels) if level.strip() in MISSING_NUMBER]
-        return seen[np.isnan(self.level_numbers[seen]) & ~np.isin(seen, marks)]
+        marks: Bools = np.asarray(pc.is_in(self._trimmed_levels, pa.array(MISSING_NUMBER)))
+        return seen[np.isnan(self.level_numbers[seen]) & ~marks[seen]]
 
     def spelled(self, values: Floats) -> list[str]:
         """These values as the user sees them."""
         if self.kind == "number":
             return [spell(value) for value in values]
-        return [self.levels[code] for code in values.astype(np.intp).tolist()]
+        return list(map(self.levels.__getitem__, values.astype(np.intp).tolist()))
 
     def holds(self, names: tuple[str, ...]) -> Bools:
         """The rows with one of the values that are spelled so."""
@@ -199,11 +206,14 @@ def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
         held = "floating"
     if held in ("floating", "mixed-integer-float", "decimal"):
         return Profile(name, "number", series.to_numpy(float, na_value=np.nan), label=label)
-    names = (
-        np.asarray(distinct).tolist() if is_text else [spell(value) for value in distinct.tolist()]
+    names = pa.array(
+        distinct if is_text else list(map(spell, distinct.tolist())), pa.large_string()
     )
-    levels = sorted(set(names) - {""})
-    position = {level: float(code) for code, level in enumerate(levels)}
-    values = np.array([*(position.get(name, np.nan) for name in names), np.nan]).take(codes)
+    levels = names.unique() if not is_text else names
+    levels = levels.filter(pc.not_equal(levels, "")).sort()  # By bytes, which is by code points.
+    positions = pc.index_in(names, levels).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values = np.append(positions, np.nan).take(codes)
     dated = held.startswith(("date", "time", "period"))
-    return Profile(name, "date" if dated else "text", values, tuple(levels), label=label)
+    return Profile(
+        name, "date" if dated else "text", values, tuple(levels.to_pylist()), label=label
+    )

@@ -121,7 +121,7 @@ def _for_levels(column: Profile, found: Tally) -> Suggestion:
     distinct = len(found.values)
     suggestion = categorical(distinct, f"{distinct} levels", doubtful=distinct > _FEW_CODES)
     if column.kind == "text":
-        texts = np.isin(found.values, column.non_numbers)
+        texts = np.isin(found.values.astype(np.intp), column.non_numbers)
         names = column.spelled(found.values[texts])
         coded = words.names_code(column.name)
         if not coded and are_strays(names, found.counts[texts], found.counts[~texts]):

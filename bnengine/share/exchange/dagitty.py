@@ -7,7 +7,10 @@ from itertools import product
 from bnengine.errors import InputError
 from bnengine.graph.network import Arc, Network
 
-OPENING = re.compile(r"""\s*(?:[\w.]+\s*<-\s*)?(?:dagitty\s*\(\s*["']\s*)?(?:p?dag|mag|pag)\s*\{""")
+OPENING = re.compile(
+    r"""\s*(?:[\w.]+\s*(?:<-|=)\s*)?(?:(?:dagitty::)?dagitty\s*\(\s*["']\s*)?"""
+    r"""(?:p?dag|mag|pag)(?:\s+(?:[\w.]+|"[^"{]*"))?\s*\{"""
+)
 """The start of a graph, bare or inside the R call that dagitty's web page offers for copying."""
 
 _QUOTED = r'"(?:\\.|[^"\\])*"'
@@ -17,6 +20,7 @@ _TOKEN = re.compile(
 )
 _NAME = re.compile(rf"{_QUOTED}|(?:[\w.]|-(?![->]))+", re.DOTALL)
 _EDGE = re.compile(r"[<@-]?-[>@-]?")
+_MARKS = {"latent": "unmeasured", "unobserved": "unmeasured", "selected": "selected"}
 _DEEPEST, _MOST_ARCS = 20, 200_000
 
 
@@ -26,9 +30,10 @@ def quoted(name: str) -> str:
 
 
 def read_dagitty(text: str) -> Network:
-    """Positions and marks such as `exposure` are passed over."""
+    """The marks of unmeasured and selection nodes are kept, and all others passed over."""
     tokens = deque(_TOKEN.findall(text, text.index("{") + 1))
     arcs: list[Arc] = []
+    marked: dict[str, set[str]] = {"unmeasured": set(), "selected": set()}
 
     def take() -> str:
         if not tokens:
@@ -46,13 +51,16 @@ def read_dagitty(text: str) -> Network:
     def block(depth: int) -> list[str]:
         names: list[str] = []
         latest: list[str] = []
+        declared: list[str] = []  # After an arc, the brackets are about the arc.
         while (token := take()) != "}":
             if token[0] == "[" and len(token) > 1:
+                for mark in _MARKS.keys() & set(re.findall(r"\w+", re.sub(_QUOTED, "", token))):
+                    marked[_MARKS[mark]].update(declared)
                 continue
             if tokens and tokens[0] == "=":
                 take(), take()
             elif token in ("->", "<-") and latest:
-                earlier, latest = latest, operand(depth)
+                earlier, latest, declared = latest, operand(depth), []
                 if len(arcs) + len(earlier) * len(latest) > _MOST_ARCS:
                     raise InputError(f"The dagitty text has more than {_MOST_ARCS:,} arcs.")
                 arcs.extend(product(earlier, latest) if token == "->" else product(latest, earlier))
@@ -60,12 +68,13 @@ def read_dagitty(text: str) -> Network:
             elif _EDGE.fullmatch(token) and latest:
                 raise InputError(
                     f'The edge {token} after "{latest[-1]}" has no single direction. '
-                    "Give it one with -> or <-, or remove it."
+                    "Give it one with -> or <-, or remove it. A common cause that was not "
+                    "measured is a node marked [latent]."
                 )
             else:
                 tokens.appendleft(token)
-                latest = operand(depth)
+                latest = declared = operand(depth)
                 names += latest
         return list(dict.fromkeys(names))
 
-    return Network(block(0), arcs)
+    return Network(block(0), arcs, **marked)

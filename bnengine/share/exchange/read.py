@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from xml.etree import ElementTree
 
+from bnengine.data.files.decoding import as_utf8
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.graph.network import Network
 from bnengine.share.exchange.dagitty import OPENING, read_dagitty
@@ -15,7 +16,8 @@ MOST_CHARACTERS = 5_000_000
 
 _ARC_HEADINGS = [("parent", "child"), ("from", "to"), ("source", "target")]
 _ENTRIES = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
-_ARROW = re.compile("->|→")
+_ARROW = re.compile("-{1,2}>|→")
+_OTHER_EDGE = re.compile(r"<-|←|↔|\s(--+|o-[o>])\s|[{}]")
 
 
 class AmbiguousMatrixError(InputError):
@@ -28,10 +30,17 @@ def read_network(
     nodes: Sequence[str] | None = None,
     matrix_rows: str | None = None,
 ) -> Network:
-    """Read any format but DOT, recognised from its content; `name` is the file's, for messages.
+    """Read any format but DOT, recognised from its content.
 
-    Given `nodes`, the network has exactly those, and other names are refused. `matrix_rows` is
-    "parents" (bnlearn) or "children" (abn), for a matrix whose first cell does not say.
+    Args:
+        content: the text, or the bytes of a file.
+        name: the file's, for messages.
+        nodes: if given, the network has exactly these. Other names are refused, unless they are
+            marked as unmeasured or as selection.
+        matrix_rows: "parents" (bnlearn) or "children" (abn), for a matrix that does not say.
+
+    Raises:
+        InputError: no network is recognised, or it has an edge without a direction, or a cycle.
 
     >>> read_network("smoking -> cancer").arcs
     (('smoking', 'cancer'),)
@@ -48,12 +57,10 @@ def read_network(
 
 
 def decode(content: bytes) -> str:
-    import chardet
-
-    encoding = chardet.detect(content)["encoding"]
-    if encoding is None:
-        raise InputError("This is not a text file. Save it as CSV or as plain text.")
-    return content.decode(encoding, errors="replace")
+    try:
+        return as_utf8(content, None)[0].decode()
+    except InputError:
+        raise InputError("This is not a text file. Save it as CSV or as text, in UTF-8.") from None
 
 
 def _parse(text: str, matrix_rows: str | None) -> Network:
@@ -67,14 +74,39 @@ def _parse(text: str, matrix_rows: str | None) -> Network:
         return read_dagitty(bare)
     if re.match(r"(strict\s+)?(di)?graph\b[^,;\n]*\{", bare):
         raise InputError("DOT files are written but not read. Use GraphML or dagitty text.")
+    if re.match(r"Graph Nodes:", bare):
+        return _read_tetrad(bare)
     if found := re.fullmatch(r'(?:\[1\] )?"(\[[^"]*\])"|(\[.*\])', bare, re.DOTALL):
         return Network.from_modelstring(found[1] or found[2])
     if _ARROW.search(bare) and not bare.startswith('"'):
-        return _from_paths(
-            [name.strip().strip('"') for name in _ARROW.split(line)]
-            for line in re.split(r"[\r\n;]", bare)
-        )
+        return _read_arrows(bare)
     return _read_table(read_cells(text), matrix_rows)
+
+
+def _read_arrows(text: str) -> Network:
+    lines = re.split(r"[\r\n;]", text)
+    if odd := [line for line in lines if _OTHER_EDGE.search(re.sub(r'"[^"]*"', "", line))]:
+        raise InputError(
+            f'"{odd[0].strip()[:60]}" cannot be read. Write each arc as A -> B, or give dagitty '
+            "text that begins with dag {."
+        )
+    return _from_paths([name.strip().strip('"') for name in _ARROW.split(line)] for line in lines)
+
+
+def _read_tetrad(text: str) -> Network:
+    """Its nodes on one line, the unmeasured ones in brackets, and then numbered edges."""
+    listed = text.removeprefix("Graph Nodes:").partition("Graph Edges:")[0]
+    names = [name.strip() for name in re.split(r"[;,]", listed) if name.strip()]
+    latent = {name: name[1:-1] for name in names if name[0] == "(" and name[-1] == ")"}
+    arcs = []
+    for first, edge, second in re.findall(r"(?m)^\d+\. (.+?) ([<o-]-[>o-]) (\S+)", text):
+        if edge not in ("-->", "<--"):
+            raise InputError(
+                f'The edge {edge} between "{first}" and "{second}" has no single direction. In '
+                "Tetrad, save a DAG of the class, or give the edge a direction with -->."
+            )
+        arcs.append((first, second) if edge == "-->" else (second, first))
+    return Network([latent.get(name, name) for name in names], arcs, latent.values())
 
 
 def _from_paths(paths: Iterable[list[str]]) -> Network:
@@ -92,6 +124,10 @@ def _read_table(rows: list[list[str]], matrix_rows: str | None) -> Network:
     header, *body = rows
     if body and all(len(row) == len(header) + 1 for row in body):
         header = ["", *header]  # R writes no heading over row names.
+    entries = {cell.strip().lower() for row in body for cell in row}
+    if entries <= _ENTRIES.keys() and len(body) == len(header) > 1:  # A matrix without row names.
+        body = [[name, *row] for name, row in zip(header, body, strict=True)]
+        return _read_matrix(["", *header], body, matrix_rows)
     headings = [cell.strip().lower() for cell in header]
     entry = next((cell.strip().lower() for row in body for cell in row[1:]), None)
     named_twice = {row[0] for row in body} & set(header[1:])
@@ -126,7 +162,7 @@ def _read_matrix(header: list[str], body: list[list[str]], matrix_rows: str | No
     if pairs and stated is None:
         raise AmbiguousMatrixError(
             "The matrix does not say whether its rows are parents, as in bnlearn, or children, as "
-            f"in abn. Put {' or '.join(MATRIX_CORNERS.values())} in its first cell."
+            f"in abn. Say which, or name its rows under {' or '.join(MATRIX_CORNERS.values())}."
         )
     return Network(names, pairs if stated == "parents" else [pair[::-1] for pair in pairs])
 
@@ -159,9 +195,17 @@ def _read_graphml(text: str) -> Network:
 def _matched(network: Network, nodes: Sequence[str]) -> Network:
     known = set(nodes)
     own = {name: name if name in known else name.strip() for name in network.nodes}
-    if unknown := [name for name in own.values() if name not in known]:
+    unmeasured, selected = (
+        {own[name] for name in names} for names in (network.unmeasured, network.selected)
+    )
+    if unknown := [name for name in own.values() if name not in known | unmeasured | selected]:
         raise InputError(
             f"The network has {listing(unknown, 30)}, but the nodes are {listing(nodes)}. "
-            "Names must match exactly."
+            "Names must match exactly. In dagitty text, mark what was not measured as [latent]."
         )
-    return Network(nodes, [(own[parent], own[child]) for parent, child in network.arcs])
+    arcs = {(own[parent], own[child]) for parent, child in network.arcs}
+    outer = {arc for arc in arcs if not known.issuperset(arc)}
+    for name in unmeasured - known:  # What acts through an unmeasured mediator still acts.
+        parents = [parent for parent, child in arcs if child == name]
+        arcs.update(product(parents, [child for parent, child in arcs if parent == name]))
+    return Network(nodes, filter(known.issuperset, arcs), unmeasured, selected, outer)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -22,13 +22,31 @@ class Format(NamedTuple):
 
 
 def write_network(network: Network, format: str) -> str:
-    """The network as text in one of `FORMATS`."""
+    """The network as text.
+
+    Args:
+        network: the network to write.
+        format: "dagitty", "modelstring", "arcs", "matrix", "abn", "graphml" or "dot".
+
+    Raises:
+        InputError: there is no such format.
+    """
     require_choice("network format", format, FORMATS)
     return FORMATS[format].write(network)
 
 
-def _statements(opening: str, network: Network) -> str:
-    lines = [*map(quoted, network.nodes), *(" -> ".join(map(quoted, arc)) for arc in network.arcs)]
+def _dagitty(network: Network) -> str:
+    """The only format that can say which nodes are unmeasured or selected."""
+    marks = {"latent": network.unmeasured, "selected": network.selected}
+    own = {name: [mark for mark in marks if name in marks[mark]] for name in network.whole().nodes}
+    return _statements(
+        "dag", network.whole(), {name: f" [{','.join(one)}]" for name, one in own.items() if one}
+    )
+
+
+def _statements(opening: str, network: Network, marks: Mapping[str, str]) -> str:
+    nodes = (quoted(name) + marks.get(name, "") for name in network.nodes)
+    lines = [*nodes, *(" -> ".join(map(quoted, arc)) for arc in network.arcs)]
     return opening + " {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 
@@ -65,7 +83,7 @@ def _graphml(network: Network) -> str:
 
 
 FORMATS = {
-    "dagitty": Format("dagitty text", ".dagitty", lambda network: _statements("dag", network)),
+    "dagitty": Format("dagitty text", ".dagitty", _dagitty),
     "modelstring": Format("bnlearn model string", ".txt", lambda network: network.modelstring),
     "arcs": Format("Arc list", ".arcs.csv", _arc_list),
     "matrix": Format(
@@ -75,5 +93,5 @@ FORMATS = {
         "Matrix, rows are children (abn)", ".abn.csv", lambda net: _matrix(net, "children")
     ),
     "graphml": Format("GraphML", ".graphml", _graphml),
-    "dot": Format("Graphviz DOT", ".dot", lambda network: _statements("digraph", network)),
+    "dot": Format("Graphviz DOT", ".dot", lambda network: _statements("digraph", network, {})),
 }

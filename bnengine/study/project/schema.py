@@ -62,6 +62,7 @@ class Reading(_Strict):
     header_row: Count | None
     missing: tuple[str, ...]
     as_text: tuple[str, ...]
+    edition: Literal[1, 2] = 1
 
 
 class Recode(_Strict):
@@ -121,6 +122,9 @@ class Prior(_Strict):
 class Network(_Strict):
     nodes: Annotated[tuple[Name, ...], Meta(min_length=1, max_length=500)]
     arcs: tuple[Arc, ...]
+    unmeasured: tuple[Name, ...] = ()
+    selected: tuple[Name, ...] = ()
+    outer_arcs: tuple[Arc, ...] = ()
 
 
 class Search(_Strict):
