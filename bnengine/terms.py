@@ -7,6 +7,7 @@ Values come by variable name: numbers, or for a categorical variable the codes o
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -14,6 +15,8 @@ import numpy as np
 from bnengine.arrays import Floats
 
 Values = Mapping[str, Floats]
+
+TREND, ABOVE_ZERO, AMOUNT = "trend", "above zero", "amount"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +87,112 @@ class Indicators(Term):
         if len(self.levels) == 2:
             return slopes * values[self.name]
         return np.insert(slopes, 0, 0.0, axis=1).take(values[self.name].astype(np.intp), axis=1)
+
+
+class Trend(Linear):
+    """The rank of an ordered level, so that each step up counts the same."""
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        return (TREND,)
+
+
+class Logarithm(Term):
+    def columns(self, values: Values) -> Floats:
+        return np.log(values[self.name])[:, None]
+
+
+class ZeroAndLogarithm(Term):
+    """Whether the value is above zero, and if so its logarithm."""
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        return ABOVE_ZERO, AMOUNT
+
+    def columns(self, values: Values) -> Floats:
+        positive = values[self.name] > 0
+        return np.array([positive, np.log(np.where(positive, values[self.name], 1.0))]).T
+
+
+class Absent(Term):
+    """For a variable that is never a parent."""
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        return ()
+
+    def columns(self, values: Values) -> Floats:
+        return np.zeros((len(values[self.name]), 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Spline(Term):
+    """A natural cubic spline in the last column of `line`, whose columns come first.
+
+    Each further column is `weights` times 1, u and (u − knot)₊³ for each of the `knots`, where u
+    is that last column less `centre`, over `scale`.
+    """
+
+    line: Term
+    centre: float
+    scale: float
+    knots: Floats
+    weights: Floats
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        return *self.line.labels, *(f"curve {j + 1}" for j in range(len(self.weights)))
+
+    def columns(self, values: Values) -> Floats:
+        straight = self.line.columns(values).T
+        powers = truncated_powers((straight[-1] - self.centre) / self.scale, self.knots)
+        return np.vstack([straight, self.weights @ powers]).T
+
+
+def truncated_powers(u: Floats, knots: Floats) -> Floats:
+    lines = np.empty((2 + len(knots), len(u)))
+    lines[0], lines[1] = 1.0, u
+    for line, knot in zip(lines[2:], knots, strict=True):
+        beyond = np.maximum(u - knot, 0.0)
+        np.multiply(beyond * beyond, beyond, out=line)
+    return lines
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Term):
+    """An interaction: each column of one term times each of another."""
+
+    first: Term
+    second: Term
+
+    @classmethod
+    def of(cls, first: Term, second: Term) -> "Product":
+        return cls(f"{first.name} × {second.name}", first, second)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.first.name, self.second.name
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        pairs = product(self.first.labels, self.second.labels)
+        return tuple(" × ".join(filter(None, pair)) or None for pair in pairs)
+
+    def columns(self, values: Values) -> Floats:
+        first, second = self.first.columns(values).T, self.second.columns(values).T
+        return (first[:, None] * second).reshape(self.width, -1).T
+
+
+@dataclass(frozen=True, eq=False)
+class Extension(Term):
+    """The columns of `wider` that a model needs if it has a narrower form of `skipped` columns."""
+
+    wider: Term
+    skipped: int
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        return self.wider.labels[self.skipped :]
+
+    def columns(self, values: Values) -> Floats:
+        return self.wider.columns(values)[:, self.skipped :]

@@ -12,6 +12,7 @@ from bnengine.data.profiling.tally import Tally, tally
 from bnengine.data.profiling.words import event_comes_first
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
+from bnengine.families.base import Response
 
 # Sums of squares of anything larger overflow.
 _LARGEST = 1e100
@@ -27,16 +28,17 @@ def refuse_rows(column: Profile, wrong: Bools, rule: str, advice: str) -> None:
 
 
 def misfits(column: Profile, family: str) -> Bools:
-    """The rows whose number a count, or else a Gaussian variable, cannot take."""
+    """The rows whose number this family cannot take."""
     values = column.values
-    wrong = (values > _LARGEST) | (values < -_LARGEST)
-    return wrong | (values < 0) | (values > np.floor(values)) if FAMILIES[family].count else wrong
+    wrong = (values > _LARGEST) | (values < max(FAMILIES[family].lowest, -_LARGEST))
+    return wrong | (values > np.floor(values)) if FAMILIES[family].count else wrong
 
 
 def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> Column:
     values = _taken(column.values, rows)
-    ordinary = values.min() >= -_LARGEST and values.max() <= _LARGEST
-    if FAMILIES[family].count or not ordinary:
+    own = FAMILIES[family]
+    ordinary = np.nanmin(values) >= max(own.lowest, -_LARGEST) and np.nanmax(values) <= _LARGEST
+    if own.count or not ordinary:
         wrong = misfits(column, family) & rows
         infinite = wrong & misfits(column, "gaussian")
         if logged and infinite.any():
@@ -46,8 +48,13 @@ def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> C
             )
         advice = "Correct that value or declare it missing."
         refuse_rows(column, infinite, "has to hold finite numbers of ordinary size", advice)
-        rule = f"is {FAMILIES[family].title}, which needs whole numbers from 0"
-        refuse_rows(column, wrong, rule, "Make it Gaussian, or correct that value.")
+        refuse_rows(column, wrong, f"is {own.title}, which needs {own.needs}", own.otherwise)
+    for piece in own.pieces(Response(values[~np.isnan(values)])):
+        if len(piece.values) < 2 or piece.values.min() == piece.values.max():
+            raise InputError(
+                f'"{column.name}" is {own.title}, which needs both zeros and different values '
+                "above zero. With no zeros, make it log-normal; with two values, binomial."
+            )
     return Column(family, values)
 
 
@@ -67,24 +74,25 @@ def order_levels(column: Profile, found: Tally, natural: bool) -> list[str]:
 
 def encode_levels(
     column: Profile,
-    family: str | None,
+    family: str,
     rows: Bools,
     reference: str | None,
     natural: bool,
     frequencies: Floats | None,
 ) -> Column:
-    """Levels that these rows lack are dropped. Without a family, their number decides it."""
+    """Levels that these rows lack are dropped."""
     values = _taken(column.values, rows)
     seen, counts = tally(values)
-    if counts.sum() < len(values):
+    if counts.sum() < np.count_nonzero(~np.isnan(values)):
         advice = "Correct that value or declare it missing."
         refuse_rows(column, np.isinf(column.values) & rows, "has to hold finite numbers", advice)
     if len(seen) > (2 if family == "binomial" else limits.LEVELS):
         raise InputError(_too_many(column, family, seen))
     names = column.spelled(seen)
     counted = Tally(seen, counts) if frequencies is None else tally(values, frequencies)
-    levels = order_levels(column, counted, natural)
-    if reference is not None:
+    ordered = FAMILIES[family].ordered
+    levels = _ranked(column, names) if ordered else order_levels(column, counted, natural)
+    if reference is not None and not ordered:
         if reference not in levels:
             raise InputError(
                 f'"{reference}" cannot be the reference level of "{column.name}": the rows used '
@@ -92,16 +100,28 @@ def encode_levels(
             )
         levels = [reference, *(level for level in levels if level != reference)]
     if levels != names or not np.array_equal(seen, np.arange(len(seen))):
-        codes = np.array([levels.index(name) for name in names], float)
+        codes = np.array([*map(levels.index, names), np.nan])  # NaN sorts last.
         values = codes[np.searchsorted(seen, values)]
-    return Column(family or ("binomial" if len(seen) == 2 else "multinomial"), values, (*levels,))
+    return Column(family, values, (*levels,))
+
+
+def _ranked(column: Profile, names: list[str]) -> list[str]:
+    """From lowest to highest."""
+    if column.arranged or column.declared_ordered or column.kind == "number":
+        return names
+    if column.ranking is None:
+        raise InputError(
+            f'"{column.name}" is ordinal, but the order of its levels {listing(names)} is not '
+            "known. Give the order in its recode, or make it multinomial."
+        )
+    return [level for level in column.ranking.levels if level in names]
 
 
 def _taken(values: Floats, rows: Bools) -> Floats:
     return values.copy() if rows.all() else values[rows]
 
 
-def _too_many(column: Profile, family: str | None, seen: Floats) -> str:
+def _too_many(column: Profile, family: str, seen: Floats) -> str:
     if family == "binomial":
         return (
             f'"{column.name}" is binomial, which needs two levels, but has {len(seen):,}: '

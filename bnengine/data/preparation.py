@@ -1,13 +1,17 @@
 """From a table and the user's choices to the columns and rows that the models get."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
-from bnengine.data import limits, study_design
+from bnengine.data import limits
 from bnengine.data.column import Column
+from bnengine.data.designs import roles
+from bnengine.data.designs.follow_up import encode_follow_up, event_value
+from bnengine.data.designs.sampling import Units, matched_sets, survey_units
 from bnengine.data.encode import encode_levels, encode_numbers, misfits
 from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.profile import Profile
@@ -24,6 +28,12 @@ from bnengine.data.row_flow import (
 )
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
+from bnengine.families.survival import TimeToEvent
+
+MISSING = {
+    "impute": "Uses every row, and imputes its gaps from the other variables.",
+    "complete": "Leaves out the rows that have a gap in any column in use.",
+}
 
 
 @dataclass
@@ -37,6 +47,16 @@ class Preparation(RecodedTable):
     person_time: Mapping[str, str]
     derived: Mapping[str, Derived]
     natural_order: Mapping[str, bool]
+    follow_up: Mapping[str, tuple[str, ...]]
+    events: Mapping[str, str]
+    missing: str
+    case_control: str | None
+    matched: str | None
+    strata: str | None
+    psu: str | None
+    curves: str | tuple[str, ...]
+    interactions: tuple[tuple[str, str], ...]
+    design_corrections: bool
 
     def __post_init__(self) -> None:
         typed = (self.recodes.values(), Recode), (self.filters, Filter)
@@ -44,7 +64,7 @@ class Preparation(RecodedTable):
             if not all(isinstance(one, kind) for one in given):
                 raise InputError(f"Give each {kind.__name__.lower()} as a {kind.__name__}.")
         self.catalogue = self.catalogue.with_derived(self.derived, self.recodes)
-        self.roles = study_design.assign_roles(
+        self.roles = roles.assign_roles(
             self.catalogue,
             {
                 "ignore": self.exclude,
@@ -53,8 +73,18 @@ class Preparation(RecodedTable):
                 "weight": [self.weights],
                 "frequency": [self.frequencies],
                 "person-time": self.person_time.values(),
+                "follow-up": [name for times in self.follow_up.values() for name in times],
+                "matched set": [self.matched],
+                "stratum": [self.strata],
+                "PSU": [self.psu],
             },
         )
+        roles.refuse_combinations(set(self.roles.values()), self.case_control)
+        require_choice("way to treat missing values", self.missing, MISSING)
+        self.catalogue.require([*self.follow_up, *self.events], "having follow-up")
+        self.catalogue.require(filter(None, [self.case_control]), "the case")
+        self.catalogue.require(() if isinstance(self.curves, str) else self.curves, "curved")
+        self.catalogue.require(chain(*self.interactions), "interacting")
         record = self.catalogue.table.attrs.get("found", {}).get("record")
         unclaimed = record not in self.roles and record not in self.families
         if self.group is None and record in self.catalogue.names and unclaimed:
@@ -89,22 +119,21 @@ class Preparation(RecodedTable):
             one for one, family in self._modelled.values() if FAMILIES[family].categorical
         ]
         self._choose_rows(set_aside)
-        if constant := [name for name, (one, _) in self._modelled.items() if self._constant(one)]:
+        if constant := [name for name in self._modelled if self._constant(name)]:
             for name in constant:
                 set_aside[name] = "constant in the rows used"
                 del self._modelled[name]
             self.person_time = {n: t for n, t in self.person_time.items() if n not in constant}
             self._choose_rows(set_aside)
-        used = [column for column, _ in self._modelled.values()]
-        for lost in lost_levels(categorical, used, self.eligible, self.rows):
+        for lost in lost_levels(categorical, self._required(), self.eligible, self.rows):
             if not set(lost.levels) <= set(self._alone(lost.column).missing_codes):
                 self.lost_levels.append(lost)
         for name, role in self.roles.items():
             if role in ("weight", "frequency"):
-                study_design.check_weights(self.column(name).as_numbers, role, self.rows)
+                roles.check_weights(self.column(name).as_numbers, role, self.rows)
         encoded = dict(zip(self._modelled, self.each(self._encoded, self._modelled), strict=True))
         if self.frequencies is None:
-            study_design.refuse_tallies(encoded, {*self.families, *self.person_time})
+            roles.refuse_tallies(encoded, {*self.families, *self.person_time})
         return encoded, set_aside
 
     def censored(self) -> dict[str, dict[str, float]]:
@@ -113,17 +142,45 @@ class Preparation(RecodedTable):
         found = {name: self.before_transform(name).censored for name in numeric}
         return {name: numbers for name, numbers in found.items() if numbers}
 
+    def followed(self) -> dict[str, tuple[str, ...]]:
+        """The follow-up of the nodes. That of a column which is left out lies dormant."""
+        return {node: times for node, times in self.follow_up.items() if node in self._modelled}
+
+    def event(self, node: str) -> str:
+        return event_value(self.column(node), self.events.get(node))
+
+    def units(self) -> Units | None:
+        if self.strata is None and self.psu is None:
+            return None
+        strata, psu = (self.column(name) if name else None for name in (self.strata, self.psu))
+        return survey_units(strata, psu, self.rows)
+
+    def sets(self, columns: Mapping[str, Column]) -> Ints | None:
+        """Checks the case column, and numbers any matched sets."""
+        name = self.case_control
+        if name is None:
+            return None
+        if name not in columns or name in self.adjust or len(columns[name].levels) != 2:
+            raise InputError(
+                f'"{name}" tells cases from controls, so it has to be a node with two levels among '
+                "the rows used. Include it and merge levels, or choose another column."
+            )
+        if self.matched is None:
+            return None
+        case = columns[name].levels[1]
+        return matched_sets(self.column(self.matched), self.column(name), case, self.rows)
+
     def row_values(self, name: str | None) -> Floats | None:
         return None if name is None else self.column(name).as_numbers.values[self.rows]
 
     def clusters(self, n_rows: int) -> Ints | None:
         if self.group is None:
             return None
-        return study_design.number_clusters(self.column(self.group), self.rows, n_rows)
+        return roles.number_clusters(self.column(self.group), self.rows, n_rows)
 
     def offsets(self) -> dict[str, Floats]:
         return {
-            node: study_design.offset(self.column(name).as_numbers, self.rows)
+            node: roles.offset(self.column(name).as_numbers, self.rows)
             for node, name in self.person_time.items()
         }
 
@@ -135,11 +192,12 @@ class Preparation(RecodedTable):
             if (family := self._family(name)) is None:
                 set_aside[name] = self.suggestion(name).reason
             else:
-                column, numeric = self.column(name), not FAMILIES[family].categorical
+                column, own = self.column(name), FAMILIES[family]
+                numeric = not own.categorical and not own.followed_up
                 self._modelled[name] = column.as_numbers if numeric else column, family
         for node in self.person_time:
             if node in self.roles or node not in self._modelled:
-                what = study_design.ROLE_PHRASES.get(self.roles.get(node, ""), "set aside")
+                what = roles.ROLE_PHRASES.get(self.roles.get(node, ""), "set aside")
             elif FAMILIES[self._modelled[node][1]].count:
                 continue
             else:
@@ -152,7 +210,9 @@ class Preparation(RecodedTable):
 
     def _family(self, name: str) -> str | None:
         """None for a column that is set aside."""
-        column = self.column(name)
+        column, given = self.column(name), self.families.get(name)
+        if name in self.follow_up or (given and FAMILIES[given].followed_up):
+            return self._followed_family(name)
         if column.n_missing and len(column.outline.values) < 2:
             return None
         if name in self.families:
@@ -170,19 +230,46 @@ class Preparation(RecodedTable):
             )
         return None if suggestion.aside and name not in self.adjust else suggestion.family
 
+    def _followed_family(self, name: str) -> str:
+        family = self.families.get(name, TimeToEvent.name)
+        if name not in self.follow_up:
+            problem = "is a time to event, and so needs the column with its follow-up time. Name it"
+        elif name in self.adjust or not FAMILIES[family].followed_up:
+            what = "adjusted for" if name in self.adjust else FAMILIES[family].title
+            problem = f"has a follow-up time, and so cannot be {what}. Remove one of the two"
+        else:
+            return family
+        raise InputError(f'"{name}" {problem}.')
+
+    def _required(self) -> list[Profile]:
+        """The columns in use, with gaps only where a gap costs its row."""
+        required = []
+        for name, (column, family) in self._modelled.items():
+            defining = FAMILIES[family].followed_up or name == self.case_control
+            if self.missing == "complete" or defining:
+                required.append(column)
+            elif column.n_missing and (gate := self.gate(name)):  # Such values cannot exist.
+                closed = column.missing & ~gate.recorded.passes(self.column(gate.column))
+                required.append(replace(column, values=np.where(closed, np.nan, 0.0)))
+        labels = self.group, self.matched, self.strata, self.psu
+        for name in self._design_columns():
+            required.append(self.column(name) if name in labels else self.column(name).as_numbers)
+        return required
+
     def _design_columns(self) -> list[str]:
-        named = self.group, self.weights, self.frequencies, *self.person_time.values()
+        named = [self.group, self.weights, self.frequencies, self.matched, self.strata, self.psu]
+        named += [*self.person_time.values(), *chain(*self.followed().values())]
         return [name for name in dict.fromkeys(named) if name is not None]
 
     def _choose_rows(self, set_aside: Mapping[str, str]) -> None:
         self._check_nodes(set_aside)
         hurdles = self._filtering()
-        used = [column for column, _ in self._modelled.values()]
-        for name in self._design_columns():
-            used.append(self.column(name) if name == self.group else self.column(name).as_numbers)
-            if name in (self.weights, self.frequencies) and (zero := used[-1].values == 0).any():
+        for name in filter(None, (self.weights, self.frequencies)):
+            if (zero := self.column(name).as_numbers.values == 0).any():
                 hurdles.append(Hurdle(f'Zero "{name}"', name, zero, "zero"))
-        self.rows, self.steps = follow_rows(len(self.rows), hurdles + missing_values(used))
+        self.rows, self.steps = follow_rows(
+            len(self.rows), hurdles + missing_values(self._required())
+        )
         if self.steps[-1].left < 2:
             worst = sorted(self.steps[1:-1], key=lambda step: -(step.failing or 0))[:4]
             losses = "; ".join(f"{step.step}: {step.failing:,} rows" for step in worst)
@@ -206,17 +293,25 @@ class Preparation(RecodedTable):
                 "Leave some out."
             )
 
-    def _constant(self, column: Profile) -> bool:
-        first = column.values[self.rows.argmax()]
-        parts = slice(100), slice(None)  # The first rows nearly always settle it.
-        return not any(((column.values[at] != first) & self.rows[at]).any() for at in parts)
+    def _constant(self, name: str) -> bool:
+        column = self._modelled[name][0]
+        for part in slice(100), slice(None):  # The first rows nearly always settle it.
+            values = column.values[part][self.rows[part] & ~column.missing[part]]
+            if (values != values[:1]).any():
+                return False
+        return name not in self.follow_up
 
     def _encoded(self, name: str) -> Column:
         (column, family), recode = self._modelled[name], self.recodes.get(name, Recode())
+        if FAMILIES[family].followed_up:
+            times = [self.column(one).as_numbers for one in self.follow_up[name]]
+            return encode_follow_up(column, self.event(name), times, self.rows)
         if FAMILIES[family].categorical:
-            given, natural = self.families.get(name), self.is_natural(name)
-            frequencies = self.row_values(self.frequencies)
-            return encode_levels(column, given, self.rows, recode.reference, natural, frequencies)
+            natural, frequencies = self.is_natural(name), self.row_values(self.frequencies)
+            given = self.families.get(name, family if FAMILIES[family].ordered else "multinomial")
+            found = encode_levels(column, given, self.rows, recode.reference, natural, frequencies)
+            suggested_two = len(found.levels) == 2 and name not in self.families
+            return replace(found, family="binomial") if suggested_two else found
         if recode.reference is not None:
             raise InputError(
                 f"{listing([name])} is {FAMILIES[family].title}, so it has no reference level. "

@@ -33,6 +33,16 @@ class Variables:
     reading: Reading = field(default_factory=Reading, compare=False)
     derived: Mapping[str, Derived] = field(default_factory=dict)
     natural_order: Mapping[str, bool] = field(default_factory=dict)
+    follow_up: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    events: Mapping[str, str] = field(default_factory=dict)
+    curves: str | tuple[str, ...] = "auto"
+    interactions: tuple[tuple[str, str], ...] = ()
+    missing: str = "impute"
+    case_control: str | None = None
+    matched: str | None = None
+    strata: str | None = None
+    psu: str | None = None
+    design_corrections: bool = True
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
@@ -74,6 +84,14 @@ class Variables:
             filters=tuple(rule for rule in self.filters if kept(rule.column)),
             derived={name: rule for name, rule in self.derived.items() if kept(name)},
             natural_order={name: is_so for name, is_so in self.natural_order.items() if kept(name)},
+            follow_up={n: one for n, one in self.follow_up.items() if {n, *one} <= columns},
+            events={name: one for name, one in self.events.items() if kept(name)},
+            curves=self.curves if isinstance(self.curves, str) else (*filter(kept, self.curves),),
+            interactions=tuple(pair for pair in self.interactions if set(pair) <= columns),
+            case_control=kept(self.case_control),
+            matched=kept(self.matched) if kept(self.case_control) else None,
+            strata=kept(self.strata),
+            psu=kept(self.psu),
         )
 
     def recode(self, column: str) -> Recode:

@@ -11,20 +11,34 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from bnengine.arrays import Floats, Ints
+from bnengine.arrays import Bools, Floats, Ints
 from bnengine.families.measures import MEAN_DIFFERENCE, Measure
 from bnengine.terms import Term
 
 _NONE = np.zeros(0)
+TRACE = 1e-3
+"""Of a row: the weight of an outcome that some rows, such as the controls, happen to lack."""
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """A node's values: numbers, or codes into `levels`. `offset` is the log of person-time."""
+    """A node's values, with what the study design adds to them.
+
+    Attributes:
+        values: numbers, or codes into `levels`.
+        offset: the log of person-time.
+        times: entry into and exit from follow-up, shaped (rows, 2). Entry is -inf where nobody
+            enters late.
+        sets: each row's matched set, numbered from 0.
+        frequencies: how many people each row stands for.
+    """
 
     values: Floats
     levels: tuple[str, ...] = ()
     offset: Floats | None = None
+    times: Floats | None = None
+    sets: Ints | None = None
+    frequencies: Floats | None = None
 
     @property
     def codes(self) -> Ints:
@@ -45,6 +59,8 @@ class Traits(NamedTuple):
         offset: its second response line is added to its predictor.
         dual_bound: its link is canonical, so that the early exit of `newton.py` is valid.
         mergeable: rows with equal parents can be replaced by their mean response.
+        third_derivatives: `curvature_shares` has them, so Firth's penalty needs no differences.
+        compares_rows: its likelihood compares rows with each other, and so has no intercept.
     """
 
     kernel: int
@@ -57,6 +73,8 @@ class Traits(NamedTuple):
     offset: bool = False
     dual_bound: bool = False
     mergeable: bool = False
+    third_derivatives: bool = False
+    compares_rows: bool = False
 
 
 class Prepared(NamedTuple):
@@ -84,6 +102,15 @@ class Margins(NamedTuple):
     contrasts: Floats
 
 
+class Piece(NamedTuple):
+    """Some rows of a node, seen as a simpler family. A node's log-likelihood sums its pieces'."""
+
+    family: str
+    rows: Bools | None
+    values: Floats
+    levels: tuple[str, ...]
+
+
 class Family(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
@@ -91,8 +118,19 @@ class Family(ABC):
 
     categorical: ClassVar[bool] = False
     """Whether its values are levels."""
+    ordered: ClassVar[bool] = False
+    """Whether those run from lowest to highest, and so have no reference."""
     count: ClassVar[bool] = False
     """Whether its values are whole numbers from 0, which may have person-time."""
+    lowest: ClassVar[float] = -np.inf
+    """No value may be lower."""
+    needs: ClassVar[str] = ""
+    """The values that it takes, and what to do about one that it cannot, for a refusal."""
+    otherwise: ClassVar[str] = "Make it Gaussian, or correct that value."
+    followed_up: ClassVar[bool] = False
+    """Whether it has `times`. Such a variable ends the story, and is no parent."""
+    random_intercept: ClassVar[bool] = False
+    """If not, clusters widen its errors and its penalty, as a survey's sampling units do."""
     least_squares: ClassVar[bool] = False
     """Whether it is a linear model, whose intervals come from the t distribution."""
     ancillary_name: ClassVar[str | None] = None
@@ -118,11 +156,16 @@ class Family(ABC):
     def term(self, name: str, levels: tuple[str, ...]) -> Term:
         """The simplest way in which such a variable is a parent."""
 
-    @abstractmethod
-    def traits(self, y: Response) -> Traits: ...
+    def wider_term(self, name: str, levels: tuple[str, ...]) -> Term | None:
+        """Another way, other than a spline, that the criterion may pay for."""
+        return None
 
-    @abstractmethod
-    def prepare(self, y: Response, weights: Floats) -> Prepared: ...
+    def traits(self, y: Response) -> Traits:
+        """A family has this and `prepare`, or else `pieces`."""
+        raise NotImplementedError(self.name)
+
+    def prepare(self, y: Response, weights: Floats) -> Prepared:
+        raise NotImplementedError(self.name)
 
     @abstractmethod
     def logpdf(self, y: Response, eta: Floats, ancillary: Floats) -> Floats:
@@ -130,7 +173,7 @@ class Family(ABC):
 
     @abstractmethod
     def gradient(self, y: Response, eta: Floats, ancillary: Floats) -> Floats:
-        """The derivatives of `logpdf` by `eta`."""
+        """The derivatives of `logpdf` by `eta`, then by any ancillaries not taken as known."""
 
     @abstractmethod
     def mean(self, eta: Floats, ancillary: Floats) -> Floats:
@@ -143,6 +186,32 @@ class Family(ABC):
     @abstractmethod
     def draw(self, rng: np.random.Generator, eta: Floats, ancillary: Floats) -> Floats:
         """A value, or the code of a level, for each row."""
+
+    def draw_response(self, rng: np.random.Generator, eta: Floats, ancillary: Floats) -> Response:
+        return Response(self.draw(rng, eta, ancillary))
+
+    def pieces(self, y: Response) -> list[Piece]:
+        """One for each of its linear predictors, if the solvers cannot take it whole."""
+        return []
+
+    def after_fit(self, y: Response, eta: Floats, weights: Floats, ancillary: Floats) -> Floats:
+        """Its ancillary parameters, with any that the solver's likelihood does without."""
+        return ancillary
+
+    def row_gradients(
+        self, y: Response, design: Floats, eta: Floats, ancillary: Floats, weights: Floats
+    ) -> Floats:
+        """Each row's share of the gradient by the parameters, before it is weighted."""
+        gradient, k = self.gradient(y, eta, ancillary), eta.shape[1]
+        by_coefficient = (gradient[:, :k, None] * design[:, None, :]).reshape(len(design), -1)
+        return np.hstack([by_coefficient, gradient[:, k:]])
+
+    def stand_in(self, y: Response, weights: Floats) -> Floats | None:
+        """Columns whose linear regression resembles its model, where its own term will not do."""
+        return None
+
+    def predictor_measures(self, y: Response) -> list[Measure]:
+        return [self.measure(y)] * len(self.predictor_labels(y.levels))
 
     def predictor_labels(self, levels: tuple[str, ...]) -> tuple[str | None, ...]:
         """What each linear predictor is about; None where there is nothing to tell apart."""

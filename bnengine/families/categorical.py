@@ -1,14 +1,20 @@
 """Variables with levels."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.families import measures
-from bnengine.families.base import Family, Margins, Prepared, Response, Traits
-from bnengine.families.kernels.names import SOFTMAX
+from bnengine.families.base import TRACE, Family, Margins, Prepared, Response, Traits
+from bnengine.families.kernels.names import CONDITIONAL_LOGIT, SOFTMAX
 from bnengine.terms import Indicators, Term
+
+
+def level_totals(y: Response, weights: Floats) -> Floats:
+    totals = np.bincount(y.codes, weights, len(y.levels))
+    return np.where(totals > 0, totals, TRACE)
 
 
 class Categorical(Family):
@@ -42,6 +48,7 @@ class Multinomial(Categorical):
     name = "multinomial"
     title = "Multinomial"
     link = "softmax"
+    random_intercept: ClassVar[bool] = True
     firth_family = "multinomial"
 
     def measure(self, y: Response) -> measures.Measure:
@@ -61,10 +68,11 @@ class Multinomial(Categorical):
             log_odds=True,
             dual_bound=True,
             mergeable=True,
+            third_derivatives=True,
         )
 
     def prepare(self, y: Response, weights: Floats) -> Prepared:
-        shares = np.bincount(y.codes, weights, len(y.levels)) / weights.sum()
+        shares = level_totals(y, weights) / weights.sum()
         return Prepared(np.log(shares[1:] / shares[0]), (shares * (1 - shares))[1:])
 
     def gradient(self, y: Response, eta: Floats, ancillary: Floats) -> Floats:
@@ -77,7 +85,7 @@ class Multinomial(Categorical):
         odds = np.exp(logits - logits.max(axis=0))
         return np.asarray(odds / odds.sum(axis=0)).T
 
-    def margins(self, y: Response) -> Margins:
+    def margins(self, y: Response) -> Margins | None:
         """The log odds of the level that a row had against each of the others."""
         logits = np.eye(len(y.levels))[:, 1:]
         return Margins(y.codes, logits[:, None] - logits)
@@ -114,3 +122,31 @@ class Binomial(Multinomial):
 
     def reported_levels(self, levels: tuple[str, ...]) -> range:
         return range(1, 2)
+
+
+class Matched(Binomial):
+    """The case of a matched study, by the likelihood that is conditional on each set's cases.
+
+    It has no intercept, so its probabilities are those of a study with as many cases as controls.
+    """
+
+    name = "matched"
+    firth_family = "matched"
+    random_intercept = False
+
+    def measure(self, y: Response) -> measures.Measure:
+        return measures.ODDS_RATIO._replace(baseline="")
+
+    def traits(self, y: Response) -> Traits:
+        return Traits(CONDITIONAL_LOGIT, max_loglik=0.0, compares_rows=True)
+
+    def prepare(self, y: Response, weights: Floats) -> Prepared:
+        """The tally lists the rows set by set, and their sets."""
+        assert y.sets is not None
+        order = np.argsort(y.sets, kind="stable")
+        return Prepared(
+            np.zeros(1), lines=y.values[None], tally=np.array([order, y.sets[order]], float)
+        )
+
+    def margins(self, y: Response) -> None:
+        return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.families import measures
-from bnengine.families.base import Family, Margins, Prepared, Response, Traits
+from bnengine.families.base import TRACE, Family, Margins, Prepared, Response, Traits
 from bnengine.families.kernels.names import NEGATIVE_BINOMIAL, POISSON
 from bnengine.terms import LinearCount, Term
 
@@ -23,6 +23,8 @@ class Poisson(Family):
     title = "Poisson"
     link = "log"
     count = True
+    lowest, needs = 0.0, "whole numbers from 0"
+    random_intercept = True
     firth_family = "poisson"
     overdispersed_family: ClassVar[str | None] = "negative_binomial"
     bayes_with_clusters = True
@@ -39,7 +41,14 @@ class Poisson(Family):
 
     def traits(self, y: Response) -> Traits:
         plain = y.values.max() <= _LARGE_COUNT and (y.offset is None or not y.offset.any())
-        return Traits(POISSON, max_loglik=0.0, offset=True, dual_bound=True, mergeable=bool(plain))
+        return Traits(
+            POISSON,
+            max_loglik=0.0,
+            offset=True,
+            dual_bound=True,
+            mergeable=bool(plain),
+            third_derivatives=True,
+        )
 
     def prepare(self, y: Response, weights: Floats) -> Prepared:
         """The lines are (count, offset, base), and the kernel's mean is `base * exp(eta)`.
@@ -57,7 +66,7 @@ class Poisson(Family):
             constants = np.where(counts > _STIRLING_FROM, stirling, exact)
         else:
             base, constants = np.ones_like(counts), _constants(counts)
-        total = (weights * counts).sum()
+        total = max((weights * counts).sum(), TRACE)
         return Prepared(
             start=np.log([total / (weights * np.exp(offset)).sum()]),
             information=np.array([total / weights.sum()]),

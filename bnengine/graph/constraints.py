@@ -11,15 +11,30 @@ from bnengine.arrays import Bools, Ints
 from bnengine.errors import InputError, listing, require_type, whole_number
 from bnengine.graph.network import Arc, arrows, as_arcs, as_tuple, topological_order
 
-DEFAULT_MAX_PARENTS = 4
+CLASSIC_MAX_PARENTS = 4
 
 
 class Space(NamedTuple):
-    """Constraints by node number. The matrices are indexed [child, parent]."""
+    """Constraints by node number. The matrices are indexed [child, parent].
+
+    `unlimited` marks the nodes for which the user set no parent limit.
+    """
 
     allowed: Bools
     required: Bools
     limits: Ints
+    unlimited: Bools
+
+    def within(self, limit: int) -> "Space":
+        """With this limit for those nodes, or room for their required parents."""
+        lower = np.minimum(self.limits, np.maximum(limit, self.required.sum(axis=1)))
+        limits = np.where(self.unlimited, lower, self.limits)
+        return self._replace(limits=limits, unlimited=np.zeros_like(self.unlimited))
+
+    def only(self, allowed: Bools) -> "Space":
+        """Without the arcs that are neither `allowed` nor required."""
+        allowed = self.required | self.allowed & allowed
+        return self._replace(allowed=allowed, limits=np.minimum(self.limits, allowed.sum(axis=1)))
 
 
 @dataclass(frozen=True, init=False)
@@ -27,15 +42,16 @@ class Constraints:
     """Rules that every search keeps. Contradictions among them are refused at once.
 
     Arcs are (parent, child). No arc may enter an earlier tier; nodes outside the tiers are free.
-    `max_parents` is one limit or {node: limit}; nodes left out of it have `default_limit`.
+    `max_parents` is one limit or {node: limit}; nodes left out of it have `default_limit`. With
+    None, a node has as many parents as the data support.
     """
 
     blacklist: tuple[Arc, ...]
     whitelist: tuple[Arc, ...]
     tiers: tuple[tuple[str, ...], ...]
     no_parents: tuple[str, ...]
-    max_parents: int | Mapping[str, int]
-    default_limit: int
+    max_parents: int | Mapping[str, int] | None
+    default_limit: int | None
 
     def __init__(
         self,
@@ -43,11 +59,13 @@ class Constraints:
         whitelist: Iterable[Iterable[str]] = (),
         tiers: Iterable[Iterable[str]] = (),
         no_parents: Iterable[str] = (),
-        max_parents: int | Mapping[str, int] = DEFAULT_MAX_PARENTS,
-        default_limit: int = DEFAULT_MAX_PARENTS,
+        max_parents: int | Mapping[str, int] | None = None,
+        default_limit: int | None = None,
     ) -> None:
         if isinstance(max_parents, Mapping):
             max_parents = {node: _limit(max_parents[node]) for node in _names(max_parents)}
+        elif max_parents is None:
+            max_parents = default_limit
         else:
             max_parents = default_limit = _limit(max_parents)
         vars(self).update(
@@ -56,7 +74,7 @@ class Constraints:
             tiers=tuple(map(_names, as_tuple(tiers, "the tiers"))),
             no_parents=_names(no_parents),
             max_parents=max_parents,
-            default_limit=_limit(default_limit),
+            default_limit=None if default_limit is None else _limit(default_limit),
         )
         self._refuse_contradictions()
 
@@ -65,7 +83,7 @@ class Constraints:
         """The limits set for single nodes."""
         return self.max_parents if isinstance(self.max_parents, Mapping) else {}
 
-    def limit(self, node: str) -> int:
+    def limit(self, node: str) -> int | None:
         return self.node_limits.get(node, self.default_limit)
 
     def names(self) -> set[str]:
@@ -117,8 +135,10 @@ class Constraints:
         for parent, child in self.whitelist:
             required[number[child], number[parent]] = True
         allowed &= ~required.T
-        limits = [min(self.limit(name), len(nodes)) for name in nodes]
-        return Space(allowed, required, np.minimum(limits, allowed.sum(axis=1)))
+        given = [self.limit(name) for name in nodes]
+        limits = [len(nodes) if limit is None else min(limit, len(nodes)) for limit in given]
+        unlimited = np.array([limit is None for limit in given])
+        return Space(allowed, required, np.minimum(limits, allowed.sum(axis=1)), unlimited)
 
     def _refuse_contradictions(self) -> None:
         tiered = Counter(name for tier in self.tiers for name in tier)
@@ -132,7 +152,7 @@ class Constraints:
                 )
         topological_order((), self.whitelist, "The required arcs")
         for node, count in Counter(child for _, child in self.whitelist).items():
-            if count > self.limit(node):
+            if (limit := self.limit(node)) is not None and count > limit:
                 parents = listing(parent for parent, child in self.whitelist if child == node)
                 raise InputError(
                     f'"{node}" is required to have {parents} as parents, but its parent limit is '

@@ -108,9 +108,11 @@ def _parent_sets(network: Network) -> dict[str, set[str]]:
 
 
 def _limits(parents: dict[str, set[str]], constraints: Constraints | None) -> dict[str, int]:
-    if constraints is None:
-        return dict.fromkeys(parents, len(parents))
-    return {node: max(constraints.limit(node), len(own)) for node, own in parents.items()}
+    given = {node: constraints.limit(node) if constraints else None for node in parents}
+    return {
+        node: len(parents) if limit is None else max(limit, len(parents[node]))
+        for node, limit in given.items()
+    }
 
 
 def _fixed_by_rules(network: Network, constraints: Constraints | None) -> set[Arc]:

@@ -2,15 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
-from bnengine.models.estimation.fitted_node import FittedNode, matrix_root
-from bnengine.models.glm.estimates import firth_objective
-from bnengine.work import Progress
+from bnengine.models.estimation.fitted_node import FittedNode
+from bnengine.terms import Spline
 
-CONFIDENCE = 0.95
 METHODS = {
     "ml": "maximum likelihood",
     "firth": "Firth",
@@ -23,59 +19,45 @@ INFINITE = "not estimable: separation"
 SEPARATION = "separation"
 UNCONVERGED = "did not converge"
 
+CURVE = "part of a curve"
 INTERCEPT = "(Intercept)"
 
 
-def coefficient_table(
-    data: Dataset, node: str, fit: FittedNode, progress: Progress
-) -> pd.DataFrame:
-    model = fit.model
-    estimates, errors = model.coefficients.ravel(), np.sqrt(np.diag(fit.covariance))
-    reach = float(stdtrit(fit.df, (1 + CONFIDENCE) / 2))
-    limits = estimates + np.outer([-reach, reach], errors)
-    if fit.method == "firth":
-        limits = _profile_limits(data, node, fit, reach, progress)
-    on_link = np.where(fit.estimable.ravel(), [estimates, errors, *limits], np.nan)
-    measure = fit.family.measure(fit.response(data))
-    with np.errstate(over="ignore"):
-        effects = np.exp(on_link) if measure.is_ratio else on_link
-
+def coefficient_table(data: Dataset, fit: FittedNode) -> pd.DataFrame:
+    model, family = fit.model, fit.family
     terms = [(INTERCEPT, None), *((one.name, label) for one in model.terms for label in one.labels)]
-    outcomes = fit.family.predictor_labels(model.levels)
-    labels = [(node, outcome, *term) for outcome in outcomes for term in terms]
+    curved = [False, *(isinstance(one, Spline) for one in model.terms for _ in one.labels)]
+    outcomes = family.predictor_labels(model.levels)
+    measures = family.predictor_measures(fit.response(data))
+    on_link = np.array([model.coefficients.ravel(), fit.errors, *fit.intervals()])
+    on_link[:, ~fit.estimable.ravel()] = np.nan
+    with np.errstate(over="ignore"):
+        is_ratio = np.repeat([measure.is_ratio for measure in measures], len(terms))
+        effects = np.where(is_ratio, np.exp(on_link), on_link)
+    effects[:, np.tile(curved, len(outcomes))] = np.nan
     notes = {
         COLLINEAR: fit.collinear,
         INFINITE: ~fit.estimable,
         UNCONVERGED: np.full(fit.collinear.shape, not fit.converged),
         SEPARATION: fit.separated,
+        CURVE: np.broadcast_to(curved, fit.collinear.shape),
     }
-    return pd.DataFrame(labels, columns=["node", "outcome", "parent", "level"], dtype="str").assign(
+    labels = [(fit.node, outcome, *term) for outcome in outcomes for term in terms]
+    names = [name for one in measures for name in (one.baseline, *[one.name] * (len(terms) - 1))]
+    table = pd.DataFrame(
+        labels, columns=["node", "outcome", "parent", "level"], dtype="str"
+    ).assign(
         estimate=on_link[0],
         std_error=on_link[1],
-        measure=[measure.baseline, *[measure.name] * (len(terms) - 1)] * len(outcomes),
+        measure=names,
         effect=effects[0],
         lower=effects[2],
         upper=effects[3],
         method=METHODS[fit.method],
         note=np.select(list(notes.values()), list(notes), "").ravel(),
     )
-
-
-def _profile_limits(
-    data: Dataset, node: str, fit: FittedNode, reach: float, progress: Progress
-) -> Floats:
-    """Relative weights widen the limits as they inflate the variances, after Rao and Scott."""
-    from bnengine.models.estimation.profile import profile_limit  # Slow to import.
-
-    penalised = firth_objective(data, node, fit.model.terms)
-    spread = np.sqrt(np.diag(fit.covariance))
-    free = np.flatnonzero(spread > 0)
-    best = fit.model.coefficients.ravel()[free]
-    widening = np.broadcast_to(np.sqrt(fit.inflation), spread.shape)[free]
-    root = matrix_root(fit.covariance[np.ix_(free, free)]) / widening[:, None]
-    limits = np.full((2, len(spread)), np.nan)
-    for term in map(int, np.flatnonzero(fit.estimable.ravel()[free])):
-        for side, signed in enumerate(np.array([-reach, reach]) * widening[term]):
-            progress((term + side / 2) / len(best), f'Profiling the intervals of "{node}"')
-            limits[side, free[term]] = profile_limit(penalised, best, root, term, signed)
-    return limits
+    if data.has_gaps:
+        table["missing_information"] = (
+            0.0 if fit.missing_information is None else fit.missing_information
+        )
+    return table if all(names) else table[table["measure"] != ""]

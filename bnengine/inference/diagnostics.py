@@ -6,8 +6,9 @@ from scipy.special import chdtrc, ndtri
 
 from bnengine.arrays import Floats
 from bnengine.families import FAMILIES
-from bnengine.inference.coefficients import CONFIDENCE, METHODS
+from bnengine.inference.coefficients import METHODS
 from bnengine.inference.fit import FittedNetwork
+from bnengine.models.estimation.fitted_node import CONFIDENCE
 
 MAX_POINTS = 2000
 _GROUPS = 10

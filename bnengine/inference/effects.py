@@ -10,9 +10,11 @@ import pandas as pd
 
 from bnengine.errors import InputError, listing, require_type
 from bnengine.inference import coefficients
-from bnengine.inference.coefficients import CONFIDENCE, METHODS
-from bnengine.inference.fit import FittedNetwork, fit_network, without_clusters
+from bnengine.inference.coefficients import METHODS
+from bnengine.inference.fit import FittedNetwork, fit_network
 from bnengine.inference.stability.support import ArcSupport
+from bnengine.models.estimation.fitted_node import CONFIDENCE
+from bnengine.models.views import without_clusters
 from bnengine.search.result import Result
 from bnengine.work import Progress, part, silent
 
@@ -97,7 +99,7 @@ def effects_table(
         effects["adjusted_for"] = ", ".join(data.adjust)
     if data.group:
         flat = without_clusters(data)
-        unadjusted = fit_network(flat, fitted.network, fitted.estimator, progress=progress)
+        unadjusted = fitted.refitted(flat, progress)
         effects[UNADJUSTED] = scaled(unadjusted.coefficients)
     return with_support(effects.reset_index(drop=True), support)
 

@@ -1,7 +1,7 @@
 """Fitting every node of a given network, and simulating from the fit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +12,19 @@ from bnengine.errors import InputError, require_choice
 from bnengine.graph.network import Network
 from bnengine.inference.coefficients import coefficient_table
 from bnengine.inference.simulation.generator import Generator, PersonTime, Setting, draw_nodes
-from bnengine.models.estimation.estimators import fit_node
+from bnengine.models.estimation.combining import estimate_node
 from bnengine.models.estimation.fitted_node import FittedNode
 from bnengine.models.estimation.node_model import NodeModel
 from bnengine.models.glm.design import own_terms
+from bnengine.models.inflation import inflation
+from bnengine.models.missing.tables import completed, with_gaps
+from bnengine.models.views import without_clusters
+from bnengine.scores.additive.recipes import additive, chosen_terms
+from bnengine.scores.base import Score
+from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.scores.node_table import as_dataset, match_nodes
+from bnengine.scores.registry import get_score
+from bnengine.terms import Term
 from bnengine.work import Progress, part, silent
 
 ESTIMATORS = {
@@ -38,6 +46,9 @@ class FittedNetwork:
     estimate, std_error: on the scale of the link.
     measure, effect, lower, upper: the ratio or the difference, with its 95% interval.
     method, note: the estimator used, and any separation or collinearity.
+    missing_information: where values are imputed, the fraction of it.
+
+    The columns of a curve have no effect of their own; `effect_curve` puts them together.
     """
 
     data: Dataset = field(repr=False)
@@ -49,6 +60,11 @@ class FittedNetwork:
     @property
     def models(self) -> dict[str, NodeModel]:
         return {node: fit.model for node, fit in self.fits.items()}
+
+    def refitted(self, data: Dataset, progress: Progress = silent) -> "FittedNetwork":
+        """The same models, term for term, on a view of the data such as their complete rows."""
+        terms = {node: fit.model.terms for node, fit in self.fits.items()}
+        return _fit(data, self.network, terms, self.estimator, progress)
 
     def simulate(
         self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
@@ -68,33 +84,38 @@ class FittedNetwork:
             times[node] = PersonTime(data.person_time[node], float(mean), float(np.sqrt(variance)))
         clusters = 1 if data.clusters is None else int(data.clusters.max()) + 1
         models = _covariate_models(data) | self.models
-        return Generator(self.network, models, data.group, data.n_rows / clusters, times)
+        return Generator(
+            self.network, models, data.group, data.n_rows / clusters, times, data.follow_up
+        )
 
     def replicate(self, rng: np.random.Generator) -> Dataset:
         """The study run again, under coefficients drawn from their approximate posterior.
 
-        Adjustment variables, person-time, weights and cluster sizes stay as they were.
+        Adjustment variables, person-time, weights, cluster sizes and gaps stay as they were.
         """
-        data = self._row_by_row
-        covariates = {name: data.columns[name] for name in data.adjust}
+        data, filled = self._row_by_row
+        covariates = {name: filled.columns[name] for name in data.adjust}
         models = {node: fit.plausible_model(rng) for node, fit in self.fits.items()}
         setting = Setting(data.n_stored, covariates, data.offsets, data.clusters)
-        values = {name: column.values for name, column in draw_nodes(rng, models, setting).items()}
-        return data.resampled(np.arange(data.n_stored), values=values)
+        columns = data.columns | draw_nodes(rng, models, setting)
+        for name in data.gaps:
+            values = np.where(data.columns[name].missing, np.nan, columns[name].values)
+            columns[name] = replace(columns[name], values=values)
+        return data.replace(columns=columns).resampled(np.arange(data.n_stored))
 
     @cached_property
-    def _row_by_row(self) -> Dataset:
-        """Each of the people behind a row with a frequency needs draws of their own."""
-        data = self.data
+    def _row_by_row(self) -> tuple[Dataset, Dataset]:
+        """With their gaps and completed. Each person behind a frequency is drawn apart."""
+        data, filled = with_gaps(self.data), next(completed(self.data, 1))
         if data.frequencies is None:
-            return data
+            return data, filled
         if data.n_rows > MAX_REPLICATE_ROWS:
             raise InputError(
                 f"The frequencies add up to {data.n_rows:,} rows, and a study of at most "
                 f"{MAX_REPLICATE_ROWS:,} can be simulated. Resample the rows instead."
             )
-        repeated = data.resampled(np.arange(data.n_stored).repeat(data.frequencies.astype(np.intp)))
-        return repeated.replace(frequencies=None)
+        rows = np.arange(data.n_stored).repeat(data.frequencies.astype(np.intp))
+        return data.take(rows, frequencies=None), filled.take(rows, frequencies=None)
 
 
 def fit_network(
@@ -102,6 +123,7 @@ def fit_network(
     network: Network,
     estimator: str = "auto",
     *,
+    score: str | Score = "auto",
     progress: Progress = silent,
 ) -> FittedNetwork:
     """Regress each node on its parents. The data remember each fit, so asking again is quick.
@@ -111,6 +133,7 @@ def fit_network(
         network: over the same nodes.
         estimator: "auto" is maximum likelihood, with Firth's estimates for a separated node;
             "ml", "firth" and "bayes" insist on one.
+        score: the one that the network was learned by, whose criterion chooses the curves.
         progress: told the share done and what is happening. Raise in it to cancel.
 
     Returns:
@@ -122,40 +145,47 @@ def fit_network(
     require_choice("estimator", estimator, ESTIMATORS)
     data = as_dataset(data)
     match_nodes(data, network)
+    scorer = get_score(score)
+    ScoreCache(data, get_score("bic")).check_arcs(network)
+    recipe = additive(data, "ml", scorer.strictness, plain=inflation(data) is not None)
+    terms = {node: chosen_terms(data, node, network.parents(node), recipe) for node in data.nodes}
+    return _fit(data, network, terms, estimator, progress)
+
+
+def _fit(
+    data: Dataset,
+    network: Network,
+    terms: Mapping[str, Sequence[Term]],
+    estimator: str,
+    progress: Progress,
+) -> FittedNetwork:
     fits, tables, order = {}, {}, network.order()
     sizes = [
-        data.columns[node].width
-        * (1 + sum(data.columns[one].width for one in network.parents(node)))
+        max(data.columns[node].width, 1) * (1 + sum(one.width for one in terms[node]))
         for node in order
     ]
     shares = np.cumsum(np.square([0, *sizes])) / np.square(sizes).sum()
     for done, node in enumerate(order):
-        parents = network.parents(node)
-        key = fit_network, node, parents, estimator
+        key = _fit, node, tuple((one.name, one.labels) for one in terms[node]), estimator
         if key not in data.memo:
             step = part(progress, shares[done], shares[done + 1])
             step(0, f'Fitting "{node}"')
-            fit = fit_node(data, node, own_terms(data, (*data.adjust, *parents)), estimator, step)
-            data.memo[key] = fit, coefficient_table(data, node, fit, step)
+            fit = estimate_node(data, node, terms[node], estimator, step)
+            data.memo[key] = fit, coefficient_table(data, fit)
         fits[node], tables[node] = data.memo[key]
     coefficients = pd.concat([tables[node] for node in data.nodes], ignore_index=True)
     return FittedNetwork(data, network, estimator, fits, coefficients)
 
 
-def without_clusters(data: Dataset) -> Dataset:
-    """The same rows, taken as independent."""
-    if data.group is None:
-        return data
-    if without_clusters not in data.memo:
-        data.memo[without_clusters] = data.replace(group=None, clusters=None)
-    remembered: Dataset = data.memo[without_clusters]
-    return remembered
-
-
 def _covariate_models(data: Dataset) -> dict[str, NodeModel]:
     """Each adjustment variable, regressed on those before it."""
-    bare = without_clusters(data)
-    return {
-        name: fit_node(bare, name, own_terms(data, data.adjust[:position]), "auto").model
-        for position, name in enumerate(data.adjust)
-    }
+    bare = without_clusters(next(completed(data, 1))).replace(case_control=None)
+    models = {}
+    for position, name in enumerate(data.adjust):
+        by_cluster = name in data.cluster_level
+        earlier = [
+            one for one in data.adjust[:position] if one in data.cluster_level or not by_cluster
+        ]
+        model = estimate_node(bare, name, own_terms(data, earlier), "auto").model
+        models[name] = replace(model, by_cluster=by_cluster)
+    return models

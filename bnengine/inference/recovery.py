@@ -11,7 +11,7 @@ import pandas as pd
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
 from bnengine.graph.compare import compare
-from bnengine.graph.constraints import DEFAULT_MAX_PARENTS, Constraints
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
 from bnengine.graph.network import Network
 from bnengine.inference.simulation.generator import Generator, seeded
 from bnengine.inference.truth import random_truth
@@ -35,7 +35,7 @@ def families_of(truth: Generator) -> dict[str, str]:
 def roomy_constraints(truth: Generator) -> Constraints:
     """The usual parent limit, or a higher one if the true network needs it."""
     needed = max(len(model.parents) for model in truth.models.values())
-    return Constraints(max_parents=max(DEFAULT_MAX_PARENTS, needed))
+    return Constraints(max_parents=max(CLASSIC_MAX_PARENTS, needed))
 
 
 def simulated_data(truth: Generator, rows: int, seed: int = 0) -> Dataset:

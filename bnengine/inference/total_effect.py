@@ -13,11 +13,10 @@ from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
 from bnengine.families.measures import ODDS_RATIO, Measure
 from bnengine.graph.causal import ancestors, causal_arcs
-from bnengine.inference.coefficients import CONFIDENCE
 from bnengine.inference.fit import FittedNetwork, fit_network
 from bnengine.inference.simulation.generator import seeded
 from bnengine.inference.simulation.trial import Trial
-from bnengine.models.estimation.fitted_node import FittedNode
+from bnengine.models.estimation.fitted_node import CONFIDENCE, FittedNode
 from bnengine.models.estimation.node_model import NodeModel
 from bnengine.work import Progress, in_parallel, part, silent
 
@@ -116,8 +115,7 @@ def total_effect(
         f'No causal path leads from "{exposure}" to "{outcome}", so the network assumes that '
         "there is no effect.": not paths,
         f'A value of "{exposure}" is outside its range in the data, so this extrapolates.': outside,
-        "A few extreme simulated rows dominate this result, so do not rely on it. A count that "
-        "is the parent of another count can cause that.": noisy,
+        "A few extreme simulated rows dominate this result, so do not rely on it.": noisy,
     }
     applying = tuple(note for note, applies in notes.items() if applies)
     return TotalEffect(exposure, outcome, *arms, table, bool(paths), applying)

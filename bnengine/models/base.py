@@ -7,7 +7,7 @@ shaped (sets, width), with each row ascending and padded with -1.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,9 @@ TOO_FEW_ROWS = 32
 FAILED = 64
 NOT_ALLOWED = 128
 UNSCORABLE = PERFECT | TOO_FEW_ROWS | FAILED | NOT_ALLOWED
+
+Forecast = Literal["lines", "typical", "known"]
+"""What a cost takes the forms to be. To make them "known", a model may fit a little."""
 
 FLAG_TEXT = {
     BOUNDED: "skipped: cannot beat a subset",
@@ -71,7 +74,7 @@ class Batch(NamedTuple):
     children: Ints
     parents: Ints
     floor: Floats
-    price: float
+    price: Floats
     states: Floats
     start: Ints
     added: Ints
@@ -99,6 +102,9 @@ class Model(ABC):
     threadsafe = True
     """Whether `fit` may be called from several threads at once."""
 
+    shares_out_work = False
+    """Whether `fit` itself spreads a batch over the cores, and so is best given large ones."""
+
     @abstractmethod
     def fit(self, batch: Batch) -> Fits:
         """Fit each set. The answer for one must not depend on the others in the batch."""
@@ -106,6 +112,10 @@ class Model(ABC):
     @abstractmethod
     def cost(self, children: Ints, parents: Ints) -> Floats:
         """Typical seconds on one core for each set, from counts of work and not from a clock."""
+
+    def forecast(self, children: Ints, parents: Ints, forms: Forecast) -> Floats:
+        """As `cost`, for a model whose parents may take wider forms."""
+        return self.cost(children, parents)
 
     def state_size(self, children: Ints, parents: Ints) -> Ints:
         return np.zeros(len(children), np.int64)

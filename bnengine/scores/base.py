@@ -9,28 +9,41 @@ import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.dataset import Dataset
+from bnengine.errors import listing
+from bnengine.families import FAMILIES
+from bnengine.families.base import Family
 from bnengine.models.base import Model
+from bnengine.models.views import impossible_arcs
 
 Option = bool | int | float | str | None
 
 
 class Penalty(NamedTuple):
-    """What a score takes off a model's value."""
+    """What a score takes off a model's value. The price of a parameter may differ by node."""
 
-    per_parameter: float = 0.0
+    per_parameter: Floats | float = 0.0
     per_parent: float = 0.0
     per_node: float = 0.0
 
-    def of(self, df: Floats, n_parents: Ints) -> Floats:
-        return self.per_parameter * df + self.per_parent * n_parents + self.per_node
+    def price(self, children: Ints) -> Floats:
+        if isinstance(self.per_parameter, np.ndarray):
+            return self.per_parameter[children]
+        return np.full(len(children), self.per_parameter)
+
+    def of(self, children: Ints, df: Floats, n_parents: Ints) -> Floats:
+        return self.price(children) * df + self.per_parent * n_parents + self.per_node
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`build(data, *arguments)` makes a local model. Scores with equal recipes share its fits."""
+    """`build(data, *arguments)` makes a local model. Scores with equal recipes share its fits.
+
+    Unless it `takes_gaps`, it is handed the stack of completed tables.
+    """
 
     build: Callable[..., Model]
     arguments: tuple[Hashable, ...] = ()
+    takes_gaps: bool = False
 
 
 class Description(NamedTuple):
@@ -69,6 +82,14 @@ class Score(ABC):
     penalised = True
     """Whether a needless parent lowers it. If not, no parent set can be ruled out."""
 
+    takes_case_control = False
+
+    regressions = False
+    """Whether its models are additive, so that linear regressions can stand in for them."""
+
+    structure_prior = "uniform"
+    """The kind that applies where the user's prior is uniform."""
+
     @abstractmethod
     def recipe(self, data: Dataset) -> Recipe:
         """The model whose values are scored."""
@@ -83,18 +104,41 @@ class Score(ABC):
 
     def refusal(self, data: Dataset) -> str | None:
         """One sentence on why it does not apply to these data, or None."""
+        if data.case_control and not self.takes_case_control:
+            return f"{self.name} cannot allow for a case-control design; use auto."
+        if others := [node for node, one in data.families.items() if not self.takes(FAMILIES[one])]:
+            titles = dict.fromkeys(FAMILIES[data.families[node]].title.lower() for node in others)
+            return (
+                f"{self.name} has no model for {' or '.join(titles)} nodes such as "
+                f"{listing(others)}; give them another family, or use auto."
+            )
+        return self.objection(data)
+
+    @property
+    def strictness(self) -> str:
+        """The criterion whose price for a parameter is nearest its own. It chooses the forms."""
+        return "bic"
+
+    def takes(self, family: Family) -> bool:
+        """By default, only a family of one linear model or one table."""
+        return family.categorical or family.least_squares
+
+    def objection(self, data: Dataset) -> str | None:
+        """Any further refusal of its own."""
         return None
 
-    def allowed(self, data: Dataset) -> Bools:
-        """The arcs it can score, indexed [child, parent] in the order of the nodes' names."""
-        return np.ones((len(data.nodes),) * 2, dtype=bool)
+    def impossible_arcs(self, data: Dataset) -> dict[str, Bools]:
+        """The arcs it cannot score, by reason, indexed [child, parent] by name."""
+        return impossible_arcs(data)
 
     def penalty(self, data: Dataset) -> Penalty | None:
         """None if `finish` is not of this form; then no parent set is skipped."""
         return Penalty()
 
-    def finish(self, data: Dataset, value: Floats, df: Floats, n_parents: Ints) -> Floats:
-        return value - (self.penalty(data) or Penalty()).of(df, n_parents)
+    def finish(
+        self, data: Dataset, children: Ints, value: Floats, df: Floats, n_parents: Ints
+    ) -> Floats:
+        return value - (self.penalty(data) or Penalty()).of(children, df, n_parents)
 
     @property
     def options(self) -> Mapping[str, Any]:

@@ -5,7 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import numpy as np
+
 from bnengine.data.dataset import Dataset
+from bnengine.models.inflation import weights_effect
+from bnengine.models.views import sample_size
 from bnengine.scores.base import Description, Penalty, Score
 
 CRITERIA = {
@@ -22,14 +26,29 @@ _DESCRIPTIONS = {
 }
 
 
-def criterion_penalty(criterion: str, data: Dataset) -> Penalty:
-    per_parameter, per_parent = math.log(data.n_rows) / 2, math.log(len(data.nodes)) / 2
-    return {
-        "loglik": Penalty(),
-        "aic": Penalty(1.0),
-        "bic": Penalty(per_parameter),
-        "mdl": Penalty(per_parameter, per_parent, per_parent),
-    }[criterion]
+def criterion_penalty(criterion: str, data: Dataset, inflated: bool = True) -> Penalty:
+    """Unless it is `inflated`, the design effect of the weights is left out."""
+    key = criterion_penalty, criterion, inflated
+    if key not in data.memo:
+        by_size = np.log([sample_size(data, node) for node in sorted(data.nodes)]) / 2
+        per_parent = math.log(len(data.nodes)) / 2
+        plain = {
+            "loglik": Penalty(),
+            "aic": Penalty(1.0),
+            "bic": Penalty(by_size),
+            "mdl": Penalty(by_size, per_parent, per_parent),
+        }[criterion]
+        factor = weights_effect(data) if inflated else 1.0
+        data.memo[key] = Penalty(
+            plain.per_parameter * factor, plain.per_parent * factor, plain.per_node
+        )
+    penalty: Penalty = data.memo[key]
+    return penalty
+
+
+def bayesian_penalty(data: Dataset) -> Penalty:
+    """A marginal likelihood has a penalty like BIC's built in, so it needs only the excess."""
+    return Penalty(criterion_penalty("bic", data, False).per_parameter * (weights_effect(data) - 1))
 
 
 @dataclass(frozen=True)
@@ -51,6 +70,10 @@ class Criterion(Score):
     @classmethod
     def all(cls) -> tuple[Self, ...]:
         return tuple(map(cls, CRITERIA))
+
+    @property
+    def strictness(self) -> str:
+        return self.criterion
 
     def describe(self, families: Collection[str]) -> Description:
         source = self.criterion if self.penalised else ""

@@ -12,9 +12,11 @@ import pandas as pd
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
+from bnengine.families.base import Family
 from bnengine.models.base import NOT_ALLOWED, Batch, Fits, Model
+from bnengine.models.missing.tables import STACKED, completed
+from bnengine.scores.additive.recipes import additive
 from bnengine.scores.base import Description, Option, Recipe, Score
-from bnengine.scores.builtin.additive import MAXIMUM_LIKELIHOOD
 
 Function = Callable[[str, list[str], pd.DataFrame, dict[str, Any]], float]
 
@@ -25,7 +27,8 @@ class CustomScore(Score):
     """`fun(node, parents, data, args)` scores one node given its parents; higher is better.
 
     `data` is a DataFrame of the rows used, with rows repeated by their frequencies. Each parent
-    set is evaluated once. Return minus infinity for a set that is not allowed.
+    set is evaluated once. Return minus infinity for a set that is not allowed. Where values
+    are imputed, the score is the mean over several completed tables.
 
     Args:
         fun: the function.
@@ -47,20 +50,24 @@ class CustomScore(Score):
         self._variants: dict[str, CustomScore] = {}
 
     def recipe(self, data: Dataset) -> Recipe:
-        return Recipe(_FunctionModel, (self,))
+        return Recipe(_FunctionModel, (self,), takes_gaps=True)
 
     def describe(self, families: Collection[str]) -> Description:
         return Description(f'a function of the authors\' own, "{self.name}"')
 
     def likelihood(self, data: Dataset) -> Recipe:
-        return MAXIMUM_LIKELIHOOD
+        return additive(data, "ml", "bic", plain=True)
 
-    def refusal(self, data: Dataset) -> str | None:
+    def takes(self, family: Family) -> bool:
+        return not family.followed_up
+
+    def objection(self, data: Dataset) -> str | None:
         design = {
             "weights": data.relative_weights is not None,
             "adjustment variables": data.adjust,
             "a cluster": data.group,
             "person-time": data.offsets,
+            "a survey design": data.units,
         }
         if used := [part for part, present in design.items() if present]:
             return (
@@ -84,31 +91,40 @@ def dataset_behind(frame: pd.DataFrame) -> Dataset | None:
     return _sources[id(frame)]() if id(frame) in _sources else None
 
 
+def _row_by_row(data: Dataset) -> pd.DataFrame:
+    if data.frequencies is None:
+        return data.to_frame()
+    rows = np.repeat(np.arange(data.n_stored), data.frequencies.astype(int))
+    return data.to_frame().iloc[rows].reset_index(drop=True)
+
+
 class _FunctionModel(Model):
     threadsafe = False
 
     def __init__(self, data: Dataset, score: CustomScore) -> None:
-        self.score, self.nodes, self.source = score, sorted(data.nodes), weakref.ref(data)
-        self.frame = data.to_frame()
-        if data.frequencies is not None:
-            rows = np.repeat(np.arange(data.n_stored), data.frequencies.astype(int))
-            self.frame = self.frame.iloc[rows].reset_index(drop=True)
+        self.score, self.nodes = score, sorted(data.nodes)
+        tables = list(completed(data, STACKED))
+        self._kept = [table for table in tables if table is not data]  # That would be a cycle.
+        self._frames = [(_row_by_row(table), weakref.ref(table)) for table in tables]
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
-        return np.full(len(children), 2e-3 + 2e-7 * len(self.frame))
+        return np.full(len(children), sum(2e-3 + 2e-7 * len(frame) for frame, _ in self._frames))
 
     def fit(self, batch: Batch) -> Fits:
         fits = Fits.zeros(len(batch.children))
         for s, child in enumerate(batch.children):
             parents = [self.nodes[parent] for parent in batch.parents[s] if parent >= 0]
-            fits.value[s] = self._call(self.nodes[child], parents)
+            values = [self._call(self.nodes[child], parents, *one) for one in self._frames]
+            fits.value[s] = sum(values) / len(values)
         fits.flags[fits.value == -np.inf] = NOT_ALLOWED
         return fits
 
-    def _call(self, node: str, parents: list[str]) -> float:
+    def _call(
+        self, node: str, parents: list[str], rows: pd.DataFrame, source: "weakref.ref[Dataset]"
+    ) -> float:
         where = f'"{node}" with ' + (f"parents {listing(parents, 99)}" if parents else "no parents")
-        frame = self.frame.copy(deep=False)  # What one call changes, the next must not see.
-        _sources[id(frame)] = self.source
+        frame = rows.copy(deep=False)  # What one call changes, the next must not see.
+        _sources[id(frame)] = source
         try:
             value = self.score.fun(node, list(parents), frame, self.score.args)
         except Exception as error:

@@ -8,7 +8,7 @@ import pandas as pd
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_type
-from bnengine.graph.network import Network, arrows, as_tuple
+from bnengine.graph.network import Network, as_tuple
 from bnengine.models.base import UNSCORABLE, describe_flags, pack
 from bnengine.scores.base import Score
 from bnengine.scores.cache.score_cache import ScoreCache
@@ -67,7 +67,9 @@ def local_score(
     if len({node, *parents}) <= len(parents):
         raise InputError(f'The parents of "{node}" repeat a name or include the node itself.')
     child, numbers = cache.nodes.index(node), [cache.nodes.index(name) for name in parents]
-    if not cache.scorer.allowed(cache.data)[child, numbers].all():
+    if any(
+        arcs[child, numbers].any() for arcs in cache.scorer.impossible_arcs(cache.data).values()
+    ):
         return -np.inf
     return float(cache.score(np.array([child]), pack([numbers]))[0])
 
@@ -84,13 +86,7 @@ def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
     children = np.array([number[node] for node in data.nodes], np.int32)
     names = [network.parents(node) for node in data.nodes]
     parents = pack([[number[parent] for parent in own] for own in names])
-    allowed = cache.scorer.allowed(data)
-    for parent, child in network.arcs:
-        if not allowed[number[child], number[parent]]:
-            raise InputError(
-                f"The arc {arrows([parent, child])} cannot be scored: under {cache.scorer.name} a "
-                "categorical node can have only categorical parents."
-            )
+    cache.check_arcs(network)
     fits = cache.fits(children, parents)
     if (unscorable := fits.flags & UNSCORABLE > 0).any():
         s = unscorable.argmax()
@@ -101,7 +97,7 @@ def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
     loglik, df = _likelihoods(cache, children, parents)
     sizes = (parents >= 0).sum(axis=1)
     criteria = {
-        name: 2 * (criterion_penalty(name, data).of(df, sizes) - loglik)
+        name: 2 * (criterion_penalty(name, data).of(children, df, sizes) - loglik)
         for name in ("aic", "bic", "mdl")
     }
     return pd.DataFrame(
@@ -122,7 +118,9 @@ def _likelihoods(cache: ScoreCache, children: Ints, parents: Ints) -> tuple[Floa
     store = FitStore.of(cache.data, cache.scorer.likelihood(cache.data))
     with store.lock:
         fits = store.take(
-            store.fit(children, parents, np.full(len(children), -np.inf), 0.0, silent)
+            store.fit(
+                children, parents, np.full(len(children), -np.inf), np.zeros(len(children)), silent
+            )
         )
     return np.where(fits.flags & UNSCORABLE, np.nan, fits.value), fits.df
 

@@ -51,6 +51,17 @@ class StructurePrior:
     def flat(self) -> bool:
         return self.kind == "uniform" and not self.arcs
 
+    def by_size(self, n_nodes: int) -> Floats:
+        """What its kind adds for each number of parents, from 0 to `n_nodes`."""
+        if self.kind != "koivisto":
+            return np.zeros(n_nodes + 1)
+        sizes = np.arange(1, n_nodes)
+        return np.pad(np.log(sizes / (n_nodes - sizes)).cumsum(), 1)
+
+    def arc_cost(self, n_nodes: int) -> float:
+        """About what its kind takes off for each of a node's first few parents."""
+        return math.log(max((n_nodes - 1) / 2, 1)) if self.kind == "koivisto" else 0.0
+
     def names(self) -> set[str]:
         return {name for arc in self.arcs for name in arc[:2]}
 
@@ -64,11 +75,7 @@ class StructurePrior:
 
     def log_prior(self, nodes: Sequence[str], children: Ints, parents: Ints) -> Floats:
         """Each parent set's share of the log prior, up to a constant."""
-        total = np.zeros(len(children))
-        if self.kind == "koivisto":
-            sizes = range(min(parents.shape[1] + 1, len(nodes)))
-            choices = np.array([math.log(math.comb(len(nodes) - 1, size)) for size in sizes])
-            total -= choices[(parents >= 0).sum(axis=1)]
+        total = self.by_size(len(nodes))[np.count_nonzero(parents >= 0, axis=1)]
         for parent, child, probability in self.arcs:
             own = children == nodes.index(child)
             present = (parents[own] == nodes.index(parent)).any(axis=1)

@@ -31,7 +31,7 @@ _DEFAULT_SEARCH = Search()
 def learn(
     data: Dataset | pd.DataFrame,
     constraints: Constraints | None = None,
-    score: str | Score = "bic",
+    score: str | Score = "auto",
     search: str = "auto",
     seed: int = 0,
     *,

@@ -1,15 +1,18 @@
 """Which search will run and what it will cost, judged from counts of work and never a clock."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from bnengine.errors import InputError
-from bnengine.graph.constraints import Space
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Space
 from bnengine.scores.cache.score_cache import ScoreCache, Work
+from bnengine.search import unlimited
 from bnengine.search.exact import dynamic
 from bnengine.search.heuristic import local, wide
 from bnengine.search.result import Search
+from bnengine.work import CORES
 
 METHODS = {
     "exact": "exact search",
@@ -24,6 +27,8 @@ _MOST_UNPRUNED_SETS = 100_000
 _MANY_NODES = 500
 _TABLES_SECONDS = 0.003
 _BYTES_PER_CELL = 16  # The models keep their own copy of the rows.
+_MANY_PARENTS = 12
+_QUICK_CORE_SECONDS = 1.0
 _AUTO_SETS = 1_000_000
 _AUTO_CORE_SECONDS = 120
 
@@ -47,7 +52,7 @@ def effort(search: Search) -> float:
 
 
 def choose(cache: ScoreCache, space: Space, search: Search) -> str:
-    """One of `METHODS`. A search that cannot be afforded is refused."""
+    """One of `METHODS`, or "unlimited". A search that cannot be afforded is refused."""
     size = len(cache.nodes)
     if size > _MANY_NODES and _heuristic(cache, space, "hill-climbing", 0).bytes > MOST_BYTES:
         raise InputError(
@@ -56,6 +61,8 @@ def choose(cache: ScoreCache, space: Space, search: Search) -> str:
         )
     if search.method not in ("auto", "exact"):
         return search.method
+    if space.unlimited.any():
+        return "unlimited"
     if size <= wide.CANDIDATES + 1:
         return "exact"
     work = cache.estimate(space)
@@ -71,10 +78,40 @@ def choose(cache: ScoreCache, space: Space, search: Search) -> str:
     return "wide"
 
 
+def budget_for_proof(cache: ScoreCache, space: Space, search: Search) -> float:
+    """Where no parent limit is set: the seconds of one core that a proof may take."""
+    if search.method == "exact" or search.time_limit:
+        return min(search.time_limit or np.inf, _MOST_CORE_SECONDS)
+    return unlimited.proof_budget(cache, space) if cache.scorer.regressions else _AUTO_CORE_SECONDS
+
+
+def proof_limit(
+    cache: ScoreCache, space: Space, search: Search, needed: int, budget: float
+) -> int | None:
+    """The parent limit to prove under, which is at least `needed`; None if none is affordable."""
+    if search.method != "exact" and not search.time_limit and cache.scorer.regressions:
+        return unlimited.affordable_limit(cache, space, needed, budget)
+    # With time to spare: any limit that is quick, or else room for one more parent than is needed.
+    wanted = max(needed + 1, CLASSIC_MAX_PARENTS)
+    if limit := unlimited.affordable_limit(cache, space, wanted, min(budget, _QUICK_CORE_SECONDS)):
+        return limit
+    for limit in range(wanted, needed - 1, -1):
+        with suppress(InputError):
+            if choose(cache, space.within(limit), search) == "exact":
+                return limit
+    choose(cache, space.within(needed), search)  # An exact search is refused here.
+    return None
+
+
 def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
     method = choose(cache, space, search)
+    if method == "unlimited" and (search.method == "exact" or not cache.scorer.regressions):
+        return estimate(cache, space.within(CLASSIC_MAX_PARENTS), search)
     exact = method == "exact"
-    plan = _exact(cache, space) if exact else _heuristic(cache, space, method, search.restarts)
+    if method == "unlimited":
+        plan = _unlimited(cache, space, search)
+    else:
+        plan = _exact(cache, space) if exact else _heuristic(cache, space, method, search.restarts)
     limit, data = search.time_limit or np.inf, cache.data
     seconds = min(plan.seconds + _TABLES_SECONDS, limit)
     open_ended = exact and len(cache.nodes) > dynamic.MOST_NODES
@@ -83,6 +120,15 @@ def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
         bytes=plan.bytes + _BYTES_PER_CELL * data.n_stored * len(data.columns),
         hard_proof=min(effort(search), limit - seconds) if open_ended else 0.0,
     )
+
+
+def _unlimited(cache: ScoreCache, space: Space, search: Search) -> Plan:
+    sets, seconds = unlimited.search_seconds(cache, space)
+    budget, usual = budget_for_proof(cache, space, search), cache.estimate(space.within(3), "lines")
+    if provable := usual.core_seconds <= budget:
+        sets, seconds = max(sets, usual.sets), seconds + min(budget, 3 * usual.core_seconds) / CORES
+    memory = sets / usual.sets * usual.bytes + 100 * len(cache.nodes) ** 2
+    return Plan(METHODS["exact" if provable else "wide"], sets, seconds, memory)
 
 
 def _exact(cache: ScoreCache, space: Space) -> Plan:
@@ -97,7 +143,7 @@ def _exact(cache: ScoreCache, space: Space) -> Plan:
 
 def _heuristic(cache: ScoreCache, space: Space, method: str, restarts: int) -> Plan:
     """A step changes a node or two, and then scores each of their neighbouring sets."""
-    size = len(cache.nodes)
+    size, space = len(cache.nodes), space.within(_MANY_PARENTS)
     # Steps for each node, and the nodes' worth of new sets that they lead to.
     steps_per_node, visits = {
         "tabu": (2 + local.TABU_PATIENCE, 4),

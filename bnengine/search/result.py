@@ -1,13 +1,13 @@
 """What a search is asked, and what it answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_choice, require_type, whole_number
-from bnengine.graph.constraints import Constraints
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
 from bnengine.graph.network import Network
 from bnengine.scores.base import Score
 from bnengine.scores.priors import StructurePrior
@@ -51,6 +51,11 @@ class Problem:
     score: Score
     prior: StructurePrior = field(default_factory=StructurePrior)
 
+    def __post_init__(self) -> None:
+        rules = self.constraints
+        if rules.default_limit is None and not self.score.penalised:  # It would take every arc.
+            vars(self)["constraints"] = replace(rules, default_limit=CLASSIC_MAX_PARENTS)
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -67,6 +72,8 @@ class Result:
         gap: how much higher the best score could be, where a proof was begun and not finished.
         unscorable: how many parent sets were left out because they could not be scored.
         notes: sentences on what the reader should know, naming the columns concerned.
+        proved_limit: where the constraints set no parent limit, the one that `optimal` or `gap`
+            holds under; None if they hold for any number of parents.
         problem: None in a project that was opened without its data.
     """
 
@@ -82,6 +89,7 @@ class Result:
     gap: float | None = None
     unscorable: int = 0
     notes: tuple[str, ...] = ()
+    proved_limit: int | None = None
     search: Search = field(default_factory=Search, repr=False)
     problem: Problem | None = field(default=None, repr=False)
 

@@ -1,5 +1,7 @@
 """Running the chosen search, from its starting network to its time limit."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from bnengine.arrays import Bools
@@ -13,11 +15,14 @@ from bnengine.search.common import OutOfTimeError, as_matrix, parent_sets, with_
 from bnengine.search.exact import dynamic, proof
 from bnengine.search.heuristic import local, wide
 from bnengine.search.heuristic.walk import Walk, nearest_allowed
-from bnengine.search.planning import METHODS, choose
+from bnengine.search.planning import METHODS, budget_for_proof, choose, proof_limit
 from bnengine.search.result import Search
 from bnengine.search.summary import OUT_OF_TIME, Found, as_network
+from bnengine.search.surrogate.refinement import search_quickly
+from bnengine.search.unlimited import needed_limit
 from bnengine.work import Progress, part
 
+_MOST_PROOFS = 4
 _LOCAL_SEARCHES = {"tabu": local.tabu, "annealing": local.anneal}
 
 
@@ -29,28 +34,65 @@ def run(
     progress = with_time_limit(progress, search.time_limit)
     if space.required.any():
         _refuse_unscorable(cache, space)
+    if method == "unlimited":
+        return _unlimited(cache, space, search, effort, progress)
     if method != "exact":
         return _walk(cache, space, search, method, progress)
-
-    size = len(cache.nodes)
     found = Found(space.required)
-    if size > dynamic.MOST_NODES or search.time_limit or search.start:
+    if len(cache.nodes) > dynamic.MOST_NODES or search.time_limit or search.start:
         # The proof may not finish, and then the answer should be no worse than a climb's.
         found = _walk(cache, space, search, "hill-climbing", part(progress, 0, 0.02))
-    scoring = part(progress, 0.02, 0.9 if size <= 20 else 0.5)
+    return _prove(cache, space, found, effort, part(progress, 0.02, 1))
+
+
+def _prove(
+    cache: ScoreCache, space: Space, known: Found, effort: float, progress: Progress
+) -> Found:
+    size = len(cache.nodes)
+    scoring = 0.9 if size <= 20 else 0.5
     try:
-        choices = Choices.of(size, *cache.enumerate(space, scoring))
+        choices = Choices.of(size, *cache.enumerate(space, part(progress, 0, scoring)))
     except OutOfTimeError:
-        return found._replace(notes=tuple(dict.fromkeys([*found.notes, OUT_OF_TIME])))
+        return known._replace(notes=tuple(dict.fromkeys([*known.notes, OUT_OF_TIME])))
     if (choices.parents < 0).all(axis=1).sum() < size:
         _refuse_unscorable(cache, space)
-    proving = part(progress, 0.9 if size <= 20 else 0.5, 1)
-    arcs, gap = proof.best_arcs(choices, found.arcs, effort, proving)
+    arcs, gap = proof.best_arcs(choices, known.arcs, effort, part(progress, scoring, 1))
     unproved = (
         "The proof was stopped before its end. This is the best network found, and none scores "
         f"more than {gap:,.2f} higher."
     )
-    return Found(arcs, METHODS[method], gap, notes=(unproved,) if gap else ())
+    return Found(arcs, METHODS["exact"], gap, notes=(unproved,) if gap else ())
+
+
+def _unlimited(
+    cache: ScoreCache, space: Space, search: Search, effort: float, progress: Progress
+) -> Found:
+    """See `unlimited.py`."""
+    budget = budget_for_proof(cache, space, search)
+    quick = cache.scorer.regressions
+    best = _walk(
+        cache, space, search, "quick" if quick else "hill-climbing", part(progress, 0, 0.4)
+    )
+    for attempt in range(_MOST_PROOFS):
+        step = part(progress, 1 - 0.6 * 0.2**attempt, 1 - 0.6 * 0.2 ** (attempt + 1))
+        if OUT_OF_TIME in best.notes:
+            break
+        limit = proof_limit(cache, space, search, needed_limit(best.arcs, space), budget)
+        if limit is None:
+            if not quick and not attempt:
+                best = _walk(cache, space, search, "wide", step)
+            break
+        within = space.within(limit)
+        proved = _prove(cache, within, best, min(effort, budget), step)
+        if (within.limits == space.limits).all() or OUT_OF_TIME in proved.notes:
+            return proved
+        walk = Walk(cache, space, proved.arcs)
+        with suppress(OutOfTimeError):
+            local.climb(walk, np.random.default_rng(0), part(step, 1, 1))
+        if len(walk.steps) == 1:
+            return proved._replace(limit=limit)
+        best = Found(walk.arcs, METHODS["wide"])
+    return best
 
 
 def _walk(
@@ -65,16 +107,19 @@ def _walk(
             f"{' and more' * (len(lost) > 8)}, which the constraints or the score rule out."
         )
     rng = np.random.default_rng(search.seed)
-    share = 0.3 if method == "wide" else 1.0
+    share = 0.3 if method in ("wide", "quick") else 1.0
     try:
-        rule = _LOCAL_SEARCHES.get(method, local.climb)
-        local.with_restarts(rule, walk, search.restarts, rng, part(progress, 0, share))
+        if method != "quick" or search.start or search.restarts:
+            rule = _LOCAL_SEARCHES.get(method, local.climb)
+            local.with_restarts(rule, walk, search.restarts, rng, part(progress, 0, share))
         if method == "wide":
             wide.search_widely(walk, rng, part(progress, share, 1))
+        if method == "quick":
+            search_quickly(walk, rng, part(progress, share, 1))
     except OutOfTimeError:
         notes.append(OUT_OF_TIME)
     walk.return_to_best()
-    return Found(walk.best, METHODS[method], None, walk.steps, tuple(notes))
+    return Found(walk.best, METHODS.get(method, METHODS["wide"]), None, walk.steps, tuple(notes))
 
 
 def _start(cache: ScoreCache, space: Space, start: Network | None) -> Bools:

@@ -1,18 +1,20 @@
 """From the arcs that a search found to a Result, with its tables and notes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Bools, Floats
-from bnengine.errors import listing
+from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints, Space
 from bnengine.graph.edits import nodes_at_limit
 from bnengine.graph.equivalence import undecided_arcs
 from bnengine.graph.network import Network
 from bnengine.models.base import SEPARATED
+from bnengine.models.views import impossible_arcs
 from bnengine.scores.cache.inspection import unscorable_sets
 from bnengine.scores.cache.score_cache import TIE, ScoreCache
 from bnengine.scores.node_table import node_table
@@ -25,13 +27,17 @@ _NO_STEPS = pd.DataFrame(columns=["step", *Move._fields])
 
 
 class Found(NamedTuple):
-    """A search's answer. `gap` is 0 for a proof, and None where nothing bounds the best score."""
+    """A search's answer. `gap` is 0 for a proof, and None where nothing bounds the best score.
+
+    `limit` is the parent limit that the search set itself for the proof, if it did.
+    """
 
     arcs: Bools
     method: str = ""
     gap: float | None = None
     steps: Sequence[Move] = ()
     notes: tuple[str, ...] = ()
+    limit: int | None = None
 
 
 def as_network(cache: ScoreCache, arcs: Bools) -> Network:
@@ -63,6 +69,7 @@ def summarise(
         gap=found.gap or None,
         unscorable=unscorable,
         notes=(*found.notes, *_notes(problem, network, found, separated), *left_out),
+        proved_limit=found.limit,
         search=search,
         problem=problem,
     )
@@ -77,7 +84,7 @@ def _arc_table(
     gains = np.full(arcs.shape, np.nan)
     gains[changes] = cache.score(children, parents) - scores[children]
     gains[np.isinf(gains)] = np.nan
-    undecided = undecided_arcs(network, problem.constraints)
+    undecided = undecided_arcs(network, design_rules(problem))
     parent, child = np.nonzero(arcs.T)  # By name, like the network's arcs.
     names = np.array(cache.nodes, dtype=object)
     on_reversal = gains[child, parent] + gains[parent, child]
@@ -90,6 +97,18 @@ def _arc_table(
         "on_reversal": np.where(np.abs(on_reversal) < TIE, 0.0, on_reversal),
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def design_rules(problem: Problem) -> Constraints:
+    """The constraints, with the arcs that the families and the study's design rule out."""
+    nodes, rules = sorted(problem.data.nodes), problem.constraints
+    banned = [
+        (nodes[parent], nodes[child])
+        for arcs in impossible_arcs(problem.data).values()
+        for child, parent in np.argwhere(arcs).tolist()
+        if child != parent
+    ]
+    return replace(rules, blacklist=(*rules.blacklist, *banned)) if banned else rules
 
 
 def limit_note(network: Network, constraints: Constraints) -> str | None:
@@ -108,6 +127,11 @@ def _notes(problem: Problem, network: Network, found: Found, separated: list[str
         yield f"No arc{beyond} was supported by the data under this score and these constraints."
     if found.method and (note := limit_note(network, problem.constraints)):
         yield note
+    if found.limit is not None:
+        yield (
+            f"The proof covers all networks with at most {count(found.limit, 'parent')} for each "
+            "variable, and no single arc beyond that limit raises the score."
+        )
     if separated:
         yield (
             f"There is separation in the model for {listing(separated)}: the parents predict some "

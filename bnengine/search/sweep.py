@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS
 from bnengine.scores.cache.score_cache import TIE
 from bnengine.search.learn import plan, solve
 from bnengine.search.result import Problem, Result, Search
@@ -45,7 +46,9 @@ def sweep(problem: Problem, search: Search, progress: Progress = silent) -> Swee
     def needs(result: Result) -> int:
         return max((len(result.network.parents(node)) for node in general), default=0)
 
-    top = own = min(rules.default_limit, ceiling)
+    top = own = min(
+        CLASSIC_MAX_PARENTS if rules.default_limit is None else rules.default_limit, ceiling
+    )
     results[top] = learn_at(top)
     while needs(results[top]) == top < min(ceiling, own + _MOST_RAISES):
         if results[top].optimal and plan(at(top + 1), Search()).method != results[top].method:

@@ -33,11 +33,12 @@ DESIGNS = {
     "clusters": {"group": "household"},
     "weighted clusters": {"group": "household", "weights": "weight"},
 }
+CLASSIC = {"curves": "none", "missing": "complete", "design_corrections": False}
 SCORES = "bic", "bic-firth", "bayes"
 ESTIMATORS = "auto", "ml", "firth", "bayes"
 
 
-def dataset(design, **classic):
+def dataset(design):
     """Nobody in poor health is admitted, so that one node is separated."""
     rand = pd.read_csv(Path(bn.__file__).with_name("examples") / "rand.csv").dropna().iloc[:600]
     row = np.arange(len(rand))
@@ -51,7 +52,7 @@ def dataset(design, **classic):
     chosen = DESIGNS[design]
     extra = [name for name in frame if name not in FAMILIES and f"'{name}'" in repr(chosen)]
     covariates = {"plan": "binomial", "income": "gaussian"} if "adjust" in chosen else {}
-    return bn.Dataset(frame[[*FAMILIES, *extra]], FAMILIES | covariates, **chosen, **classic)
+    return bn.Dataset(frame[[*FAMILIES, *extra]], FAMILIES | covariates, **chosen, **CLASSIC)
 
 
 def scores(data, score):

@@ -14,11 +14,18 @@ each row, so that the loops vectorise. With k predictors, and each result alread
 
 import math
 
-from bnengine.arrays import Floats
-from bnengine.compiled import inner, kernel
+from bnengine.arrays import Floats, Ints
+from bnengine.compiled import inlined, inner, kernel
 from bnengine.families.base import Traits
-from bnengine.families.kernels import counts, levels
-from bnengine.families.kernels.names import NEGATIVE_BINOMIAL, POISSON, SOFTMAX
+from bnengine.families.kernels import comparisons, counts, levels
+from bnengine.families.kernels.names import (
+    CONDITIONAL_LOGIT,
+    COX,
+    CUMULATIVE_LOGIT,
+    NEGATIVE_BINOMIAL,
+    POISSON,
+    SOFTMAX,
+)
 from bnengine.families.kernels.vector_math import exp, pair
 
 _UNKNOWN = "This family has no such kernel."
@@ -26,9 +33,12 @@ _UNKNOWN = "This family has no such kernel."
 
 @kernel
 def count_lines(traits: Traits) -> tuple[int, int]:
-    """How many `residual` has, and how many `curvature`."""
-    k = traits.n_predictors
-    return k + traits.n_ancillary, pair(k, 0) + 2 * traits.n_ancillary
+    """How many `residual` has, and how many `curvature`, with any that the kernel works in."""
+    k, scratch = (
+        traits.n_predictors,
+        levels.ORDINAL_SCRATCH if traits.kernel == CUMULATIVE_LOGIT else 0,
+    )
+    return k + traits.n_ancillary, pair(k, 0) + 2 * traits.n_ancillary + scratch
 
 
 @inner
@@ -54,6 +64,37 @@ def derivatives(
     if family == NEGATIVE_BINOMIAL:
         theta = math.exp(-ancillary[0])
         return counts.negative_binomial(eta[0], theta, y[0], y[2], weight, residual, curvature)
+    if family == CUMULATIVE_LOGIT:
+        return levels.cumulative_logit(eta[0], ancillary, y[0], weight, residual, curvature)
+    raise ValueError(_UNKNOWN)
+
+
+@inlined
+def compare_rows(
+    family: int,
+    x: Floats,
+    columns: Ints,
+    response: int,
+    weight: Floats,
+    tally: Floats,
+    lines: Floats,
+    gradient: Floats,
+    information: Floats,
+) -> float:
+    """In place of `derivatives`, for all blocks at once.
+
+    `lines` is [block, row] three times: eta, and zeros for the residual and the curvature. What
+    those two cannot express is added to `gradient` and `information`.
+    """
+    eta, residual, curvature = lines[0], lines[1], lines[2]
+    if family == COX:
+        return comparisons.cox(
+            x, columns, response, weight, tally, eta, residual, curvature, information
+        )
+    if family == CONDITIONAL_LOGIT:
+        return comparisons.conditional_logit(
+            x, columns, response, weight, tally, eta, gradient, information
+        )
     raise ValueError(_UNKNOWN)
 
 
@@ -70,6 +111,8 @@ def tally_term(
         gradient[-1] += first
         information[-1, -1] += second
         return value
+    if family == CUMULATIVE_LOGIT:
+        return levels.threshold_gaps(tally[1], ancillary, gradient, information)
     raise ValueError(_UNKNOWN)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from bnengine.arrays import Floats, Ints
 from bnengine.data.column import Column
 from bnengine.errors import InputError, listing, require_type, whole_number
-from bnengine.families import FAMILIES
+from bnengine.families import family_named
 from bnengine.graph.network import Network
 from bnengine.models.estimation.node_model import NodeModel
 
@@ -42,7 +42,13 @@ def draw_nodes(
     columns = dict(setting.columns)
     for node, model in models.items():
         if node not in columns:
-            columns[node] = model.draw(rng, columns, shift_of(rng, node, model, setting))
+            column = model.draw(rng, columns, shift_of(rng, node, model, setting))
+            if model.by_cluster and setting.clusters is not None:
+                _, first, which = np.unique(
+                    setting.clusters, return_index=True, return_inverse=True
+                )
+                column = column.take(first[which])
+            columns[node] = column
     return columns
 
 
@@ -80,7 +86,8 @@ class Generator:
     """A network with a model for each node. It holds parameters only, and no rows.
 
     Models of variables outside the network are covariates, drawn first and in the order given.
-    With a `group`, rows come in numbered clusters of `cluster_size`.
+    With a `group`, rows come in numbered clusters of `cluster_size`. `follow_up` names the columns
+    for the times of a time to event, whose own column is 1 for the event and 0 for censoring.
 
     >>> coin = NodeModel("binomial", ("no", "yes"), (), np.array([[0.0]]))
     >>> size = NodeModel("gaussian", (), ("A",), np.array([[10.0, 2.0]]), ancillary=0.0)
@@ -94,6 +101,7 @@ class Generator:
     group: str | None = None
     cluster_size: float = 20
     person_time: Mapping[str, PersonTime] = field(default_factory=dict)
+    follow_up: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def simulate(
         self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
@@ -112,6 +120,10 @@ class Generator:
         table = {name: _as_read(columns[name]) for name in (*self.network.nodes, *covariates)}
         if self.group and clusters is not None:
             table[self.group] = clusters + 1
+        for node, column in columns.items():
+            if column.times is not None:
+                names = self.follow_up.get(node, (f"{node}_time",))
+                times |= dict(zip(names[::-1], column.times.T[::-1], strict=False))
         return pd.DataFrame(table | times)
 
 
@@ -121,7 +133,7 @@ def seeded(seed: int) -> np.random.Generator:
 
 def _as_read(column: Column) -> Any:
     """The values in the type that a table would have them: counts and 0/1 columns as integers."""
-    if FAMILIES[column.family].count or column.levels == ("0", "1"):
+    if family_named(column.family).count or column.times is not None or column.levels == ("0", "1"):
         return column.values.astype(np.int64)
     if column.levels == ("False", "True"):
         return column.values.astype(bool)

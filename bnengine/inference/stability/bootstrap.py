@@ -7,26 +7,27 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_choice, whole_number
-from bnengine.families import FAMILIES
 from bnengine.graph.network import Arc, Network
 from bnengine.inference.stability import resampling
 from bnengine.inference.stability.executors import on_executor
 from bnengine.inference.stability.support import ArcSupport, arc_table, problem_of
 from bnengine.inference.stability.ties import tied_arcs
+from bnengine.models.inflation import design_effects
 from bnengine.scores.builtin.additive import Bayes
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.search.learn import best_network, plan
 from bnengine.search.result import Problem, Result, Search
-from bnengine.work import Progress, in_parallel, silent
+from bnengine.work import Progress, in_parallel, part, silent
 
 KINDS = {
-    "rows": "Draws the rows again with replacement, or whole clusters if there are clusters.",
+    "rows": "Draws the rows again with replacement, or whole clusters, matched sets or PSUs.",
     "bayesian": "Gives each row, or each cluster, a random weight. Weighted rows never vanish, "
     "which helps with rare events.",
     "parametric": "Simulates new data from the fitted network, as abn's users do. It shows which "
@@ -34,18 +35,15 @@ KINDS = {
 }
 MOST_REPLICATES = 100_000
 _BYTES_IN_FLIGHT = 250_000_000
-_RUNAWAY = 100
-"""A simulated count has run away at this many times the largest that was observed."""
 
 Draw = Callable[[np.random.Generator], Dataset]
 
 
 class Replicate(NamedTuple):
-    """What one search found: each arc's vote or its refusal, and the nodes that went wrong."""
+    """What one search found: each arc's vote or its refusal, and the nodes that were constant."""
 
     votes: dict[Arc, float]
     constant: tuple[str, ...]
-    runaway: tuple[str, ...]
     refusal: str = ""
 
 
@@ -61,11 +59,12 @@ class _Task:
     def __call__(self, number: int, progress: Progress = silent) -> Replicate:
         rng = np.random.default_rng([self.seed, number])
         data = self.draw(rng)
+        if (case := data.case_control) and case not in data.nodes:
+            return Replicate({}, (case,), "It had only cases, or only controls.")
         constant = tuple(node for node in self.problem.data.nodes if node not in data.nodes)
-        runaway = _runaways(self.problem.data, data)
         votes = dict.fromkeys(self.problem.constraints.whitelist, 1.0)
         if len(data.nodes) < 2:
-            return Replicate(votes, constant, runaway)
+            return Replicate(votes, constant)
         problem = _with_data(self.problem, data)
         start = self.search.start
         if start is not None:
@@ -74,11 +73,11 @@ class _Task:
         try:
             network = best_network(problem, search, progress)
         except InputError as refusal:
-            return Replicate({}, constant, runaway, str(refusal))
+            return Replicate({}, constant, str(refusal))
         votes |= dict.fromkeys(network.arcs, 1.0)
         for arc in tied_arcs(problem, network):
             votes[arc] = votes[arc[::-1]] = 0.5
-        return Replicate(votes, constant, runaway)
+        return Replicate(votes, constant)
 
 
 def bootstrap(
@@ -142,6 +141,15 @@ def bootstrap_seconds(result: Result, replicates: int, kind: str) -> float:
     """Roughly how long `bootstrap` will take here. Raises its refusal, if it has one."""
     require_choice("kind of bootstrap", kind, KINDS)
     problem = problem_of(result)
+    if kind != "rows" and problem.data.units:
+        raise InputError(
+            "In a survey only whole PSUs can be drawn again. Resample the rows instead."
+        )
+    if kind == "parametric" and problem.data.case_control:
+        raise InputError(
+            "A case-control study cannot be simulated from its network, which says nothing of how "
+            "common the cases are. Resample the rows instead."
+        )
     if kind == "bayesian" and problem.data.clusters is None:
         weighted = problem.data.replace(relative_weights=np.ones(problem.data.n_stored))
         if refusal := problem.score.refusal(weighted):
@@ -154,19 +162,22 @@ def bootstrap_seconds(result: Result, replicates: int, kind: str) -> float:
 def _sampler(result: Result, kind: str, progress: Progress) -> Draw:
     problem = problem_of(result)
     data = problem.data
-    if kind == "parametric":
-        from bnengine.inference.fit import fit_network  # Slow to import, and only needed here.
+    # A replicate is judged as the study was, whatever its own weights and repeats look like.
+    overall, by_arc = design_effects(data)
+    judged: dict[str, Any] = {"design_corrections": False}
+    if (by_arc > 1).any():
+        table = pd.DataFrame(by_arc, sorted(data.nodes), [*sorted(data.nodes), *data.adjust])
+        judged = {"design_effects": (overall, table)}
+    if kind != "parametric":
+        draw = resampling.resample if kind == "rows" else resampling.reweight
+        return partial(draw, data.replace(**judged))
+    from bnengine.inference.fit import fit_network  # Slow to import, and only needed here.
 
-        estimator = "bayes" if isinstance(problem.score, Bayes) else "auto"
-        fitted = fit_network(
-            data, result.network, estimator, progress=lambda _, activity: progress(0, activity)
-        )
-        return fitted.replicate
-    if data.clusters is None:
-        draw = resampling.resample_rows if kind == "rows" else resampling.reweight_rows
-    else:
-        draw = resampling.resample_clusters if kind == "rows" else resampling.reweight_clusters
-    return partial(draw, data)
+    estimator = "bayes" if isinstance(problem.score, Bayes) else "auto"
+    fitted = fit_network(
+        data, result.network, estimator, score=problem.score, progress=part(progress, 0, 0)
+    )
+    return fitted.replicate
 
 
 def _with_data(problem: Problem, data: Dataset) -> Problem:
@@ -177,21 +188,10 @@ def _with_data(problem: Problem, data: Dataset) -> Problem:
     return Problem(data, constraints, problem.score, prior)
 
 
-def _runaways(original: Dataset, replicate: Dataset) -> tuple[str, ...]:
-    return tuple(
-        node
-        for node, family in replicate.families.items()
-        if FAMILIES[family].count
-        and replicate.columns[node].values.max() > _RUNAWAY * original.columns[node].values.max()
-    )
-
-
 def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcSupport:
     refusals = [replicate.refusal for replicate in found if replicate.refusal]
-    runaway = _runaway_notes(found)
     if 2 * len(refusals) > len(found):
-        cause = runaway[0] if runaway else f"The first: {refusals[0]}"
-        raise InputError(f"Most replicates could not be learned. {cause}")
+        raise InputError(f"Most replicates could not be learned. The first: {refusals[0]}")
     nodes = problem_of(result).data.nodes
     number = {name: position for position, name in enumerate(sorted(nodes))}
     votes = np.zeros((len(nodes), len(nodes)))
@@ -199,7 +199,7 @@ def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcS
         for (parent, child), vote in replicate.votes.items():
             votes[number[child], number[parent]] += vote
 
-    notes = runaway + [
+    notes = [
         f"{listing([node])} was constant in {times:,} of {len(found):,} replicates, which were "
         "learned without it."
         for node, times in Counter(node for one in found for node in one.constant).most_common()
@@ -214,15 +214,3 @@ def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcS
     counted = len(found) - len(refusals)
     table = arc_table(sorted(nodes), votes / counted)
     return ArcSupport(kind, nodes, table, counted, seed, tuple(notes), result.network.arcs)
-
-
-def _runaway_notes(found: list[Replicate]) -> list[str]:
-    nodes = Counter(node for one in found for node in one.runaway)
-    if not nodes:
-        return []
-    return [
-        f"In {sum(bool(one.runaway) for one in found):,} of {len(found):,} replicates, simulated "
-        f"counts of {listing(node for node, _ in nodes.most_common())} ran to over {_RUNAWAY} "
-        "times the largest in the data, as they can when a count is the parent of a count. Those "
-        "replicates are unlike the study, so resample the rows instead."
-    ]

@@ -1,21 +1,26 @@
 """The probability of each arc, averaged over all the networks that the constraints allow."""
 
+from collections import Counter
+
 import numpy as np
 
-from bnengine.errors import InputError, listing
-from bnengine.graph.constraints import Space
+from bnengine.errors import InputError, count, listing
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Space
 from bnengine.graph.network import arrows
 from bnengine.inference.averaging.dag_sums import exact_probabilities
 from bnengine.inference.averaging.sampler import CHAINS, TARGET_ERROR, Sample, sample_probabilities
 from bnengine.inference.simulation.generator import seeded
 from bnengine.inference.stability.support import ArcSupport, arc_table, problem_of
+from bnengine.models.inflation import weights_effect
+from bnengine.scores.cache.parent_sets import count_sets
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.scores.registry import all_scores
-from bnengine.search.result import Problem, Result
+from bnengine.search.result import Result
 from bnengine.work import CORES, Progress, part, silent
 
 MOST_EXACT_NODES = 20
 MOST_SETS = 5_000_000
+_USUAL_SETS = 1_000_000
 
 
 def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = silent) -> ArcSupport:
@@ -36,7 +41,7 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
         InputError: if the score is no marginal likelihood, or there are too many parent sets.
     """
     problem, rng = problem_of(result), seeded(seed)
-    cache, space = _prepared(problem)
+    cache, space, limit = _prepared(result)
     nodes = cache.nodes
     fitting, summing = _seconds(cache, space)
     split = fitting / (fitting + summing)
@@ -44,7 +49,12 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
     if lacking := [nodes[node] for node in np.setdiff1d(range(len(nodes)), scored.children)]:
         raise InputError(f"No parent set that is allowed for {listing(lacking)} can be scored.")
 
+    scored = scored._replace(scores=scored.scores / weights_effect(problem.data))
     notes, converged = [], True
+    if limit is not None:
+        notes.append(
+            f"The networks weighed have at most {count(limit, 'parent')} for each variable."
+        )
     if len(nodes) <= MOST_EXACT_NODES:
         kind, draws = "exact", 0
         shares = exact_probabilities(len(nodes), *scored, part(progress, split, 1))
@@ -62,10 +72,12 @@ def arc_probabilities(result: Result, seed: int = 0, *, progress: Progress = sil
 
 def posterior_seconds(result: Result) -> float:
     """Roughly how long `arc_probabilities` will take. Raises its refusal, if it has one."""
-    return sum(_seconds(*_prepared(problem_of(result))))
+    return sum(_seconds(*_prepared(result)[:2]))
 
 
-def _prepared(problem: Problem) -> tuple[ScoreCache, Space]:
+def _prepared(result: Result) -> tuple[ScoreCache, Space, int | None]:
+    """With the parent limit that had to be set, if the constraints have none."""
+    problem = problem_of(result)
     if not problem.score.posterior:
         suited = [
             name
@@ -77,13 +89,18 @@ def _prepared(problem: Problem) -> tuple[ScoreCache, Space]:
             f"Use a bootstrap, or learn with one of {listing(suited)}."
         )
     cache = ScoreCache(problem.data, problem.score, problem.prior)
-    space = cache.space(problem.constraints)
+    whole = cache.space(problem.constraints)
+    needed = max(Counter(child for _, child in result.network.arcs).values(), default=1)
+    limit = max(needed + 1, CLASSIC_MAX_PARENTS)
+    while limit > needed and count_sets(whole.within(limit)).sum() > _USUAL_SETS:
+        limit -= 1
+    space = whole.within(limit)
     if (sets := cache.estimate(space).sets) > MOST_SETS:
         raise InputError(
             f"Arc probabilities need the score of all {sets:,.0f} parent sets, and the limit is "
             f"{MOST_SETS:,}. Lower the parent limit, set tiers, or use a bootstrap."
         )
-    return cache, space
+    return cache, space, limit if (space.limits < whole.limits).any() else None
 
 
 def _seconds(cache: ScoreCache, space: Space) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from bnengine.arrays import Bools, Floats
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
-from bnengine.families import FAMILIES
+from bnengine.families import family_named
 from bnengine.models.base import FAILED, PERFECT, SEPARATED
 from bnengine.models.estimation import sandwich
 from bnengine.models.estimation.basis import Basis, design_matrix, entangled
@@ -20,12 +20,18 @@ from bnengine.models.random_effects.estimates import estimate_clustered
 from bnengine.terms import Term
 from bnengine.work import Progress, silent
 
+_LOST = 100.0
+"""Where no linear programme decides, a standard error of this for one SD marks separation."""
+
 
 def fit_node(
     data: Dataset, node: str, terms: Sequence[Term], estimator: str, progress: Progress = silent
 ) -> FittedNode:
-    """Unless "ml" or "bayes" is insisted on, a separated node gets Firth's estimates."""
-    family = FAMILIES[data.columns[node].family]
+    """Unless "ml" or "bayes" is insisted on, a separated node gets Firth's estimates.
+
+    The data are one of the node's `pieces`, with no gap in its model.
+    """
+    family = family_named(data.columns[node].family)
     problem = _Estimation(data, node, terms, progress)
     separated = problem.separated.any()
     if estimator == "bayes" and (family.bayes_with_clusters or not data.group):
@@ -36,9 +42,9 @@ def fit_node(
         fit = problem.by_likelihood()
     if family.least_squares and not data.group:
         fit = replace(fit, df=data.n_rows - int(problem.kept.sum()))
-    if data.relative_weights is None:
+    if data.relative_weights is None and data.units is None:
         return fit
-    return sandwich.allowing_for_weights(fit, data, problem.design)
+    return sandwich.allowing_for_sampling(fit, data, problem.design)
 
 
 def _estimate(data: Dataset, node: str, terms: Sequence[Term], estimator: str) -> Estimates:
@@ -58,7 +64,7 @@ class _Estimation:
 
     def __post_init__(self) -> None:
         self.column = self.data.columns[self.node]
-        self.family = FAMILIES[self.column.family]
+        self.family = family_named(self.column.family)
         self.parents = tuple(dict.fromkeys(name for term in self.terms for name in term.variables))
         self.ordinary = estimate(self.data, self.node, self.terms, "ml")
         self.kept: Bools = ~np.isnan(self.ordinary.coefficients[0])
@@ -78,7 +84,14 @@ class _Estimation:
     def separated(self) -> Bools:
         """Where Newton's method ends with a short step, the maximum is known to exist."""
         found = np.zeros(self.ordinary.coefficients.shape, bool)
-        if self.ordinary.flags & (SEPARATED | FAILED):
+        if not self.ordinary.flags & (SEPARATED | FAILED):
+            return found
+        if self.family.margins(self.data.response(self.node)) is None:
+            errors = np.sqrt(np.abs(np.diag(self.ordinary.covariance)[: found.size]))
+            found[0] = (
+                errors * np.maximum(self.design.std(axis=0), np.arange(found.size) == 0) > _LOST
+            )
+        else:
             from bnengine.models.estimation.separation import diverging  # Slow to import.
 
             basis = Basis.of(self.design[:, self.kept])
@@ -90,7 +103,8 @@ class _Estimation:
         found = _estimate(data, self.node, self.terms, "ml") if data.group else self.ordinary
         fit = self.fitted(found, "ml")
         if self.separated.any():
-            finite = ~self.separated.ravel()
+            finite = np.ones(len(fit.covariance), bool)
+            finite[: self.separated.size] = ~self.separated.ravel()
             return replace(fit, covariance=fit.covariance * np.outer(finite, finite))
         if self.family.expected_information and not data.group:
             return sandwich.with_expected_information(fit, data, self.design, self.kept)
@@ -134,7 +148,7 @@ class _Estimation:
         runaway = self.data.group and found.flags & SEPARATED and not self.separated.any()
         return FittedNode(
             node,
-            model,
+            self._completed(model),
             np.nan_to_num(found.covariance),
             method,
             np.broadcast_to(collinear, shape),
@@ -142,3 +156,17 @@ class _Estimation:
             converged=not (found.flags & FAILED or runaway),
             group_effects=found.group_effects,
         )
+
+    def _completed(self, model: NodeModel) -> NodeModel:
+        """With what simulation needs beyond the coefficients."""
+        data, columns = self.data, self.data.columns
+        counts = [name for name in self.parents if family_named(columns[name].family).count]
+        model = replace(model, caps={name: float(columns[name].values.max()) for name in counts})
+        if not (self.family.followed_up or (self.family.count and counts)):
+            return model
+        eta = model.predictors(columns, np.zeros((data.n_stored, 1)))
+        ancillary = self.family.after_fit(
+            data.response(self.node), eta, data.row_weights, model.others
+        )
+        ceiling = float(eta.max()) + np.log(2) if self.family.count else np.inf
+        return replace(model, ancillary=ancillary, ceiling=ceiling)

@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from bnengine.arrays import Bools, Floats
 from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
-from bnengine.families import FAMILIES
+from bnengine.families import family_named
 from bnengine.families.base import Family, Response
 from bnengine.models.estimation.node_model import NodeModel
+
+CONFIDENCE = 0.95
 
 
 class Contrast(NamedTuple):
@@ -35,6 +38,8 @@ class FittedNode:
         separated: coefficients that have no finite maximum-likelihood estimate.
         df: degrees of freedom of the t distribution behind the intervals; inf for the normal.
         inflation: what relative weights multiplied each variance by, where no sandwich is used.
+        limits: the coefficients' lower and upper ones, where they are not simply from `df`.
+        missing_information: each coefficient's fraction of it, if imputations were pooled.
         group_effects: the clusters' estimated intercepts, shaped (clusters, equations).
     """
 
@@ -48,6 +53,8 @@ class FittedNode:
     df: float = np.inf
     inflation: Floats | float = 1.0
     group_effects: Floats | None = None
+    limits: Floats | None = None
+    missing_information: Floats | None = None
 
     @property
     def estimable(self) -> Bools:
@@ -55,10 +62,25 @@ class FittedNode:
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.model.family]
+        return family_named(self.model.family)
+
+    @property
+    def errors(self) -> Floats:
+        return np.sqrt(np.diag(self.covariance)[: self.model.coefficients.size])
+
+    @property
+    def quantile(self) -> float:
+        """How many standard errors an interval reaches to each side."""
+        return float(stdtrit(self.df, (1 + CONFIDENCE) / 2))
+
+    def intervals(self) -> Floats:
+        """Shaped (2, coefficients)."""
+        if self.limits is not None:
+            return self.limits
+        return self.model.coefficients.ravel() + np.outer([-1, 1], self.quantile * self.errors)
 
     def response(self, data: Dataset) -> Response:
-        return data.columns[self.node].response(data.offsets.get(self.node))
+        return data.response(self.node)
 
     def predictors(self, data: Dataset) -> Floats:
         """At these rows. If they have clusters, these are taken for the ones that were fitted."""
@@ -101,12 +123,13 @@ class FittedNode:
         model = self.model
         spread = np.sqrt(self.df / rng.chisquare(self.df)) if np.isfinite(self.df) else 1.0
         step = spread * self._root @ rng.standard_normal(len(self._root))
-        own_variance = self.family.least_squares and self.group_effects is None
-        return replace(
-            model,
-            coefficients=model.coefficients + step.reshape(model.coefficients.shape),
-            ancillary=model.others * (spread if own_variance else 1.0),
-        )
+        size, ancillary = model.coefficients.size, model.others
+        if len(step) > size:  # Thresholds, which have to stay in order.
+            ancillary = np.sort(np.abs(ancillary + step[size:]))
+        elif self.family.least_squares and self.group_effects is None:
+            ancillary = ancillary * spread
+        coefficients = model.coefficients + step[:size].reshape(model.coefficients.shape)
+        return replace(model, coefficients=coefficients, ancillary=ancillary)
 
     @cached_property
     def _root(self) -> Floats:

@@ -1,7 +1,7 @@
 """One node's regression with its parameters known."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from bnengine.arrays import Floats
 from bnengine.data.column import Column
 from bnengine.errors import InputError, listing
-from bnengine.families import FAMILIES
+from bnengine.families import family_named
 from bnengine.terms import Term
 
 
@@ -23,6 +23,9 @@ class NodeModel:
         ancillary: the family's other parameters, such as a Gaussian's standard deviation.
         group_sd: the spread of the clusters' intercepts, for each predictor or for all.
         terms: by default each of `parents` in its simplest form.
+        caps: for each count among the parents, the largest in the data. The model is flat beyond.
+        ceiling: the highest predictor. With `caps`, it keeps counts of counts from running away.
+        by_cluster: it has one value for each cluster.
     """
 
     family: str
@@ -32,11 +35,14 @@ class NodeModel:
     ancillary: Floats | float = 1.0
     group_sd: Floats | float = 0.0
     terms: Sequence[Term] = ()
+    caps: Mapping[str, float] = field(default_factory=dict)
+    ceiling: float = np.inf
+    by_cluster: bool = False
 
     @property
     def dispersion(self) -> float:
         """A Gaussian's standard deviation or a negative binomial's θ, and otherwise NaN."""
-        return float(self.others[0]) if FAMILIES[self.family].ancillary_name else np.nan
+        return float(self.others[0]) if family_named(self.family).ancillary_name else np.nan
 
     @property
     def others(self) -> Floats:
@@ -45,22 +51,24 @@ class NodeModel:
     def predictors(self, columns: Mapping[str, Column], shift: Floats) -> Floats:
         """Shaped (rows, predictors). `shift`, for offsets and clusters, may have one column."""
         values = {name: columns[name].values for name in self.parents}
+        values |= {name: np.minimum(values[name], cap) for name, cap in self.caps.items()}
         # A predictor to a line, since numpy is slow on short rows.
-        eta, start = shift.T + self.coefficients[:, :1], 1
+        eta, start = self.coefficients[:, :1].repeat(len(shift), axis=1), 1
         for term in self.terms or [columns[name].term(name) for name in self.parents]:
             eta += term.times(self.coefficients[:, start : start + term.width], values)
             start += term.width
-        return eta.T
+        return (np.minimum(eta, self.ceiling, out=eta) + shift.T).T
 
     def mean(self, columns: Mapping[str, Column], shift: Floats) -> Floats:
         """A column of expected values, or each level's probability."""
-        return FAMILIES[self.family].mean(self.predictors(columns, shift), self.others)
+        return family_named(self.family).mean(self.predictors(columns, shift), self.others)
 
     def draw(
         self, rng: np.random.Generator, columns: Mapping[str, Column], shift: Floats
     ) -> Column:
-        values = FAMILIES[self.family].draw(rng, self.predictors(columns, shift), self.others)
-        return Column(self.family, values, self.levels)
+        eta = self.predictors(columns, shift)
+        drawn = family_named(self.family).draw_response(rng, eta, self.others)
+        return Column(self.family, drawn.values, self.levels, drawn.times)
 
     def encode(self, node: str, value: object) -> float:
         """A value that a user gave for this node, as the number that stands for it."""
@@ -72,8 +80,10 @@ class NodeModel:
             expected = f"one of its levels, {listing(self.levels)}"
         else:
             number = float(value) if isinstance(value, Real) else np.nan
-            count = FAMILIES[self.family].count
-            if np.isfinite(number) and not (count and (number % 1 or not 0 <= number < 2**53)):
+            family = family_named(self.family)
+            whole = not family.count or (number % 1 == 0 and number < 2**53)
+            if np.isfinite(number) and number >= family.lowest and whole and not family.followed_up:
                 return number
-            expected = "a whole number from 0" if count else "a number"
+            expected = f"one of the {family.needs}" if family.needs else "a number"
+            expected = "values to its causes instead" if family.followed_up else expected
         raise InputError(f'"{node}" cannot be set to "{value}". Give {expected}.')

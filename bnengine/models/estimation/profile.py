@@ -8,11 +8,31 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from bnengine.arrays import Floats
+from bnengine.data.dataset import Dataset
+from bnengine.models.estimation.fitted_node import FittedNode, matrix_root
+from bnengine.models.glm.estimates import firth_objective
+from bnengine.work import Progress
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 """From coefficients to a log-likelihood and its gradient."""
 
 _MAX_STAGES = 25
+
+
+def profile_limits(data: Dataset, fit: FittedNode, progress: Progress) -> Floats:
+    """Of a Firth fit. Sampling widens them as it inflates the variances, after Rao and Scott."""
+    penalised = firth_objective(data, fit.node, fit.model.terms)
+    spread, size = np.sqrt(np.diag(fit.covariance)), fit.model.coefficients.size
+    free = np.flatnonzero(spread > 0)
+    best = np.append(fit.model.coefficients, fit.model.others)[free]
+    widening = np.broadcast_to(np.sqrt(fit.inflation), spread.shape)[free]
+    root = matrix_root(fit.covariance[np.ix_(free, free)]) / widening[:, None]
+    limits = np.full((2, size), np.nan)
+    for term in map(int, np.flatnonzero(fit.estimable.ravel()[free[free < size]])):
+        for side, signed in enumerate(np.array([-1, 1]) * fit.quantile * widening[term]):
+            progress((term + side / 2) / len(best), f'Profiling the intervals of "{fit.node}"')
+            limits[side, free[term]] = profile_limit(penalised, best, root, term, signed)
+    return limits
 
 
 def profile_limit(

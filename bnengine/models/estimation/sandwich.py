@@ -7,28 +7,38 @@ import numpy as np
 
 from bnengine.arrays import Bools, Floats
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.sampling import Units
 from bnengine.models.estimation.basis import Basis
 from bnengine.models.estimation.fitted_node import FittedNode
+from bnengine.models.inflation import between_units, unit_totals
 
 
-def allowing_for_weights(fit: FittedNode, data: Dataset, design: Floats) -> FittedNode:
-    """With the covariance that holds when rows carry sampling weights, as R's svyglm gives it.
+def allowing_for_sampling(fit: FittedNode, data: Dataset, design: Floats) -> FittedNode:
+    """With the covariance by Taylor linearisation, as R's svyglm gives it.
 
-    The independent units are the clusters if there are any, and otherwise the rows.
+    The independent units are a survey's, or else the clusters, or else the rows.
     """
     if fit.method in ("firth", "padded") or fit.separated.any():
         inflation = _design_effects(fit, data, design)
         covariance = fit.covariance * np.sqrt(np.outer(inflation, inflation))
         return replace(fit, covariance=covariance, inflation=inflation)
-    gradient = fit.family.gradient(fit.response(data), fit.predictors(data), fit.model.others)
-    influence = _by_coefficient(gradient, design) @ fit.covariance * data.row_weights[:, None]
+    influence = _influence(fit, data, design)
+    if data.units:
+        influence = between_units(unit_totals(influence, data.units), data.units)
+        return replace(fit, covariance=influence.T @ influence, df=data.units.df)
     units, df = data.n_rows, fit.df
     if data.clusters is not None:
-        influence = np.column_stack([np.bincount(data.clusters, one) for one in influence.T])
+        influence = unit_totals(influence, Units.unstratified(data.clusters))
         units, df = len(influence), len(influence) - 1
     elif data.frequencies is not None:
         influence /= np.sqrt(data.frequencies)[:, None]
     return replace(fit, covariance=influence.T @ influence * units / (units - 1), df=df)
+
+
+def _influence(fit: FittedNode, data: Dataset, design: Floats) -> Floats:
+    y, eta, weights = fit.response(data), fit.predictors(data), data.row_weights
+    gradients = fit.family.row_gradients(y, design, eta, fit.model.others, weights)
+    return np.asarray(gradients @ fit.covariance * weights[:, None])
 
 
 def with_expected_information(
@@ -51,25 +61,38 @@ def with_firth_rows(fit: FittedNode, data: Dataset, design: Floats) -> Dataset:
     scores = _possible_scores(fit, data, design)
     halves = [np.sum((one @ fit.covariance) * one, axis=1) / 2 for one in scores]
     values, shares = zip(*fit.family.firth_rows(fit.response(data), halves), strict=True)
-    stacked = data.resampled(np.tile(np.arange(data.n_stored), len(values)))
+    stacked = data.take(np.tile(np.arange(data.n_stored), len(values)))
     repeats = 1 if stacked.frequencies is None else stacked.frequencies
-    return stacked.resampled(
+    column = replace(data.columns[fit.node], values=np.concatenate(values))
+    return stacked.take(
         np.arange(stacked.n_stored),
         frequencies=np.maximum(np.concatenate(shares) * repeats, 1e-12),
-        values={fit.node: np.concatenate(values)},
+        columns=stacked.columns | {fit.node: column},
     )
 
 
 def _design_effects(fit: FittedNode, data: Dataset, design: Floats) -> Floats:
-    """By how much relative weights inflate each variance, if the model is right.
+    """By how much the sampling inflates each variance, if the model is right.
 
     Separated rows have residuals near zero, so a sandwich of residuals would call them certain.
     """
-    assert data.relative_weights is not None
-    squares = sum((one @ fit.covariance) ** 2 for one in _possible_scores(fit, data, design))
-    plain = data.row_weights @ squares
-    weighted = (data.row_weights * data.relative_weights) @ squares
-    return np.divide(weighted, plain, out=np.ones_like(plain), where=plain > 0)
+    weights = data.row_weights
+    relative = np.ones(len(weights)) if data.relative_weights is None else data.relative_weights
+    if fit.family.margins(fit.response(data)) is None:
+        squares = np.ones((len(weights), len(fit.covariance)))
+    else:
+        scores = _possible_scores(fit, data, design)
+        squares = np.asarray(sum((one @ fit.covariance) ** 2 for one in scores))
+    effects = _ratio((weights * relative) @ squares, weights @ squares)
+    if data.units:
+        influence = _influence(fit, data, design)
+        between = between_units(unit_totals(influence, data.units), data.units)
+        effects *= np.maximum(_ratio((between**2).sum(axis=0), (influence**2).sum(axis=0)), 1.0)
+    return effects
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return np.divide(above, below, out=np.ones_like(below), where=below > 0)
 
 
 def _possible_scores(fit: FittedNode, data: Dataset, design: Floats) -> Iterator[Floats]:

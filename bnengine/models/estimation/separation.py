@@ -12,7 +12,7 @@ from scipy.optimize import linprog
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.column import Column
 from bnengine.families import FAMILIES
-from bnengine.families.base import Margins
+from bnengine.families.base import Margins, Response
 from bnengine.models.estimation.basis import Basis
 from bnengine.work import Progress, silent
 
@@ -22,7 +22,7 @@ _ZERO = 1e-8
 
 def diverging(response: Column, basis: Basis, progress: Progress = silent) -> Bools:
     """Which coefficients, shaped (equations, terms), have no finite estimate."""
-    rules = FAMILIES[response.family].margins(response.response())
+    rules = FAMILIES[response.family].margins(Response(response.values, response.levels))
     if rules is None:
         return np.zeros((1, len(basis.to_units)), bool)
     margins = _Margins(rules, basis.design)

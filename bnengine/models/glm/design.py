@@ -1,7 +1,7 @@
 """The columns of all additive models of a Dataset, laid out once for the kernels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ from bnengine.compiled import kernel
 from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
-from bnengine.families import FAMILIES
-from bnengine.families.base import Response, Traits
+from bnengine.families import family_named
+from bnengine.families.base import Prepared, Traits
+from bnengine.families.kernels.names import NO_KERNEL
 from bnengine.models.linalg import absorb_rows, aligned
 from bnengine.terms import Term
 
@@ -21,7 +22,7 @@ BLOCK = 512
 LANES = 32
 """Blocks are padded to a multiple of this with rows of no weight, so no loop has a slow tail."""
 
-MAX_COLUMNS = 3000
+MAX_COLUMNS = 5000
 MAX_BYTES = 8e9
 _MAX_CODE = 64
 
@@ -72,17 +73,29 @@ def own_terms(data: Dataset, names: Sequence[str]) -> list[Term]:
     return [data.columns[name].term(name) for name in names]
 
 
-def make_design(
-    data: Dataset,
-    nodes: Sequence[str],
-    further: Sequence[Term] = (),
-    always: Sequence[Term] = (),
-    order: Ints | None = None,
-) -> Design:
-    """`further` terms are numbered after the nodes' own, and `always` are in every model.
+class Layout(NamedTuple):
+    """What a Design holds.
 
-    Given an `order`, the rows come in it and none are merged.
+    Attributes:
+        nodes: their own terms are numbered first.
+        children: those of them that will be fitted.
+        further: terms that are numbered after the nodes' own.
+        always: terms that are in every model.
     """
+
+    nodes: Sequence[str]
+    children: Collection[str]
+    further: Sequence[Term] = ()
+    always: Sequence[Term] = ()
+
+    @classmethod
+    def of_node(cls, node: str, terms: Sequence[Term] = ()) -> "Layout":
+        return cls([node], [node], terms)
+
+
+def make_design(data: Dataset, layout: Layout, order: Ints | None = None) -> Design:
+    """Given an `order`, the rows come in it and none are merged."""
+    nodes, children, further, always = layout
     numbered = [*own_terms(data, nodes), *further]
     terms = [*always, *numbered]
     bounds = np.cumsum([1, *(term.width for term in terms)])
@@ -93,22 +106,26 @@ def make_design(
     )
     values = {name: column.values[rows] for name, column in columns.items()}
 
-    families = [FAMILIES[columns[node].family] for node in nodes]
-    responses = [_response(data, node, rows) for node in nodes]
-    prepared = [family.prepare(y, weight) for family, y in zip(families, responses, strict=True)]
+    traits, prepared = [Traits(NO_KERNEL)] * len(nodes), [Prepared()] * len(nodes)
+    for number, node in enumerate(nodes):
+        if node in children:
+            family, y = family_named(columns[node].family), data.response(node, rows)
+            traits[number], prepared[number] = family.traits(y), family.prepare(y, weight)
     n_lines = n_columns + sum(len(one.lines) for one in prepared if one.lines is not None)
     _refuse_oversize(n_columns, n_lines, len(weight))
 
     blocks = _Blocks(n_lines, weight, data.n_rows)
-    own_units = np.zeros(n_columns)
+    own_units, anchors = np.zeros(n_columns), _anchors(data, rows, traits)
     for term, start in zip(terms, bounds[:-1], strict=True):
         for line, column in enumerate(term.columns(values).T, start):
-            blocks.fill(line, column, term.standardised)
+            blocks.fill(
+                line, column if anchors is None else column - column[anchors], term.standardised
+            )
             own_units[line] = term.prior_in_own_units
     response, line = first[: len(nodes)].copy(), n_columns
-    for node, one in enumerate(prepared):
+    for number, one in enumerate(prepared):
         if one.lines is not None:
-            response[node] = line
+            response[number] = line
             for column in one.lines:
                 blocks.fill(line, column, standardise=False)
                 line += 1
@@ -120,7 +137,7 @@ def make_design(
         weight=blocks.weight,
         n=float(data.n_rows),
         first=first,
-        traits=np.array([one.traits(y) for one, y in zip(families, responses, strict=True)], float),
+        traits=np.array(traits, float),
         response=response,
         constant=np.array([one.constant for one in prepared]),
         start=_padded([one.start for one in prepared]),
@@ -153,11 +170,13 @@ class _Blocks:
 
     def fill(self, line: int, values: Floats, standardise: bool) -> None:
         if standardise:
-            self.centre[line] = (self._rows * values).sum() / self._n
-            values = values - self.centre[line]
-            self.scale[line] = np.sqrt((self._rows * values**2).sum() / (self._n - 1))
-            values /= self.scale[line]
-            self.extent[line] = np.abs(values).max()
+            lowest, highest = values.min(), values.max()
+            centre = lowest if lowest == highest else (self._rows * values).sum() / self._n
+            values = values - centre
+            scale = np.sqrt((self._rows * values**2).sum() / max(self._n - 1, 1)) or 1.0
+            values /= scale
+            self.centre[line], self.scale[line] = centre, scale
+            self.extent[line] = max(highest - centre, centre - lowest) / scale
         self._line.ravel()[: len(values)] = values
         self.x[:, line] = self._line
 
@@ -176,6 +195,8 @@ def traits_of(design: Design, child: int) -> Traits:
         own[7] > 0,
         own[8] > 0,
         own[9] > 0,
+        own[10] > 0,
+        own[11] > 0,
     )
 
 
@@ -202,13 +223,16 @@ def _refuse_oversize(n_columns: int, n_lines: int, n_rows: int) -> None:
         raise InputError(
             f"The regressions would need {n_columns:,} columns of {n_rows:,} rows, and the limits "
             f"are {MAX_COLUMNS:,} columns and {MAX_BYTES / 1e9:.0f} GB. Leave variables out, merge "
-            "levels, or use a sample of the rows."
+            "levels, do without curves, or use a sample of the rows."
         )
 
 
-def _response(data: Dataset, node: str, rows: Ints | slice) -> Response:
-    column, offset = data.columns[node], data.offsets.get(node)
-    return Response(column.values[rows], column.levels, None if offset is None else offset[rows])
+def _anchors(data: Dataset, rows: Ints | slice, traits: Sequence[Traits]) -> Ints | None:
+    """The first row of each row's matched set. Measured from it, what was matched on is zero."""
+    if data.sets is None or not any(one.compares_rows for one in traits):
+        return None
+    _, first, which = np.unique(data.sets[rows], return_index=True, return_inverse=True)
+    return first[which]
 
 
 def _padded(vectors: Sequence[Floats]) -> Floats:
@@ -233,7 +257,7 @@ def _codes(
 
 
 def _code_range(column: Column) -> int:
-    if FAMILIES[column.family].count and column.values.max() < _MAX_CODE:
+    if family_named(column.family).count and column.values.max() < _MAX_CODE:
         return int(column.values.max()) + 1
     return len(column.levels)
 
@@ -241,7 +265,7 @@ def _code_range(column: Column) -> int:
 def _distinct_rows(data: Dataset, columns: dict[str, Column]) -> tuple[Ints | slice, Floats]:
     """One of each repeated row, with their total weight, where all the variables are discrete."""
     n_codes = [_code_range(column) for column in columns.values()]
-    if data.offsets or not 0 < math.prod(n_codes) < 2**53:
+    if data.offsets or data.sets is not None or not 0 < math.prod(n_codes) < 2**53:
         return slice(None), data.row_weights
     key = np.zeros(data.n_stored)
     for column, size in zip(columns.values(), n_codes, strict=True):

@@ -7,9 +7,9 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
-from bnengine.families import FAMILIES
+from bnengine.families import family_named
 from bnengine.models.base import COLLINEAR, PERFECT, flag_if
-from bnengine.models.glm.design import Design, columns_of, make_design, traits_of
+from bnengine.models.glm.design import Design, Layout, columns_of, make_design, traits_of
 from bnengine.models.glm.firth import fit_firth, penalised
 from bnengine.models.glm.gaussian import gaussian_loglik, gaussian_posterior
 from bnengine.models.glm.newton import maximise
@@ -81,8 +81,8 @@ def estimate(data: Dataset, node: str, terms: Sequence[Term], estimator: str) ->
 
     Under separation "ml" gives the last iterate, flagged.
     """
-    scaling = Scaling(make_design(data, [node], terms), keep_all=estimator == "bayes")
-    design, traits, family = scaling.design, scaling.traits, FAMILIES[data.columns[node].family]
+    scaling = Scaling(make_design(data, Layout.of_node(node, terms)), keep_all=estimator == "bayes")
+    design, traits, family = scaling.design, scaling.traits, family_named(data.columns[node].family)
     if traits.least_squares:
         return _least_squares(scaling, estimator == "bayes")
     model, size = scaling.regression(), count_parameters(traits, len(scaling.columns))
@@ -127,7 +127,7 @@ def firth_objective(
 ) -> Callable[[Floats], tuple[float, Floats]]:
     """From the flat parameters that are not aliased to the penalised log-likelihood (up to a
     constant) and its gradient."""
-    scaling = Scaling(make_design(data, [node], terms), keep_all=False)
+    scaling = Scaling(make_design(data, Layout.of_node(node, terms)), keep_all=False)
     model, k = scaling.regression(), scaling.traits.n_predictors
     slopes = k * len(scaling.columns)
     change = np.eye(slopes + scaling.traits.n_ancillary)

@@ -14,6 +14,7 @@ from bnengine.models.quasi_newton import advance, begin, remaining_gain
 
 _TOLERANCE = 1e-15
 """The ordinary log-likelihood is not level at these estimates, so they need all their digits."""
+_DIFFERENCE = 1e-5
 _ROUNDING = 1e-8
 """Nearly dependent columns can leave this much noise in the gain that a step promises."""
 
@@ -44,9 +45,32 @@ def penalised(
     assign(factor.ravel(), information.ravel())
     penalty = log_determinant(factor) / 2 if cholesky(factor) else -np.inf
     covariance = inverse(factor)
-    for block in range(len(model.x)):
-        _add_penalty_gradient(model, block, coefficients, covariance, gradient)
+    if model.traits.third_derivatives:
+        for block in range(len(model.x)):
+            _add_penalty_gradient(model, block, coefficients, covariance, gradient)
+    else:
+        _add_by_differences(model, coefficients, covariance, gradient)
     return loglik + penalty, loglik
+
+
+@kernel
+def _add_by_differences(
+    model: Regression, coefficients: Floats, covariance: Floats, gradient: Floats
+) -> None:
+    """The penalty's derivative is half the trace of the covariance times the information's."""
+    size = len(gradient)
+    point, unused, information = np.empty(size), np.empty(size), np.empty((size, size))
+    for u in range(size):
+        for step in (_DIFFERENCE, -_DIFFERENCE):
+            assign(point, coefficients)
+            point[u] += step
+            evaluate(model, point, unused, information)
+            for j in range(size):
+                trace = (
+                    2 * dot(covariance[j][:j], information[j])
+                    + covariance[j, j] * information[j, j]
+                )
+                gradient[u] += trace / (4 * step)
 
 
 @kernel

@@ -18,7 +18,7 @@ from bnengine.models.base import (
     Model,
     flag_if,
 )
-from bnengine.models.glm.design import Design, columns_of, make_design, own_terms, traits_of
+from bnengine.models.glm.design import Design, Layout, columns_of, make_design, traits_of
 from bnengine.models.glm.firth import fit_firth
 from bnengine.models.glm.gaussian import gaussian_loglik, gaussian_posterior
 from bnengine.models.glm.merging import count_cells
@@ -27,11 +27,14 @@ from bnengine.models.glm.prior import coefficient_prior
 from bnengine.models.glm.regression import (
     cold_start,
     count_parameters,
+    degrees_of_freedom,
     regression_of,
 )
 from bnengine.models.glm.starts import load_start, save_start
 from bnengine.models.linalg import independent_columns
 
+_COMPARING = 8.0
+"""A likelihood that compares rows goes through them one at a time."""
 _RARE = 5
 _SEPARATED_SLOWNESS = 8
 """Most parents separate a level of under `_RARE` rows, and such fits take many more passes."""
@@ -40,11 +43,9 @@ _SEPARATED_SLOWNESS = 8
 class AdditiveModel(Model):
     """`estimator` is "ml", "firth" (for categorical nodes) or "bayes"."""
 
-    def __init__(self, data: Dataset, estimator: str) -> None:
+    def __init__(self, data: Dataset, estimator: str, layout: Layout) -> None:
         if Design not in data.memo:
-            data.memo[Design] = make_design(
-                data, sorted(data.nodes), always=own_terms(data, data.adjust)
-            )
+            data.memo[Design] = make_design(data, layout)
         self.design: Design = data.memo[Design]
         self.estimator = estimator
         columns = (data.columns[node] for node in sorted(data.nodes))
@@ -82,7 +83,8 @@ def _measure(design: Design, children: Ints, parents: Ints) -> tuple[Floats, Int
         if not traits.least_squares:
             sizes[s] = count_parameters(traits, p)
             cells = count_cells(design, child, parents[s])
-            per_row = equations * (1.0 + 0.015 * (equations + 1) * p * (p + 5))
+            per_row = _COMPARING if traits.compares_rows else 1.0
+            per_row *= equations * (1.0 + 0.015 * (equations + 1) * p * (p + 5))
             passes = 3 if traits.dual_bound else 5
             nanoseconds += design.weight.size if cells else 0
             nanoseconds += passes * (per_row * ((cells or design.weight.size) + 300))
@@ -100,8 +102,8 @@ def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
         kept, squares = independent_columns(
             design.root, every, design.first[child] if gaussian else -1
         )
-        df = count_parameters(traits, len(kept))
-        target = batch.floor[s] + batch.price * df
+        df = degrees_of_freedom(traits, len(kept))
+        target = batch.floor[s] + batch.price[s] * df
         value, flags = 0.0, 0
         if df >= design.n:
             flags = TOO_FEW_ROWS

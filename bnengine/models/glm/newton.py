@@ -85,7 +85,9 @@ def maximise(
         change = _largest_change(model, step, 1.0 if predicted < target else enough)
 
         # 3. Stop at the maximum, or once it is known to lie below the target.
-        if _converged(size, bayesian, decrement, previous, change, length):
+        # Without a canonical link, a step's change says too little of the third derivative.
+        error_rate = change if model.traits.dual_bound else max(change, 2 * np.sqrt(decrement))
+        if _converged(size, bayesian, decrement, previous, error_rate, length):
             if not bayesian and _diverging(model, step, change, hessian):
                 return value + decrement, SEPARATED
             add_multiple(parameters, 1.0, step)

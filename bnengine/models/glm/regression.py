@@ -10,7 +10,7 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inner, kernel
 from bnengine.families.base import Traits
-from bnengine.families.kernels.rows import count_lines, derivatives, tally_term
+from bnengine.families.kernels.rows import compare_rows, count_lines, derivatives, tally_term
 from bnengine.models.glm.design import Design, traits_of
 from bnengine.models.glm.merging import count_cells, merged
 from bnengine.models.glm.products import add_derivatives, predict
@@ -33,6 +33,11 @@ class Regression(NamedTuple):
 @kernel
 def count_parameters(traits: Traits, n_columns: int) -> int:
     return n_columns * traits.n_predictors + traits.n_ancillary
+
+
+@kernel
+def degrees_of_freedom(traits: Traits, n_columns: int) -> int:
+    return count_parameters(traits, n_columns - 1 if traits.compares_rows else n_columns)
 
 
 @kernel
@@ -72,11 +77,43 @@ def linear_predictors(model: Regression, block: int, parameters: Floats, eta: Fl
 @kernel
 def evaluate(model: Regression, parameters: Floats, gradient: Floats, information: Floats) -> float:
     """The log-likelihood without its constant; fills the gradient and the lower information."""
+    gradient[:] = 0.0
+    information[:] = 0.0
+    if model.traits.compares_rows:
+        return _evaluate_together(model, parameters, gradient, information)
     k, width = model.traits.n_predictors, model.x.shape[2]
     n_first, n_second = count_lines(model.traits)
     lines = aligned((k + n_first + n_second) * width).reshape(-1, width)
     eta, residual, curvature = lines[:k], lines[k : k + n_first], lines[k + n_first :]
     return _evaluate(model, parameters, gradient, information, eta, residual, curvature)
+
+
+@kernel
+def _evaluate_together(
+    model: Regression, parameters: Floats, gradient: Floats, information: Floats
+) -> float:
+    x, columns = model.x, model.columns
+    lines = np.zeros((3, len(x), x.shape[2]))
+    for b in range(len(x)):
+        linear_predictors(model, b, parameters, lines[0][b : b + 1])
+    value = compare_rows(
+        model.traits.kernel,
+        x,
+        columns,
+        model.response,
+        model.weight,
+        model.tally,
+        lines,
+        gradient,
+        information,
+    )
+    for b in range(len(x)):
+        residual, curvature = lines[1][b : b + 1], lines[2][b : b + 1]
+        add_derivatives(x[b], columns, len(residual), residual, curvature, gradient, information)
+    # The intercept cancels. A penalty holds it at zero, so that no solver need know.
+    gradient[0] -= parameters[0]
+    information[0, 0] += 1.0
+    return float(value - parameters[0] ** 2 / 2)
 
 
 @inner
@@ -91,8 +128,6 @@ def _evaluate(
 ) -> float:
     family, k, p = model.traits.kernel, len(eta), len(model.columns)
     ancillary = parameters[k * p :]
-    gradient[:] = 0.0
-    information[:] = 0.0
     value = 0.0
     for block in range(len(model.x)):
         x, weight = model.x[block], model.weight[block]

@@ -13,6 +13,7 @@ from bnengine.models.base import (
     SEPARATED,
     flag_if,
 )
+from bnengine.models.glm.design import Layout
 from bnengine.models.glm.estimates import Estimates, Scaling
 from bnengine.models.random_effects.fit import evidence, fit, integrate
 from bnengine.models.random_effects.gaussian import (
@@ -34,7 +35,7 @@ def estimate_clustered(
     data: Dataset, node: str, terms: Sequence[Term], bayes: bool = False
 ) -> Estimates:
     """By maximum likelihood; or the posterior mode, at the posterior mean of the log variance."""
-    design, clusters = clustered_design(data, [node], terms)
+    design, clusters = clustered_design(data, Layout.of_node(node, terms))
     scaling = Scaling(design, keep_all=bayes)
     child, columns, gaussian = as_child(0), scaling.columns, scaling.traits.least_squares
     problem = problem_of(design, clusters, child, scaling.parents, columns, bayes)

@@ -19,7 +19,7 @@ from bnengine.models.base import (
     Model,
     flag_if,
 )
-from bnengine.models.glm.design import Design, columns_of, own_terms, traits_of
+from bnengine.models.glm.design import Design, Layout, columns_of, traits_of
 from bnengine.models.glm.regression import count_parameters
 from bnengine.models.glm.starts import load_start, save_start
 from bnengine.models.linalg import RANK_TOLERANCE, dot, independent_columns
@@ -41,11 +41,9 @@ _RUNAWAY_VARIANCE = 100.0
 class ClusteredModel(Model):
     """By maximum likelihood or, for Gaussian, binomial and Poisson nodes, the Bayesian score."""
 
-    def __init__(self, data: Dataset, bayes: bool) -> None:
+    def __init__(self, data: Dataset, bayes: bool, layout: Layout) -> None:
         if Clusters not in data.memo:
-            data.memo[Clusters] = clustered_design(
-                data, sorted(data.nodes), always=own_terms(data, data.adjust)
-            )
+            data.memo[Clusters] = clustered_design(data, layout)
         self.design, self.clusters = data.memo[Clusters]
         self.bayes = bayes
         intercept = np.zeros(1, np.int32)

@@ -5,7 +5,6 @@ a Gaussian node, its ratio to the residual variance); then any dispersion, such 
 are on the scale of `quasi_newton.py`: `unit * expm1(x)`.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +14,11 @@ from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.families.base import Traits
 from bnengine.families.kernels.vector_math import pair
-from bnengine.models.glm.design import Design, make_design, traits_of
+from bnengine.models.glm.design import Design, Layout, make_design, traits_of
 from bnengine.models.glm.merging import merged, possible_cells
 from bnengine.models.glm.prior import coefficient_prior
 from bnengine.models.glm.regression import Regression, tally_of
 from bnengine.models.linalg import root_of
-from bnengine.terms import Term
 
 _MAX_CELLS = 1 << 16
 
@@ -54,22 +52,20 @@ class ClusteredRegression(NamedTuple):
     working: Floats
 
 
-def clustered_design(
-    data: Dataset, nodes: Sequence[str], further: Sequence[Term] = (), always: Sequence[Term] = ()
-) -> tuple[Design, Clusters]:
+def clustered_design(data: Dataset, layout: Layout) -> tuple[Design, Clusters]:
     """The Design has one block, sorted by cluster, with the clusters' numbers as its last line.
 
     They descend, as they do once rows are merged, so that the padding belongs to cluster 0.
     """
     assert data.clusters is not None
     order = np.argsort(-data.clusters, kind="stable")
-    design = make_design(data, nodes, further, always, order)
+    design = make_design(data, layout, order)
     numbers, weight = data.clusters[order], design.weight.reshape(1, -1)
     x = np.zeros((1, design.x.shape[1] + 1, weight.size))
     x[0, :-1].reshape(-1, *design.weight.shape)[:] = design.x.transpose(1, 0, 2)
     x[0, -1, : len(order)] = numbers
 
-    needed = any(traits_of(design, child).least_squares for child in range(len(nodes)))
+    needed = any(traits_of(design, child).least_squares for child in range(len(layout.nodes)))
     columns, weights = (
         x[0, : len(design.root) if needed else 0, : len(order)],
         weight[0, : len(order)],

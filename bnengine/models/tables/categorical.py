@@ -67,7 +67,7 @@ class TableModel(Tabulated):
         fits = Fits.zeros(len(batch.children))
         sets = batch.children, self.with_adjusters(batch.parents)
         memory = self._choose, self._sums
-        _fit_tables(self.factors, *sets, batch.floor, float(batch.price), *memory, fits)
+        _fit_tables(self.factors, *sets, batch.floor, batch.price, *memory, fits)
         return fits
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
@@ -107,7 +107,7 @@ def _fit_tables(
     children: Ints,
     parents: Ints,
     floor: Floats,
-    price: float,
+    price: Floats,
     choose: Floats,
     sums: Floats,
     fits: Fits,
@@ -123,7 +123,7 @@ def _fit_tables(
             fits.flags[index] = NOT_ALLOWED
         elif fits.df[index] >= rows:
             fits.flags[index] = TOO_FEW_ROWS
-        elif -price * fits.df[index] < floor[index]:
+        elif -price[index] * fits.df[index] < floor[index]:
             fits.flags[index] = BOUNDED
         else:
             given, observed = _sum_n_log_n(factors, family[:size], choose, sums)

@@ -84,6 +84,7 @@ def _fit_regressions(
         elif len(categorical):
             value, more = _fit_each(factors, numerics, categorical, numeric, possible)
             flags |= more
+        value += numerics.constants[numeric[-1]]
         fits.value[index] = value - factors.total * math.log(numerics.scales[numeric[-1]])
         fits.df[index], fits.flags[index] = df, flags
 

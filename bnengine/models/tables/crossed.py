@@ -81,6 +81,7 @@ def _fit_all(
                 rows -= len(numeric)
                 for line in numeric[:-1]:
                     value -= math.log(numerics.scales[line])
+        value += numerics.constants[numeric[-1]]
         fits.value[index] = value - rows * math.log(numerics.scales[numeric[-1]])
         fits.df[index], fits.flags[index] = df, flags
 

@@ -8,6 +8,8 @@ import numpy as np
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.column import Column
+from bnengine.families import FAMILIES
+from bnengine.families.base import Response
 from bnengine.models.linalg import root_of
 
 # Cross-products keep only half the digits of a QR factor.
@@ -17,23 +19,31 @@ _ROUNDING = 1e-12
 class Numerics(NamedTuple):
     """Variable v is line `lines[v]` of `values`, centred and divided by that entry of `scales`.
 
-    `root` is their weighted QR factor, a variable to a line.
+    `root` is their weighted QR factor, a variable to a line. A log-normal variable is here as its
+    logarithm, and `constants` takes the likelihood back to its own units.
     """
 
     values: Floats
     lines: Ints
     scales: Floats
     root: Floats
+    constants: Floats
 
     @classmethod
     def of(cls, columns: Sequence[Column], weights: Floats) -> "Numerics":
         numeric = [not column.levels for column in columns]
-        values = np.array([column.values for column in columns if not column.levels], float)
+        values = np.array([column.design()[:, 0] for column in columns if not column.levels], float)
         values = values.reshape(sum(numeric), len(weights))
         values -= np.average(values, axis=1, weights=weights)[:, None]
         scales = np.sqrt(np.average(values**2, axis=1, weights=weights))
         values /= scales[:, None]
-        return cls(values, np.cumsum(numeric) - 1, scales, root_of(values, weights))
+        constants = [
+            family.prepare(Response(column.values), weights).constant if family.least_squares else 0
+            for column in columns
+            if not (family := FAMILIES[column.family]).categorical
+        ]
+        root = root_of(values, weights)
+        return cls(values, np.cumsum(numeric) - 1, scales, root, np.array(constants, float))
 
 
 @kernel

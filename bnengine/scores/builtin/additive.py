@@ -5,21 +5,13 @@ from collections.abc import Collection
 from bnengine.data.dataset import Dataset
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
-from bnengine.models.base import Model
-from bnengine.models.glm.model import AdditiveModel
-from bnengine.scores.base import Description, Recipe, Score
-from bnengine.scores.criteria import Criterion
+from bnengine.families.base import Family
+from bnengine.models.inflation import inflation
+from bnengine.scores.additive.recipes import additive
+from bnengine.scores.base import Description, Penalty, Recipe, Score
+from bnengine.scores.criteria import Criterion, bayesian_penalty
 
-
-def _additive(data: Dataset, estimator: str) -> Model:
-    if data.group:
-        from bnengine.models.random_effects.model import ClusteredModel
-
-        return ClusteredModel(data, estimator == "bayes")
-    return AdditiveModel(data, estimator)
-
-
-MAXIMUM_LIKELIHOOD = Recipe(_additive, ("ml",))
+_BAYESIAN_IN_ABN = {"gaussian", "binomial", "poisson", "negative_binomial"}
 
 
 def on_additive_model(description: Description, families: Collection[str]) -> Description:
@@ -34,38 +26,61 @@ def on_additive_model(description: Description, families: Collection[str]) -> De
     )
 
 
-class Additive(Criterion):
+class OnAdditiveModel(Score):
+    """It takes every family and design. `estimator` fits the models."""
+
+    takes_case_control = regressions = True
+    estimator = "ml"
+
+    def recipe(self, data: Dataset) -> Recipe:
+        return additive(data, self.estimator, self.strictness)
+
+    def likelihood(self, data: Dataset) -> Recipe:
+        estimator = "ml" if self.estimator == "bayes" else self.estimator
+        return additive(data, estimator, self.strictness, plain=inflation(data) is not None)
+
+    def takes(self, family: Family) -> bool:
+        return True
+
+
+class Additive(Criterion, OnAdditiveModel):
     def describe(self, families: Collection[str]) -> Description:
         return on_additive_model(super().describe(families), families)
 
-    def recipe(self, data: Dataset) -> Recipe:
-        return MAXIMUM_LIKELIHOOD
+
+class Auto(Additive):
+    structure_prior = "koivisto"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self).update(
+            name="auto",
+            summary="BIC, with a prior that allows for the number of candidate parents: few false "
+            "arcs, however many variables there are.",
+        )
 
 
 class Firth(Additive):
-    suffix = "firth"
+    suffix = estimator = "firth"
     detail = "Categorical nodes use Firth's estimates, which stay finite with rare outcomes."
-
-    def recipe(self, data: Dataset) -> Recipe:
-        return Recipe(_additive, ("firth",))
 
     def describe(self, families: Collection[str]) -> Description:
         remark = "Categorical variables were fitted with Firth's bias reduction"
         return super().describe(families)._replace(remark=remark, remark_source="firth")
 
-    def refusal(self, data: Dataset) -> str | None:
+    def objection(self, data: Dataset) -> str | None:
         if data.group:
             return f"{self.name} has no random intercept for the cluster; use {self.criterion}."
         return None
 
 
-class Bayes(Score):
-    name = "bayes"
+class Bayes(OnAdditiveModel):
+    name = estimator = "bayes"
     summary = "abn's marginal likelihood, with vague priors: as strict as BIC or stricter."
     posterior = True
 
-    def recipe(self, data: Dataset) -> Recipe:
-        return Recipe(_additive, ("bayes",))
+    def penalty(self, data: Dataset) -> Penalty:
+        return bayesian_penalty(data)
 
     def describe(self, families: Collection[str]) -> Description:
         words = (
@@ -73,13 +88,10 @@ class Bayes(Score):
             "standardised, Normal priors of precision 0.001 on coefficients and "
             "Gamma(1, 0.00005) priors on precisions"
         )
-        in_abn = None if "multinomial" in families else "mlik"
+        in_abn = "mlik" if set(families) <= _BAYESIAN_IN_ABN else None
         return on_additive_model(Description(words, criterion_source="abn", abn=in_abn), families)
 
-    def likelihood(self, data: Dataset) -> Recipe:
-        return MAXIMUM_LIKELIHOOD
-
-    def refusal(self, data: Dataset) -> str | None:
+    def objection(self, data: Dataset) -> str | None:
         others = [n for n, one in data.families.items() if not FAMILIES[one].bayes_with_clusters]
         if data.group and others:
             return (
@@ -89,4 +101,4 @@ class Bayes(Score):
         return None
 
 
-SCORES = (*Additive.all(), Bayes(), *Firth.all())
+SCORES = (Auto("bic"), *Additive.all(), Bayes(), *Firth.all())

@@ -8,6 +8,7 @@ from bnengine.arrays import Bools
 from bnengine.data.dataset import Dataset
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
+from bnengine.families.base import Family
 from bnengine.models.tables.conditional import ConditionalModel
 from bnengine.models.tables.crossed import MixedModel
 from bnengine.scores.base import Description, Recipe
@@ -51,7 +52,10 @@ class Conditional(Criterion):
         )
         return criterion._replace(network=network, network_source="cg", bnlearn_model=True)
 
-    def refusal(self, data: Dataset) -> str | None:
+    def takes(self, family: Family) -> bool:
+        return super().takes(family) or family.count  # Counts get a refusal of their own.
+
+    def objection(self, data: Dataset) -> str | None:
         if counts := [node for node, family in data.families.items() if FAMILIES[family].count]:
             return (
                 f"{self.name} has no model for counts such as {listing(counts)}; make them "
@@ -59,9 +63,10 @@ class Conditional(Criterion):
             )
         return table_refusal(self.name, data, self.criterion)
 
-    def allowed(self, data: Dataset) -> Bools:
+    def impossible_arcs(self, data: Dataset) -> dict[str, Bools]:
         categorical = np.array([bool(data.columns[node].levels) for node in sorted(data.nodes)])
-        return np.asarray(~categorical[:, None] | categorical)
+        reason = f"under {self.name} a categorical node can have only categorical parents"
+        return super().impossible_arcs(data) | {reason: np.outer(categorical, ~categorical)}
 
 
 class Mixed(Conditional):

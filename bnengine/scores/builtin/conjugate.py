@@ -8,10 +8,12 @@ from typing import Any, ClassVar, Self
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
+from bnengine.families.base import Family
 from bnengine.models.tables.bge import BgeModel
 from bnengine.models.tables.categorical import ALL_CELLS, EACH_CELL, OBSERVED_CELLS, DirichletModel
-from bnengine.scores.base import Description, Option, Recipe, Score
+from bnengine.scores.base import Description, Option, Penalty, Recipe, Score
 from bnengine.scores.builtin.conditional import CONDITIONAL, DISCRETE, table_refusal
+from bnengine.scores.criteria import bayesian_penalty
 
 # Beyond these, differences of log-gamma functions lose the digits that tell parent sets apart.
 _SMALLEST, _LARGEST = 1e-12, 1e8
@@ -26,6 +28,12 @@ class Conjugate(Score):
 
     def likelihood(self, data: Dataset) -> Recipe:
         return CONDITIONAL
+
+    def takes(self, family: Family) -> bool:
+        return True  # Each has a narrower refusal of its own.
+
+    def penalty(self, data: Dataset) -> Penalty:
+        return bayesian_penalty(data)
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -53,7 +61,7 @@ class Dirichlet(Conjugate):
             self.title, DISCRETE, self.name, bnlearn=self.in_bnlearn, bnlearn_model=True
         )
 
-    def refusal(self, data: Dataset) -> str | None:
+    def objection(self, data: Dataset) -> str | None:
         if numeric := [node for node in data.nodes if not data.columns[node].levels]:
             return (
                 f"{self.name} needs categorical nodes only, unlike {listing(numeric)}; use bayes."
@@ -131,7 +139,7 @@ class BGe(Conjugate):
             bnlearn_model=True,
         )
 
-    def refusal(self, data: Dataset) -> str | None:
+    def objection(self, data: Dataset) -> str | None:
         if others := [n for n, one in data.families.items() if not FAMILIES[one].least_squares]:
             return f"bge needs Gaussian nodes only, unlike {listing(others)}; use bayes."
         if data.group:

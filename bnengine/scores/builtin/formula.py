@@ -12,8 +12,10 @@ from simpleeval import InvalidExpression, SimpleEval
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
-from bnengine.scores.base import Description, Option, Recipe, Score
-from bnengine.scores.builtin.additive import MAXIMUM_LIKELIHOOD, on_additive_model
+from bnengine.models.inflation import weights_effect
+from bnengine.models.views import sample_size
+from bnengine.scores.base import Description, Option
+from bnengine.scores.builtin.additive import OnAdditiveModel, on_additive_model
 
 NAMES = ("loglik", "parameters", "rows", "nodes", "parents")
 _FUNCTIONS = {
@@ -38,14 +40,12 @@ _MAX_LENGTH = 300
 
 
 @dataclass(frozen=True)
-class Formula(Score):
+class Formula(OnAdditiveModel):
     formula: str = "loglik - parameters / 2 * log(rows)"
 
     name = "formula"
+    regressions = False  # The stand-in would not know its penalty.
     summary = f"Your own arithmetic on {', '.join(NAMES)}. Higher is better."
-
-    def recipe(self, data: Dataset) -> Recipe:
-        return MAXIMUM_LIKELIHOOD
 
     def describe(self, families: Collection[str]) -> Description:
         return on_additive_model(Description("a formula of the authors' own"), families)
@@ -53,8 +53,11 @@ class Formula(Score):
     def penalty(self, data: Dataset) -> None:
         return None
 
-    def finish(self, data: Dataset, value: Floats, df: Floats, n_parents: Ints) -> Floats:
-        scores = self._evaluate(value, df, data.n_rows, len(data.nodes), n_parents)
+    def finish(
+        self, data: Dataset, children: Ints, value: Floats, df: Floats, n_parents: Ints
+    ) -> Floats:
+        rows = np.array([sample_size(data, node) for node in sorted(data.nodes)])[children]
+        scores = self._evaluate(value, df * weights_effect(data), rows, len(data.nodes), n_parents)
         if (wrong := ~(scores < np.inf)).any():
             s = wrong.argmax()
             raise InputError(

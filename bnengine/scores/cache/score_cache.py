@@ -1,19 +1,22 @@
 """Local scores for the searches: one score on one Dataset, with nothing fitted twice."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bnengine.arrays import Floats, Ints
+from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_type
 from bnengine.graph.constraints import Constraints, Space
-from bnengine.graph.network import arrows
-from bnengine.models.base import UNSCORABLE, Fits, describe_flags, pack
+from bnengine.graph.network import Network, arrows
+from bnengine.models.base import UNSCORABLE, Fits, Forecast, describe_flags, pack
+from bnengine.models.inflation import inflation
 from bnengine.scores.base import Score
 from bnengine.scores.cache.parent_sets import count_sets, extended, sample_sets, set_sizes
 from bnengine.scores.cache.store import FitStore
+from bnengine.scores.criteria import criterion_penalty
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.work import CORES, Progress, part, silent
 
@@ -61,12 +64,15 @@ class ScoreCache:
         require_type(prior, StructurePrior, 'the prior as in StructurePrior("koivisto")')
         if refusal := score.refusal(data):
             raise InputError(refusal)
+        if prior.kind == UNIFORM.kind:
+            prior = replace(prior, kind=score.structure_prior)
         self.data, self.scorer, self.prior = data, score, prior
         self.nodes = tuple(sorted(data.nodes))
         self._penalty = score.penalty(data)
         self._on_evaluation = on_evaluation
         self._reported: set[int] = set()
         self._store: FitStore | None = None
+        self._surcharge: Floats | None = None
         prior.check(self.nodes)
 
     @property
@@ -80,16 +86,27 @@ class ScoreCache:
 
     def space(self, constraints: Constraints) -> Space:
         self.data.refuse_set_aside(constraints.names())
-        allowed, required, limits = constraints.space(self.nodes)
-        allowed &= self.scorer.allowed(self.data)
-        if (required & ~allowed).any():
-            child, parent = np.argwhere(required & ~allowed)[0]
-            raise InputError(
-                f"The arc {arrows([self.nodes[parent], self.nodes[child]])} is required, but under "
-                f"{self.scorer.name} a categorical node can have only categorical parents. "
-                "Choose another score or drop the arc."
-            )
-        return Space(allowed, required, np.minimum(limits, allowed.sum(axis=1)))
+        space = constraints.space(self.nodes)
+        return space.only(self.scorable(space.required, "is required, but", "Drop the arc."))
+
+    def check_arcs(self, network: Network) -> None:
+        """Refuse a network with an arc that cannot be scored."""
+        number = {name: position for position, name in enumerate(self.nodes)}
+        arcs = np.zeros((len(number),) * 2, bool)
+        for parent, child in network.arcs:
+            arcs[number[child], number[parent]] = True
+        self.scorable(arcs, "cannot be scored:")
+
+    def scorable(self, needed: Bools, verb: str, remedy: str = "") -> Bools:
+        """The arcs that can be scored, refusing any of the `needed` ones that cannot."""
+        possible = np.ones_like(needed)
+        for reason, arcs in self.scorer.impossible_arcs(self.data).items():
+            if (needed & arcs).any():
+                child, parent = np.argwhere(needed & arcs)[0]
+                arc = arrows([self.nodes[parent], self.nodes[child]])
+                raise InputError(f"The arc {arc} {verb} {reason}. {remedy}".strip())
+            possible &= ~arcs
+        return possible
 
     def fits(self, children: Ints, parents: Ints) -> Fits:
         with self.store.lock:
@@ -111,10 +128,36 @@ class ScoreCache:
         valid = fits.flags & UNSCORABLE == 0
         sizes = set_sizes(parents)[valid]
         scores = np.full(len(children), -np.inf)
-        scores[valid] = self.scorer.finish(self.data, fits.value[valid], fits.df[valid], sizes)
-        if not self.prior.flat:
-            scores += self.prior.log_prior(self.nodes, children, parents)
-        return scores
+        scores[valid] = self.scorer.finish(
+            self.data, children[valid], fits.value[valid], fits.df[valid], sizes
+        )
+        return np.asarray(scores + self.structure(children, parents))
+
+    def structure(self, children: Ints, parents: Ints) -> Floats | float:
+        """What a set's score gets from its arcs alone: the prior, and any surcharge."""
+        prior = 0.0 if self.prior.flat else self.prior.log_prior(self.nodes, children, parents)
+        if not (inflated := inflation(self.data)):
+            return prior
+        surcharge = self.surcharge[children[:, None], parents].sum(axis=1)
+        return np.asarray(inflated.overall * prior - surcharge)
+
+    @property
+    def surcharge(self) -> Floats:
+        """[child, parent], with a last column of zeros: what an arc costs beyond the usual because
+        its chance gains are larger, by the design or by imputed values."""
+        if self._surcharge is None:
+            data, size = self.data, len(self.nodes)
+            self._surcharge = np.zeros((size, size + 1))
+            if (inflated := inflation(data)) and self.scorer.penalised:
+                columns = [data.columns[node] for node in self.nodes]
+                equations = [one.n_predictors for one in columns]
+                price = criterion_penalty(self.scorer.strictness, data, inflated=False).price(
+                    np.arange(size)
+                )
+                usual = np.outer(price * equations, [one.width for one in columns])
+                usual += self.prior.arc_cost(size)
+                self._surcharge[:, :-1] = (inflated.by_arc[:, :size] - inflated.overall) * usual
+        return self._surcharge
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
         return self.store.model.cost(children, parents)
@@ -146,11 +189,14 @@ class ScoreCache:
                 floor = best[self.store.index.subsets(children, parents)].max(axis=1)
         return _joined(levels)
 
-    def estimate(self, space: Space) -> Work:
+    def estimate(self, space: Space, forms: Forecast = "typical") -> Work:
         """From the counts of sets, and the model's cost for a few of each node and size."""
         children, samples, weights = sample_sets(space)
         model, total = self.store.model, float(count_sets(space).sum())
-        fitting, keeping = float((weights * model.cost(children, samples)).sum()), 4e-7 * total
+        fitting, keeping = (
+            float((weights * model.forecast(children, samples, forms)).sum()),
+            4e-7 * total,
+        )
         seconds = fitting / (CORES if model.threadsafe else 1) + keeping
         record = 160 + 16 * samples.shape[1] + len(self.nodes) / 4
         sizes = record + 12 * model.state_size(children, samples)
@@ -162,12 +208,11 @@ class ScoreCache:
         children = np.ascontiguousarray(children, np.int32)
         parents = np.ascontiguousarray(parents, np.int32)
         if floor is None or self._penalty is None:
-            floor, price = np.full(len(children), -np.inf), 0.0
+            floor, price = np.full(len(children), -np.inf), np.zeros(len(children))
         else:
-            price = float(self._penalty.per_parameter)
+            price = self._penalty.price(children)
             floor = floor + self._penalty.per_parent * set_sizes(parents) + self._penalty.per_node
-            if not self.prior.flat:
-                floor -= self.prior.log_prior(self.nodes, children, parents)
+            floor -= self.structure(children, parents)
         numbers = self.store.fit(children, parents, floor, price, progress)
         fits = self.store.take(numbers)
         scores = self.finish(children, parents, fits)

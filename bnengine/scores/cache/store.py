@@ -9,6 +9,7 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.models.base import BOUNDED, UNSCORABLE, Batch, Fits, Model
+from bnengine.models.missing.tables import stacked
 from bnengine.scores.base import Recipe
 from bnengine.scores.cache.set_index import SetIndex
 from bnengine.work import CORES, Progress, in_parallel
@@ -17,6 +18,7 @@ PENDING = 1 << 30
 """The flag of a set that has a number but no fit yet, as after a cancelled run."""
 
 _LONGEST_CALL = 0.03
+_LONGEST_BATCH = 0.1
 _SHORTEST_CALL = 0.0004
 
 
@@ -36,7 +38,7 @@ class FitStore:
     @staticmethod
     def of(data: Dataset, recipe: Recipe) -> "FitStore":
         if recipe not in data.memo:
-            model = recipe.build(data, *recipe.arguments)
+            model = recipe.build(data if recipe.takes_gaps else stacked(data), *recipe.arguments)
             data.memo.setdefault(recipe, FitStore(model, len(data.nodes)))
         store: FitStore = data.memo[recipe]
         return store
@@ -45,7 +47,7 @@ class FitStore:
         return Fits(self.fits.value[numbers], self.fits.df[numbers], self.fits.flags[numbers])
 
     def fit(
-        self, children: Ints, parents: Ints, floor: Floats, price: float, progress: Progress
+        self, children: Ints, parents: Ints, floor: Floats, price: Floats, progress: Progress
     ) -> Ints:
         """Fit what is missing, or bound it as `Batch` allows, and return the sets' numbers."""
         numbers = self.index.add(children, parents)
@@ -53,16 +55,18 @@ class FitStore:
         todo = _missing(self.fits, numbers, floor, price, self._listed_at)
         if not len(todo):
             return numbers
-        children, parents, floor, own = children[todo], parents[todo], floor[todo], numbers[todo]
+        children, parents, own = children[todo], parents[todo], numbers[todo]
+        floor, price = floor[todo], price[todo]
         start, added = self._starts(children, parents, own)
         save = self._state_at[own]
 
         def run(part: slice) -> Fits:
-            hints = floor[part], price, self._states, start[part], added[part], save[part]
+            hints = floor[part], price[part], self._states, start[part], added[part], save[part]
             return self.model.fit(Batch(children[part], parents[part], *hints))
 
-        parts = _split(self.model.cost(children, parents))
-        each = in_parallel if self.model.threadsafe and len(parts) > 1 else map
+        whole = self.model.shares_out_work
+        parts = _split(self.model.cost(children, parents), whole)
+        each = in_parallel if self.model.threadsafe and not whole and len(parts) > 1 else map
         for part, fits in zip(parts, each(run, parts), strict=True):
             for kept, found in zip(self.fits, fits, strict=True):
                 kept[own[part]] = found
@@ -93,17 +97,18 @@ class FitStore:
         return _best_starts(self.fits, self._state_at, subsets, parents)
 
 
-def _split(seconds: Floats) -> list[slice]:
+def _split(seconds: Floats, whole: bool) -> list[slice]:
     """Parts of equal work: enough to balance the cores, and short enough to cancel between."""
     elapsed = np.cumsum(seconds)
     length = min(max(elapsed[-1] / (4 * CORES), _SHORTEST_CALL), _LONGEST_CALL)
+    length = _LONGEST_BATCH * CORES if whole else length
     count = min(max(round(elapsed[-1] / length), 1), len(seconds))
     cuts = np.searchsorted(elapsed, np.arange(1, count) * (elapsed[-1] / count))
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(seconds)}))]
 
 
 @kernel
-def _missing(fits: Fits, numbers: Ints, floor: Floats, price: float, listed_at: Ints) -> Ints:
+def _missing(fits: Fits, numbers: Ints, floor: Floats, price: Floats, listed_at: Ints) -> Ints:
     """Positions of the sets that need work, each set once. They are left PENDING.
 
     A repeated set takes the lowest of its floors. `listed_at` is all -1, before and after.
@@ -114,7 +119,7 @@ def _missing(fits: Fits, numbers: Ints, floor: Floats, price: float, listed_at: 
         if place >= 0:
             todo[place] = s if floor[s] < floor[todo[place]] else todo[place]
         elif flags & PENDING or (
-            flags & BOUNDED and fits.value[number] - price * fits.df[number] > floor[s]
+            flags & BOUNDED and fits.value[number] - price[s] * fits.df[number] > floor[s]
         ):
             fits.flags[number], listed_at[number], todo[count] = PENDING, count, s
             count += 1

@@ -62,7 +62,7 @@ def narrowed(cache: ScoreCache, space: Space, merit: Floats, candidates: int) ->
     levels = np.array([len(cache.data.columns[node].levels) for node in cache.nodes])
     room = np.where(levels > _MANY_LEVELS, _MOST_PARENTS // 2, _MOST_PARENTS)
     most = np.minimum(space.required.sum(axis=1) + room, allowed.sum(axis=1))
-    return Space(allowed, space.required, np.minimum(space.limits, most))
+    return space._replace(allowed=allowed, limits=np.minimum(space.limits, most))
 
 
 def _gains_of_adding(walk: Walk, arcs: Bools, progress: Progress) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from bnengine.errors import InputError, listing, require_choice
-from bnengine.graph.constraints import DEFAULT_MAX_PARENTS, Constraints
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
 from bnengine.share.exchange.spreadsheet import read_cells, to_csv
 
 HEADER = ["rule", "from", "to", "number"]
@@ -81,6 +81,6 @@ def _assemble(records: list[dict[str, str]]) -> Constraints:
                 raise InputError("An earlier row gives another limit. Keep one of the two.")
         except InputError as error:
             raise InputError(f"Row {row}: {error}") from None
-    limit = limits.pop("", DEFAULT_MAX_PARENTS)
+    limit = limits.pop("", CLASSIC_MAX_PARENTS)
     ordered = [tiers[number] for number in sorted(tiers)]
     return Constraints(arcs["forbid"], arcs["require"], ordered, no_parents, limits or limit, limit)

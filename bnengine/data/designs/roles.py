@@ -20,6 +20,18 @@ ROLE_PHRASES = {
     "weight": "the weight",
     "frequency": "the frequency",
     "person-time": "person-time",
+    "follow-up": "a follow-up time",
+    "matched set": "the matched set",
+    "stratum": "the survey's stratum",
+    "PSU": "the survey's PSU",
+}
+_EXCLUSIVE = {
+    "matched set": (
+        ("cluster", "weight", "frequency", "stratum", "PSU"),
+        "the conditional likelihood compares the rows of each set as they are",
+    ),
+    "cluster": (("stratum", "PSU"), "a survey's errors already allow for its clusters"),
+    "frequency": (("stratum", "PSU"), "a survey needs a row for each person"),
 }
 
 
@@ -39,6 +51,19 @@ def assign_roles(catalogue: Catalogue, named: Mapping[str, Iterable[str | None]]
                     f"{ROLE_PHRASES[role]}. A column has one role, so choose one."
                 )
     return roles
+
+
+def refuse_combinations(roles: Collection[str], case_control: str | None) -> None:
+    """`roles` are those that some column has."""
+    if "matched set" in roles and case_control is None:
+        raise InputError("Matched sets need the column that tells cases from controls. Name it.")
+    for role, (others, reason) in _EXCLUSIVE.items():
+        for other in others:
+            if role in roles and other in roles:
+                raise InputError(
+                    f"A study cannot have both {ROLE_PHRASES[role]} and {ROLE_PHRASES[other]}: "
+                    f"{reason}. Choose one."
+                )
 
 
 def check_weights(column: Profile, role: str, rows: Bools) -> None:

@@ -1,0 +1,1 @@
+"""Missing values: imputing them, and what that costs in evidence."""

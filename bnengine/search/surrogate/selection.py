@@ -1,0 +1,202 @@
+"""One node's parents among some candidates, by growing and shrinking the set that it has."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bnengine.arrays import Bools, Floats, Ints
+from bnengine.compiled import inner
+from bnengine.models.linalg import add_multiple, assign
+from bnengine.search.surrogate.correlations import Surrogate
+
+MOST_PARENTS = 40
+_MOST_COLUMNS = 160
+_COLLINEAR = 1e-8
+GAIN = 1e-4
+"""Less than this is rounding."""
+
+
+class Workspace(NamedTuple):
+    """The regression that was last scored.
+
+    Attributes:
+        columns: those that it kept, of which there are `size[0]`.
+        factor: their Cholesky factor.
+        response: [column, response], the responses solved against that factor.
+        unexplained: by response, as it stands and as it stood before the last curve was tried.
+        solved: [column, any column], every column solved against it. `residual` has two such lines.
+    """
+
+    columns: Ints
+    size: Ints
+    factor: Floats
+    response: Floats
+    unexplained: Floats
+    solved: Floats
+    residual: Floats
+
+
+def workspace(surrogate: Surrogate) -> Workspace:
+    width, responses = len(surrogate.correlations), (surrogate.curve - surrogate.first[:-1]).max()
+    most = min(_MOST_COLUMNS, width) + 1
+    return Workspace(
+        np.zeros(most, np.int64),
+        np.zeros(1, np.int64),
+        np.zeros((most, most)),
+        np.zeros((most, responses)),
+        np.zeros((2, responses)),
+        np.zeros((most, width)),
+        np.zeros((4, width)),
+    )
+
+
+@inner
+def score(surrogate: Surrogate, work: Workspace, child: int, parents: Ints, skipped: int) -> float:
+    """Of these parents but the one in place `skipped`, each curved if that pays."""
+    first, curve, price = surrogate.first, surrogate.curve, surrogate.price[child]
+    responses = curve[child] - first[child]
+    work.size[0] = 0
+    work.unexplained[0, :responses] = 1.0
+    count, penalty = 0, 0.0
+    for place, parent in enumerate(parents):
+        if place != skipped:
+            if work.size[0] + first[parent + 1] - first[parent] >= len(work.columns):
+                return -np.inf
+            _append(surrogate, work, child, first[parent], curve[parent])
+            count, penalty = count + 1, penalty + surrogate.surcharge[child, parent]
+    value = _loglik(surrogate, work, responses) - price * work.size[0]
+    for place, parent in enumerate(parents):
+        size, width = work.size[0], first[parent + 1] - curve[parent]
+        if place != skipped and 0 < width < len(work.columns) - size:
+            assign(work.unexplained[1], work.unexplained[0])
+            _append(surrogate, work, child, curve[parent], first[parent + 1])
+            curved = _loglik(surrogate, work, responses) - price * work.size[0]
+            if curved > value:
+                value = curved
+            else:
+                work.size[0] = size
+                assign(work.unexplained[0], work.unexplained[1])
+    if work.size[0] + 3 >= surrogate.rows:
+        return -np.inf
+    return float(value - penalty + surrogate.size_prior[count])
+
+
+@inner
+def _append(surrogate: Surrogate, work: Workspace, child: int, start: int, stop: int) -> None:
+    """Add columns to the regression, a row of the Cholesky factor at a time."""
+    factor, own = work.factor, surrogate.first[child]
+    for column in range(start, stop):
+        size, correlations = work.size[0], surrogate.correlations[column]
+        left = correlations[column]
+        for j in range(size):
+            entry = correlations[work.columns[j]]
+            for m in range(j):
+                entry -= factor[size, m] * factor[j, m]
+            factor[size, j] = entry = entry * factor[j, j]  # The diagonal holds reciprocals.
+            left -= entry * entry
+        if left > _COLLINEAR:
+            factor[size, size] = 1 / math.sqrt(left)
+            for r in range(surrogate.curve[child] - own):
+                entry = correlations[own + r]
+                for m in range(size):
+                    entry -= factor[size, m] * work.response[m, r]
+                work.response[size, r] = entry = entry * factor[size, size]
+                work.unexplained[0, r] -= entry * entry
+            work.columns[size], work.size[0] = column, size + 1
+
+
+@inner
+def _loglik(surrogate: Surrogate, work: Workspace, responses: int) -> float:
+    product = 1.0
+    for r in range(responses):
+        product *= max(work.unexplained[0, r], _COLLINEAR)
+    return -surrogate.rows / 2 * math.log(max(product, 1e-300))
+
+
+@inner
+def scan(surrogate: Surrogate, work: Workspace, child: int, parents: Ints, gains: Floats) -> None:
+    """About what each other node would add to the score as a further parent, all in one pass."""
+    correlations, first, curve = surrogate.correlations, surrogate.first, surrogate.curve
+    score(surrogate, work, child, parents, -1)
+    variance, covariance, share = work.residual[0], work.residual[1], work.residual[2]
+    variance[:] = 1.0
+    for j in range(work.size[0]):
+        solved = work.solved[j]
+        assign(solved, correlations[work.columns[j]])
+        for m in range(j):
+            add_multiple(solved, -work.factor[j, m], work.solved[m])
+        reciprocal = work.factor[j, j]
+        for column in range(len(solved)):
+            solved[column] *= reciprocal
+            variance[column] -= solved[column] ** 2
+    share[:] = 0.0
+    for r in range(curve[child] - first[child]):
+        assign(covariance, correlations[first[child] + r])
+        for j in range(work.size[0]):
+            add_multiple(covariance, -work.response[j, r], work.solved[j])
+        unexplained = max(work.unexplained[0, r], _COLLINEAR)
+        for column in range(len(share)):
+            share[column] += covariance[column] ** 2 / (unexplained * max(variance[column], 1e-6))
+    price, half = surrogate.price[child], surrogate.rows / 2
+    for column in range(len(share)):  # Two terms of the series of -log(1 - share), and a margin.
+        share[column] = half * share[column] * (1 + share[column]) - price
+    prior = surrogate.size_prior[len(parents) + 1] - surrogate.size_prior[len(parents)]
+    if len(share) == len(gains):
+        assign(gains, share)
+    else:
+        for node in range(len(gains)):
+            line = bend = 0.0
+            for column in range(first[node], curve[node]):
+                line += share[column]
+            for column in range(curve[node], first[node + 1]):
+                bend += share[column]
+            gains[node] = line + max(bend, 0.0)
+    surcharge, allowed = surrogate.surcharge[child], surrogate.allowed[child]
+    for node in range(len(gains)):
+        gains[node] = gains[node] + prior - surcharge[node] if allowed[node] else -np.inf
+    for parent in parents:
+        gains[parent] = -np.inf
+
+
+@inner
+def select(
+    surrogate: Surrogate,
+    work: Workspace,
+    child: int,
+    parents: Ints,
+    count: int,
+    available: Bools,
+    gains: Floats,
+) -> tuple[int, float]:
+    """Change the first `count` of `parents` to a set that no one change improves.
+
+    Returns their new count and score, and leaves their `gains`.
+    """
+    value, changed = score(surrogate, work, child, parents[:count], -1), True
+    while changed:
+        scan(surrogate, work, child, parents[:count], gains)
+        changed = False
+        while count < min(surrogate.limits[child], len(parents)) and not changed:
+            best, most = -1, GAIN
+            for node in range(len(gains)):
+                if gains[node] > most and available[node]:
+                    best, most = node, gains[node]
+            if best < 0:
+                break
+            parents[count] = best
+            larger = score(surrogate, work, child, parents[: count + 1], -1)
+            if larger > value + GAIN:
+                count, value, changed = count + 1, larger, True
+            else:
+                gains[best] = larger - value
+        if not changed:
+            place = 0
+            while place < count:
+                smaller = score(surrogate, work, child, parents[:count], place)
+                if smaller > value + GAIN and not surrogate.required[child, parents[place]]:
+                    count, value, changed = count - 1, smaller, True
+                    parents[place] = parents[count]
+                else:
+                    place += 1
+    return count, value
