@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_choice
 from bnengine.graph.network import Network
@@ -118,6 +119,7 @@ class FittedNetwork:
         return data.take(rows, frequencies=None), filled.take(rows, frequencies=None)
 
 
+@one_thread()
 def fit_network(
     data: Dataset | pd.DataFrame,
     network: Network,
@@ -152,6 +154,7 @@ def fit_network(
     return _fit(data, network, terms, estimator, progress)
 
 
+@one_thread()
 def _fit(
     data: Dataset,
     network: Network,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Floats, Ints
+from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_type
 from bnengine.graph.network import Network, as_tuple
@@ -44,6 +45,7 @@ def score_network(
     return node_table(ScoreCache(as_dataset(data), get_score(score), prior), network)
 
 
+@one_thread()
 def local_score(
     data: Dataset | pd.DataFrame, node: str, parents: Iterable[str], score: str | Score = "bic"
 ) -> float:
@@ -79,6 +81,7 @@ def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
     return data if isinstance(data, Dataset) else dataset_behind(data) or Dataset(data)
 
 
+@one_thread()
 def node_table(cache: ScoreCache, network: Network) -> pd.DataFrame:
     data = cache.data
     match_nodes(data, network)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
 from bnengine.errors import require_type
 from bnengine.graph.constraints import Constraints
@@ -72,6 +73,7 @@ def learn(
     )
 
 
+@one_thread()
 def solve(
     problem: Problem,
     search: Search,
@@ -84,6 +86,7 @@ def solve(
     return summarise(problem, search, cache, space, found)
 
 
+@one_thread()
 def best_network(problem: Problem, search: Search, progress: Progress = silent) -> Network:
     """The network alone, for replicates. Nobody reads their proofs, so `auto` cuts them short."""
     cache = ScoreCache(problem.data, problem.score, problem.prior)
@@ -92,6 +95,7 @@ def best_network(problem: Problem, search: Search, progress: Progress = silent) 
     return as_network(cache, found.arcs)
 
 
+@one_thread()
 def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH) -> Result:
     """Score a network that was given or edited, as a learned one was.
 
@@ -113,6 +117,7 @@ def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH)
     return summarise(problem, search, cache, cache.space(problem.constraints), found)
 
 
+@one_thread()
 def plan(problem: Problem, search: Search) -> Plan:
     """What `solve` would do and cost, without fitting anything. Raises its refusal, if any."""
     cache = ScoreCache(problem.data, problem.score, problem.prior)

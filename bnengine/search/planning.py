@@ -27,7 +27,7 @@ _MOST_UNPRUNED_SETS = 100_000
 _MANY_NODES = 500
 _TABLES_SECONDS = 0.003
 _BYTES_PER_CELL = 16  # The models keep their own copy of the rows.
-_MANY_PARENTS = 12
+_USEFUL_LIMIT, _MANY_PARENTS = 3, 12
 _QUICK_CORE_SECONDS = 1.0
 _AUTO_SETS = 1_000_000
 _AUTO_CORE_SECONDS = 120
@@ -88,9 +88,10 @@ def budget_for_proof(cache: ScoreCache, space: Space, search: Search) -> float:
 def proof_limit(
     cache: ScoreCache, space: Space, search: Search, needed: int, budget: float
 ) -> int | None:
-    """The parent limit to prove under, which is at least `needed`; None if none is affordable."""
+    """The parent limit to prove under, best at least `needed`; None if none is affordable."""
     if search.method != "exact" and not search.time_limit and cache.scorer.regressions:
-        return unlimited.affordable_limit(cache, space, needed, budget)
+        # One a little too low proves nothing, but may well find a better network that keeps it.
+        return unlimited.affordable_limit(cache, space, min(needed, _USEFUL_LIMIT), budget)
     # With time to spare: any limit that is quick, or else room for one more parent than is needed.
     wanted = max(needed + 1, CLASSIC_MAX_PARENTS)
     if limit := unlimited.affordable_limit(cache, space, wanted, min(budget, _QUICK_CORE_SECONDS)):

@@ -9,7 +9,7 @@ from bnengine.errors import InputError, listing
 from bnengine.graph.constraints import Space
 from bnengine.graph.network import Network, arrows
 from bnengine.models.base import UNSCORABLE, describe_flags
-from bnengine.scores.cache.score_cache import ScoreCache
+from bnengine.scores.cache.score_cache import TIE, ScoreCache
 from bnengine.search.choices import Choices
 from bnengine.search.common import OutOfTimeError, as_matrix, parent_sets, with_time_limit
 from bnengine.search.exact import dynamic, proof
@@ -77,8 +77,9 @@ def _unlimited(
         step = part(progress, 1 - 0.6 * 0.2**attempt, 1 - 0.6 * 0.2 ** (attempt + 1))
         if OUT_OF_TIME in best.notes:
             break
-        limit = proof_limit(cache, space, search, needed_limit(best.arcs, space), budget)
-        if limit is None:
+        needed = needed_limit(best.arcs, space)
+        limit = proof_limit(cache, space, search, needed, budget)
+        if limit is None or (limit < needed and attempt):
             if not quick and not attempt:
                 best = _walk(cache, space, search, "wide", step)
             break
@@ -89,6 +90,8 @@ def _unlimited(
         walk = Walk(cache, space, proved.arcs)
         with suppress(OutOfTimeError):
             local.climb(walk, np.random.default_rng(0), part(step, 1, 1))
+        if walk.score < cache.score(*parent_sets(best.arcs)).sum() - TIE:
+            break  # The limit was too low for the best network known.
         if len(walk.steps) == 1:
             return proved._replace(limit=limit)
         best = Found(walk.arcs, METHODS["wide"])

@@ -1,7 +1,7 @@
 """The search where no parent limit is set: answer first, then prove as far as is affordable.
 
-A proof needs some limit. It takes the highest that the budget allows, provided that the best
-network known keeps it. A climb with no limit follows, so the limit never holds the answer back.
+A proof needs some limit. It takes the highest that the budget allows, and stands only if no network
+known is better. A climb with no limit follows, so the limit never holds the answer back.
 """
 
 import numpy as np

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_choice, whole_number
 from bnengine.graph.network import Arc, Network
@@ -80,6 +81,7 @@ class _Task:
         return Replicate(votes, constant)
 
 
+@one_thread()
 def bootstrap(
     result: Result,
     replicates: int = 200,

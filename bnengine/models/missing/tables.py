@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from bnengine.arrays import Floats
+from bnengine.blas import one_thread
 from bnengine.data import limits
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
@@ -98,6 +99,7 @@ class _Imputations:
         found: _Imputations = data.memo[_Imputations]
         return found
 
+    @one_thread()
     def table(
         self, number: int, only: Collection[str] | None, check: Callable[[], None]
     ) -> Dataset:

@@ -187,7 +187,7 @@ class ScoreCache:
                 best[numbers] = np.maximum(floor, scores)
                 children, parents, last = extended(children, parents, last, optional, space.limits)
                 floor = best[self.store.index.subsets(children, parents)].max(axis=1)
-        return _joined(levels)
+        return joined(levels)
 
     def estimate(self, space: Space, forms: Forecast = "typical") -> Work:
         """From the counts of sets, and the model's cost for a few of each node and size."""
@@ -226,9 +226,11 @@ class ScoreCache:
         return numbers, scores
 
 
-def _joined(levels: list[Scored]) -> Scored:
+def joined(levels: list[Scored]) -> Scored:
     children = np.concatenate([level.children for level in levels])
-    parents = np.full((len(children), levels[-1].parents.shape[1]), -1, np.int32)
+    parents = np.full(
+        (len(children), max(level.parents.shape[1] for level in levels)), -1, np.int32
+    )
     start = 0
     for level in levels:
         parents[start : start + len(level.parents), : level.parents.shape[1]] = level.parents

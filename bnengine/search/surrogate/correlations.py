@@ -64,13 +64,6 @@ def surrogate_of(cache: ScoreCache, space: Space) -> Surrogate:
     )
 
 
-def is_exact(data: Dataset) -> bool:
-    """Whether the real models are these very regressions."""
-    linear = all(FAMILIES[family].least_squares for family in data.families.values())
-    forms = data.forms
-    return linear and not (forms.open or forms.curved or forms.products or data.group)
-
-
 def _correlations(data: Dataset) -> tuple[Floats, Ints, Ints]:
     """Given the adjustment variables."""
     names, weights = [*sorted(data.nodes), *data.adjust], data.row_weights

@@ -28,8 +28,6 @@ _NODES_PER_CALL = 64
 _MOST_SWEEPS = 30
 _PATIENCE = 10
 """A move ends after this many changes that have not bettered its best place."""
-_RIVALS = 4
-"""The changes on each side of a node that are kept as rivals to the best network's sets."""
 
 
 class Sets(NamedTuple):
@@ -45,14 +43,12 @@ class Sets(NamedTuple):
         parents = np.zeros((size, width), np.int64)
         return cls(np.full(size, -1), parents, np.zeros(size, np.int64), np.zeros(size))
 
-    def padded(self) -> tuple[Ints, Ints]:
-        """Those in use, as the score cache takes them."""
-        used = self.children >= 0
-        counts = self.counts[used]
-        parents = self.parents[used, : counts.max(initial=0)].astype(np.int32)
-        parents[np.arange(parents.shape[1]) >= counts[:, None]] = -1
-        parents.view(np.uint32).sort(axis=1)
-        return self.children[used].astype(np.int32), parents
+    def arcs(self) -> Bools:
+        """[child, parent], given a row for each node."""
+        arcs = np.zeros((len(self.children),) * 2, bool)
+        children, places = np.nonzero(np.arange(self.parents.shape[1]) < self.counts[:, None])
+        arcs[children, self.parents[children, places]] = True
+        return arcs
 
 
 class Ordering(NamedTuple):
@@ -65,12 +61,12 @@ class Ordering(NamedTuple):
     sets: Sets
     gains: Floats
     changes: Sets
-    rivals: Sets
     available: Bools
     own_gains: Floats
 
 
-def search_orderings(surrogate: Surrogate, progress: Progress) -> Ordering:
+def search_orderings(surrogate: Surrogate, progress: Progress) -> Bools:
+    """The arcs of the best network found."""
     size = len(surrogate.curve)
     width = max(min(MOST_PARENTS, size), int(surrogate.required.sum(axis=1).max()))
     state = Ordering(
@@ -78,7 +74,6 @@ def search_orderings(surrogate: Surrogate, progress: Progress) -> Ordering:
         Sets.empty(size, width),
         np.zeros((size, size)),
         Sets.empty(4 * size + 2, width),
-        Sets.empty(4 * _RIVALS * size, width),
         np.zeros(size, bool),
         np.zeros((2, size)),
     )
@@ -95,7 +90,7 @@ def search_orderings(surrogate: Surrogate, progress: Progress) -> Ordering:
             _move_all(surrogate, work, state, turns[start : start + _NODES_PER_CALL])
         if not state.sets.scores.sum() > before + GAIN:
             break
-    return state
+    return state.sets.arcs()
 
 
 def further_gains(surrogate: Surrogate, arcs: Bools) -> Floats:
@@ -166,11 +161,6 @@ def _move_all(surrogate: Surrogate, work: Workspace, state: Ordering, nodes: Int
         best, place, first, last, logged = GAIN, home, 0, 0, 0
         for direction in (-1, 1):
             gain, reached, needed, end = _walk(surrogate, work, state, home, direction, logged)
-            for rival in range(2 * _RIVALS):
-                row = (2 * node + (1 if direction > 0 else 0)) * 2 * _RIVALS + rival
-                state.rivals.children[row] = -1
-                if logged + rival < end:
-                    _copy(changes, logged + rival, state.rivals, row)
             if gain > best:
                 best, place, first, last = gain, reached, logged, needed
             logged = end

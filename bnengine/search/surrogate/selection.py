@@ -25,7 +25,8 @@ class Workspace(NamedTuple):
         factor: their Cholesky factor.
         response: [column, response], the responses solved against that factor.
         unexplained: by response, as it stands and as it stood before the last curve was tried.
-        solved: [column, any column], every column solved against it. `residual` has two such lines.
+        solved: [column, any column], every column solved against it.
+        residual: spare lines as long as those.
     """
 
     columns: Ints
@@ -47,7 +48,7 @@ def workspace(surrogate: Surrogate) -> Workspace:
         np.zeros((most, responses)),
         np.zeros((2, responses)),
         np.zeros((most, width)),
-        np.zeros((4, width)),
+        np.zeros((3, width)),
     )
 
 
@@ -191,12 +192,57 @@ def select(
             else:
                 gains[best] = larger - value
         if not changed:
-            place = 0
-            while place < count:
-                smaller = score(surrogate, work, child, parents[:count], place)
-                if smaller > value + GAIN and not surrogate.required[child, parents[place]]:
-                    count, value, changed = count - 1, smaller, True
-                    parents[place] = parents[count]
-                else:
-                    place += 1
+            place, smaller = _best_removal(surrogate, work, child, parents[:count], value)
+            while place >= 0:
+                count, value, changed = count - 1, smaller, True
+                parents[place] = parents[count]
+                place, smaller = _best_removal(surrogate, work, child, parents[:count], value)
     return count, value
+
+
+@inner
+def _best_removal(
+    surrogate: Surrogate, work: Workspace, child: int, parents: Ints, value: float
+) -> tuple[int, float]:
+    """The place of a parent whose removal raises `value`, or -1, and the score without it.
+
+    Only those are tried whose Wald statistics are small enough, the least first.
+    """
+    score(surrogate, work, child, parents, -1)
+    size, factor, first = work.size[0], work.factor, surrogate.first
+    inverse, worth = work.residual[0], work.residual[1]
+    prior = surrogate.size_prior[len(parents)] - surrogate.size_prior[max(len(parents) - 1, 0)]
+    for place, parent in enumerate(parents):
+        worth[place] = (
+            np.inf
+            if surrogate.required[child, parent]
+            else prior - surrogate.surcharge[child, parent]
+        )
+    for j in range(size):
+        variance = 0.0
+        for m in range(j, size):  # Column j of the factor's inverse.
+            entry = 1.0 if m == j else 0.0
+            for i in range(j, m):
+                entry -= factor[m, i] * inverse[i]
+            inverse[m] = entry * factor[m, m]
+            variance += inverse[m] ** 2
+        share = 0.0
+        for r in range(surrogate.curve[child] - first[child]):
+            slope = 0.0
+            for m in range(j, size):
+                slope += inverse[m] * work.response[m, r]
+            share += slope**2 / (variance * max(work.unexplained[0, r], _COLLINEAR))
+        for place, parent in enumerate(parents):
+            if first[parent] <= work.columns[j] < first[parent + 1]:
+                worth[place] += surrogate.rows / 2 * share / (1 + share) - surrogate.price[child]
+    while True:
+        least = -1
+        for place in range(len(parents)):
+            if worth[place] < (worth[least] if least >= 0 else 0.0):
+                least = place
+        if least < 0:
+            return -1, value
+        smaller = score(surrogate, work, child, parents, least)
+        if smaller > value + GAIN:
+            return least, smaller
+        worth[least] = np.inf
