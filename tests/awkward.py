@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-import bnengine as bn
+from tests import classic
 
 FAMILIES = {
     "g": "gaussian",
@@ -32,7 +32,7 @@ def mixed_frame(seed, n=300, strength=1.0):
 
 
 def mixed(seed, n=300, strength=1.0, **design):
-    return bn.Dataset(mixed_frame(seed, n, strength), families=FAMILIES, **design)
+    return classic.Dataset(mixed_frame(seed, n, strength), families=FAMILIES, **design)
 
 
 def standard_design(data, parents):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-import bnengine as bn
+from tests import classic
 
 FOLDER = os.environ.get("BNENGINE_REFERENCE")
 needs_reference = pytest.mark.skipif(not FOLDER, reason="BNENGINE_REFERENCE is not set")
@@ -32,4 +32,4 @@ def dataset(name, families=None, **design):
     table = frame(name)
     if "cluster_column" in entry and "group" not in design:
         table = table.drop(columns=entry["cluster_column"])
-    return bn.Dataset(table, families=entry["families"] | (families or {}), **design)
+    return classic.Dataset(table, families=entry["families"] | (families or {}), **design)

@@ -221,6 +221,10 @@ class Family(ABC):
         """The columns of `mean` that are worth showing."""
         return range(max(len(levels), 1))
 
+    def example(self, levels: tuple[str, ...]) -> tuple[float, Floats]:
+        """A typical linear predictor and ancillary parameters, for a made-up network."""
+        return 0.0, np.ones(1)
+
     def natural(self, ancillary: Floats) -> Floats:
         """The kernel's ancillary parameters as the methods here take them."""
         return ancillary

@@ -86,6 +86,9 @@ class Lognormal(Gaussian):
         """On the scale of the logarithm."""
         return super().pearson(replace(y, values=np.log(y.values)), eta, ancillary)
 
+    def example(self, levels: tuple[str, ...]) -> tuple[float, Floats]:
+        return 0.0, np.array([0.7])
+
     def draw(self, rng: np.random.Generator, eta: Floats, ancillary: Floats) -> Floats:
         return np.exp(super().draw(rng, eta, ancillary))
 
@@ -146,6 +149,9 @@ class TwoPart(Family):
     def draw(self, rng: np.random.Generator, eta: Floats, ancillary: Floats) -> Floats:
         above = self._any.draw(rng, eta[:, :1], ancillary)
         return above * self._amount.draw(rng, eta[:, 1:], ancillary)
+
+    def example(self, levels: tuple[str, ...]) -> tuple[float, Floats]:
+        return 0.5, self._amount.example(levels)[1]
 
     def _split(self, y: Response) -> tuple[Response, Response]:
         """Among the amounts, 1 stands in for a zero."""

@@ -94,6 +94,9 @@ class Poisson(Family):
     def draw(self, rng: np.random.Generator, eta: Floats, ancillary: Floats) -> Floats:
         return rng.poisson(self.mean(eta, ancillary)[:, 0]).astype(float)
 
+    def example(self, levels: tuple[str, ...]) -> tuple[float, Floats]:
+        return math.log(3), np.array([2.0])
+
     def margins(self, y: Response) -> Margins:
         """The mean of a zero may fall, and the mean of any other count must stay as it is."""
         return Margins((y.values > 0).astype(np.intp), np.array([[[-1.0], [0]], [[-1], [1]]]))

@@ -63,6 +63,9 @@ class Ordinal(Categorical):
         variance = np.maximum(shares @ ranks**2 - mean**2, 1e-300)
         return np.asarray((y.values - mean) / np.sqrt(variance))
 
+    def example(self, levels: tuple[str, ...]) -> tuple[float, Floats]:
+        return len(levels) / 2 - 1, np.arange(1.0, len(levels) - 1)
+
     def _above(self, eta: Floats, ancillary: Floats) -> Floats:
         """The probability of being above each threshold, from -inf to inf, one to a line."""
         thresholds = np.array([-np.inf, 0.0, *ancillary, np.inf])

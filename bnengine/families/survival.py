@@ -171,6 +171,10 @@ class TimeToEvent(Family):
         exit = np.maximum(np.minimum(event, censored), np.nextafter(entry, np.inf))
         return Response((event <= censored).astype(float), times=np.array([entry, exit]).T)
 
+    def example(self, levels: tuple[str, ...]) -> tuple[float, Floats]:
+        """A constant hazard, and 1 to 10 years of follow-up."""
+        return 0.0, np.array(Baseline(10 * _GRID, 1.5 * _GRID, 0 * _GRID, 1 + 9 * _GRID))
+
     def _expected(self, y: Response, eta: Floats, ancillary: Floats) -> Floats:
         entry, exit = map(Baseline(*ancillary).until, follow_up(y))
         return np.asarray((exit - entry) * np.exp(eta[:, 0]))

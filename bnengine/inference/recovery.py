@@ -1,7 +1,7 @@
 """Learning from simulated data, and the two experiments of Kratzer and Furrer (2018)."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import chain, product
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
+from bnengine.families import FAMILIES
 from bnengine.graph.compare import compare
 from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
 from bnengine.graph.network import Network
@@ -38,11 +39,15 @@ def roomy_constraints(truth: Generator) -> Constraints:
     return Constraints(max_parents=max(CLASSIC_MAX_PARENTS, needed))
 
 
-def simulated_data(truth: Generator, rows: int, seed: int = 0) -> Dataset:
+def simulated_data(truth: Generator, rows: int, seed: int = 0, curves: str = "none") -> Dataset:
     """Typed with the true families. A column that comes out constant is set aside."""
     table = truth.simulate(rows, seed)
     varying = [node for node in truth.network.nodes if table[node].nunique() > 1]
-    return Dataset(table[varying], {node: truth.models[node].family for node in varying})
+    families = {node: truth.models[node].family for node in varying}
+    times = {node: truth.times_of(node) for node in varying if FAMILIES[families[node]].followed_up}
+    return Dataset(
+        table[[*varying, *chain(*times.values())]], families, follow_up=times, curves=curves
+    )
 
 
 def recover(

@@ -10,13 +10,13 @@ from bnengine.arrays import Floats
 from bnengine.data.column import Column
 from bnengine.errors import InputError, require_choice, whole_number
 from bnengine.families import FAMILIES
+from bnengine.families.categorical import Binomial
 from bnengine.graph.network import Arc, Network
 from bnengine.inference.simulation.generator import Generator, Setting, draw_nodes, seeded
 from bnengine.models.estimation.node_model import NodeModel
 
 MAX_NODES = 1000
 _PILOT_ROWS = 10_000
-_TYPICAL_COUNT = 3.0
 _WIDEST_LOG_COUNT = 2.0
 
 
@@ -90,6 +90,8 @@ def random_truth(
     rng = seeded(seed)
     names = [f"x{number:0{len(str(nodes))}}" for number in range(1, nodes + 1)]
     pairs = list(combinations((names[position] for position in rng.permutation(nodes)), 2))
+    dealt = {name: families[position % len(families)] for position, name in enumerate(names)}
+    pairs = [pair for pair in pairs if not FAMILIES[dealt[pair[0]]].followed_up]
     room = dict.fromkeys(names, nodes if max_parents is None else max_parents)
     arcs: list[Arc] = []
     for position in rng.permutation(len(pairs)):
@@ -97,7 +99,6 @@ def random_truth(
         if room[child] > 0 and len(arcs) < round(density * len(pairs)):
             arcs.append((parent, child))
             room[child] -= 1
-    dealt = {name: families[position % len(families)] for position, name in enumerate(names)}
     # A count that raised another count's logarithm would have to be weak not to run away.
     counts = {name for name in names if FAMILIES[dealt[name]].count}
     protective = {arc for arc in arcs if rng.random() < 0.5 or counts.issuperset(arc)}
@@ -119,7 +120,7 @@ def _with_parameters(
     for node in network.order():
         family, parents = families[node], network.parents(node)
         levels = _levels(family, rng)
-        equations = max(len(levels) - 1, 1)
+        equations = len(FAMILIES[family].predictor_labels(levels))
         terms, slopes = np.empty((_PILOT_ROWS, 0)), np.empty((equations, 0))
         for parent in parents:
             design = pilot[parent].design()
@@ -129,10 +130,9 @@ def _with_parameters(
         if FAMILIES[family].count:
             highest = ((terms - terms.mean(axis=0)) @ slopes.T).max()
             slopes *= _WIDEST_LOG_COUNT / max(highest, _WIDEST_LOG_COUNT)
-        centre = np.log(_TYPICAL_COUNT) if FAMILIES[family].count else 0.0
+        centre, ancillary = FAMILIES[family].example(levels)
         coefficients = np.column_stack([centre - slopes @ terms.mean(axis=0), slopes])
-        dispersion = 2.0 if family == "negative_binomial" else 1.0
-        models[node] = NodeModel(family, levels, parents, coefficients, dispersion)
+        models[node] = NodeModel(family, levels, parents, coefficients, ancillary)
         pilot = draw_nodes(rng, {node: models[node]}, Setting(_PILOT_ROWS, pilot, {}, None))
         if FAMILIES[family].count:  # Stands in for the extremes of a much larger sample.
             pilot[node].values[rng.integers(_PILOT_ROWS)] = 3 * pilot[node].values.max()
@@ -140,9 +140,9 @@ def _with_parameters(
 
 
 def _levels(family: str, rng: np.random.Generator) -> tuple[str, ...]:
-    if family == "multinomial":
-        return tuple("abcde"[: rng.integers(3, 6)])
-    return ("no", "yes") if family == "binomial" else ()
+    if not FAMILIES[family].categorical:
+        return ()
+    return ("no", "yes") if family == Binomial.name else tuple("abcde"[: rng.integers(3, 6)])
 
 
 def _pattern(design: Floats, equations: int, rng: np.random.Generator) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import bnengine as bn
+from tests import classic
 
 FAMILIES = {
     "age": "gaussian",
@@ -33,7 +34,6 @@ DESIGNS = {
     "clusters": {"group": "household"},
     "weighted clusters": {"group": "household", "weights": "weight"},
 }
-CLASSIC = {"curves": "none", "missing": "complete", "design_corrections": False}
 SCORES = "bic", "bic-firth", "bayes"
 ESTIMATORS = "auto", "ml", "firth", "bayes"
 
@@ -52,7 +52,7 @@ def dataset(design):
     chosen = DESIGNS[design]
     extra = [name for name in frame if name not in FAMILIES and f"'{name}'" in repr(chosen)]
     covariates = {"plan": "binomial", "income": "gaussian"} if "adjust" in chosen else {}
-    return bn.Dataset(frame[[*FAMILIES, *extra]], FAMILIES | covariates, **chosen, **CLASSIC)
+    return classic.Dataset(frame[[*FAMILIES, *extra]], FAMILIES | covariates, **chosen)
 
 
 def scores(data, score):

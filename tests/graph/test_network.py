@@ -50,7 +50,7 @@ def test_contradictory_constraints_are_refused(rules, message):
 
 def test_the_space_follows_every_rule():
     rules = bn.Constraints([("A", "D")], [("B", "C")], [["A"], ["B", "C"]], ["E"], {"C": 1})
-    allowed, required, limits = rules.space("ABCDE")
+    allowed, required, limits, _ = rules.space("ABCDE")
     parents = ["".join(n for n, ok in zip("ABCDE", row, strict=True) if ok) for row in allowed]
     assert parents == ["DE", "ADE", "ABDE", "BCE", ""]
     assert required.nonzero() == (2, 1)

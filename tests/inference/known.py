@@ -5,6 +5,7 @@ import numpy as np
 import bnengine as bn
 from bnengine.inference.simulation.generator import Generator, PersonTime
 from bnengine.models.estimation.node_model import NodeModel
+from tests import classic
 
 MODELS = {
     "age": NodeModel("gaussian", (), (), np.array([[50.0]]), 10.0),
@@ -26,7 +27,7 @@ COEFFICIENTS = np.concatenate([model.coefficients.ravel() for model in MODELS.va
 
 
 def fit_known(frame, estimator="auto", **design):
-    return bn.fit_network(bn.Dataset(frame, families=FAMILIES, **design), NETWORK, estimator)
+    return bn.fit_network(classic.Dataset(frame, families=FAMILIES, **design), NETWORK, estimator)
 
 
 def fit_star(data, node, parents, estimator="auto"):

@@ -12,6 +12,7 @@ from bnengine.inference.stability import resampling
 from bnengine.inference.stability.bootstrap import KINDS
 from bnengine.inference.stability.ties import tied_arcs
 from bnengine.inference.truth import preset_truth
+from tests import classic
 
 
 @pytest.fixture(scope="module")
@@ -58,14 +59,14 @@ def test_support_of_a_borderline_arc_matches_a_bootstrap_done_by_hand(kind):
         return covariance[0, 1] / np.sqrt(np.diag(covariance).prod())
 
     expected = np.mean([-200 * np.log(1 - correlation() ** 2) > np.log(200) for _ in range(3000)])
-    result = bn.learn(bn.Dataset(table), bn.Constraints(no_parents=["x"]))
+    result = bn.learn(classic.Dataset(table), bn.Constraints(no_parents=["x"]))
     assert result.network.arcs
     assert 0.3 < expected < 0.9
     assert shares(bn.bootstrap(result, 400, kind))["x", "y"] == pytest.approx(expected, abs=0.07)
 
 
 def test_a_direction_that_only_the_names_decide_is_shared():
-    data = bn.Dataset(pair())
+    data = classic.Dataset(pair())
     assert shares(bn.bootstrap(bn.learn(data), 5)).to_dict() == {("x", "y"): 0.5, ("y", "x"): 0.5}
     ruled = bn.learn(data, bn.Constraints(blacklist=[("x", "y")]))
     assert shares(bn.bootstrap(ruled, 5)).to_dict() == {("x", "y"): 0, ("y", "x"): 1}
@@ -81,7 +82,7 @@ def test_a_column_that_turns_constant_is_named_and_the_replicate_completes():
     table = pair(60, rare=[1] + [0] * 59)
     start = bn.Network(table.columns, [("x", "rare")])
     result = bn.learn(
-        bn.Dataset(table),
+        classic.Dataset(table),
         bn.Constraints(whitelist=[("x", "rare")]),
         search="tabu",
         start=start,
@@ -94,9 +95,9 @@ def test_a_column_that_turns_constant_is_named_and_the_replicate_completes():
 
 
 def test_frequencies_are_resampled_as_the_people_behind_them():
-    data = bn.Dataset(pair(4, n=[1000, 10, 10, 980]), {"x": "gaussian"}, frequencies="n")
+    data = classic.Dataset(pair(4, n=[1000, 10, 10, 980]), {"x": "gaussian"}, frequencies="n")
     rng = np.random.default_rng(0)
-    for draw in (resampling.resample_rows, resampling.reweight_rows):
+    for draw in (resampling.resample, resampling.reweight_rows):
         replicates = [draw(data, rng) for _ in range(500)]
         assert {replicate.n_rows for replicate in replicates} == {2000}
         first = [replicate.row_weights[0] for replicate in replicates]
@@ -105,16 +106,16 @@ def test_frequencies_are_resampled_as_the_people_behind_them():
 
 
 def test_weights_travel_with_their_rows():
-    data = bn.Dataset(pair(50).assign(w=lambda table: np.exp(table["x"])), weights="w")
-    replicate = resampling.resample_rows(data, np.random.default_rng(0))
+    data = classic.Dataset(pair(50).assign(w=lambda table: np.exp(table["x"])), weights="w")
+    replicate = resampling.resample(data, np.random.default_rng(0))
     assert np.ptp(np.log(replicate.relative_weights) - replicate.columns["x"].values) < 1e-12
     assert replicate.row_weights.sum() == pytest.approx(50)
 
 
 def test_clusters_are_drawn_whole_and_a_repeat_is_a_new_cluster():
     farm = np.random.default_rng(0).permutation(np.arange(12).repeat(np.arange(2, 14)))
-    data = bn.Dataset(pair(len(farm), farm=farm, area=farm + 0.5), group="farm")
-    replicate = resampling.resample_clusters(data, np.random.default_rng(0))
+    data = classic.Dataset(pair(len(farm), farm=farm, area=farm + 0.5), group="farm")
+    replicate = resampling.resample(data, np.random.default_rng(0))
     areas = pd.Series(replicate.columns["area"].values).groupby(replicate.clusters)
     assert list(areas.size()) == list(areas.first() + 1.5)
     assert areas.ngroups == 12 > areas.first().nunique()
@@ -125,7 +126,7 @@ def test_every_kind_works_under_a_full_study_design(kind):
     rng = np.random.default_rng(0)
     table = pair(120, farm=np.arange(120) // 8, days=rng.uniform(1, 3, 120), z=rng.normal(size=120))
     table["cases"] = rng.poisson(table["days"] * np.exp(0.7 * table["y"]))
-    data = bn.Dataset(
+    data = classic.Dataset(
         table, {"cases": "poisson"}, adjust=["z"], group="farm", person_time={"cases": "days"}
     )
     either = shares(bn.bootstrap(bn.learn(data), 6, kind), "either_direction")
@@ -139,7 +140,7 @@ def test_an_arc_that_rests_on_a_few_clusters_is_not_sure(kind):
     columns = {"x": size[farm], "y": (size + luck)[farm] + rng.normal(0, 0.1, 600), "farm": farm}
     columns["x"] += rng.normal(0, 1e-3, 600)
     result = bn.learn(
-        bn.Dataset(pd.DataFrame(columns), group="farm"), bn.Constraints(no_parents="x")
+        classic.Dataset(pd.DataFrame(columns), group="farm"), bn.Constraints(no_parents="x")
     )
     assert result.network.arcs
     assert 0.4 < shares(bn.bootstrap(result, 60, kind))["x", "y"] < 0.85
@@ -152,7 +153,7 @@ def test_a_custom_score_sees_every_drawn_row():
         sizes.add(len(data))
         return -float(len(parents))
 
-    result = bn.learn(bn.Dataset(pair()), score=bn.CustomScore(score))
+    result = bn.learn(classic.Dataset(pair()), score=bn.CustomScore(score))
     bn.bootstrap(result, 3)
     assert sizes == {200}
     with pytest.raises(bn.InputError, match="Resample the rows instead"):
@@ -191,15 +192,16 @@ def test_a_result_without_rows_asks_for_them(result):
         bn.bootstrap(replace(result, problem=None))
 
 
-def test_counts_that_run_away_in_simulation_are_named():
+def test_a_count_of_a_count_does_not_run_away_in_simulation():
     rng = np.random.default_rng(0)
     visits = np.minimum(rng.geometric(0.25, 500) - 1, 8)
     frame = pd.DataFrame({"visits": visits, "drugs": rng.poisson(np.exp(0.5 * visits - 1))})
-    data = bn.Dataset(frame, {"visits": "negative_binomial", "drugs": "poisson"})
+    data = classic.Dataset(frame, {"visits": "negative_binomial", "drugs": "poisson"})
     result = bn.learn(data, bn.Constraints(whitelist=[("visits", "drugs")]))
-    (note,) = bn.bootstrap(result, 20, "parametric").notes
-    assert 'of 20 replicates, simulated counts of "drugs" ran to over 100 times' in note
-    assert not bn.bootstrap(result, 20, "rows").notes
+    simulated = bn.fit_network(data, result.network).simulate(200_000)
+    assert simulated["visits"].max() > 20
+    assert simulated["drugs"].max() < 2 * frame["drugs"].max()
+    assert simulated["drugs"].mean() == pytest.approx(frame["drugs"].mean(), rel=0.15)
 
 
 def test_a_cluster_that_stops_is_a_refusal(result):

@@ -22,7 +22,9 @@ def test_names_do_not_give_the_order_away():
 def test_counts_stay_tame_and_levels_common_under_strong_effects():
     truth = random_truth(80, 0.06, list(FAMILIES), effect=1.5, max_parents=4)
     table = truth.simulate(20_000)
-    assert table.select_dtypes("number").abs().max().max() < 500
+    counts = [node for node, model in truth.models.items() if FAMILIES[model.family].count]
+    assert table[counts].max().max() < 500
+    assert np.isfinite(table.select_dtypes("number")).all(axis=None)
     for node, model in truth.models.items():
         if model.family == "multinomial":
             assert 3 <= len(model.levels) <= 5

@@ -14,7 +14,7 @@ from bnengine.families.kernels import vector_math
 from bnengine.models.base import SEPARATED
 from bnengine.models.glm.design import own_terms
 from bnengine.models.glm.estimates import estimate
-from tests import reference
+from tests import classic, reference
 from tests.awkward import FAMILIES, mixed, mixed_frame, standard_design
 
 reference_data = cache(reference.dataset)
@@ -72,7 +72,7 @@ def test_offsets_adjustment_and_weights_equal_statsmodels():
     rng = np.random.default_rng(0)
     frame["days"], frame["w"] = rng.uniform(1, 50, (2, len(frame)))
     design = {"adjust": ["m"], "person_time": {"p": "days"}, "weights": "w"}
-    data = bn.Dataset(frame, FAMILIES, **design)
+    data = classic.Dataset(frame, FAMILIES, **design)
     expected = sm.GLM(
         frame.p,
         standard_design(data, ["m", "b"]),
@@ -86,7 +86,7 @@ def test_offsets_adjustment_and_weights_equal_statsmodels():
 
 
 def test_complete_separation_scores_the_supremum_and_firth_gives_odds_ratio_121():
-    data = bn.Dataset(pd.DataFrame({"x": [0] * 5 + [1] * 5, "y": [0] * 5 + [1] * 5}))
+    data = classic.Dataset(pd.DataFrame({"x": [0] * 5 + [1] * 5, "y": [0] * 5 + [1] * 5}))
     assert fit(data, "y", ["x"]).loglik == pytest.approx(0, abs=1e-7)
     assert estimate(data, "y", own_terms(data, ["x"]), "ml").flags & SEPARATED
     assert math.exp(
@@ -99,7 +99,7 @@ def test_complete_separation_scores_the_supremum_and_firth_gives_odds_ratio_121(
 def test_empty_cells_score_the_saturated_table(family):
     table = np.array([[40, 0, 0], [7, 9, 0], [0, 1, 300]])
     x, y = np.repeat(np.indices(table.shape).reshape(2, -1), table.ravel(), axis=1)
-    data = bn.Dataset(pd.DataFrame({"x": x, "y": y}), {"x": "multinomial", "y": family})
+    data = classic.Dataset(pd.DataFrame({"x": x, "y": y}), {"x": "multinomial", "y": family})
     if family == "poisson":
         expected = stats.poisson.logpmf(y, pd.Series(y).groupby(x).transform("mean")).sum()
     else:
@@ -109,7 +109,7 @@ def test_empty_cells_score_the_saturated_table(family):
 
 def test_separation_by_a_narrow_margin_of_a_number():
     x = np.append(np.linspace(-50, 0, 200), np.linspace(1e-3, 50, 200))
-    data = bn.Dataset(pd.DataFrame({"x": x, "y": x > 0}))
+    data = classic.Dataset(pd.DataFrame({"x": x, "y": x > 0}))
     assert fit(data, "y", ["x"]).loglik == pytest.approx(0, abs=1e-6)
 
 
@@ -119,7 +119,7 @@ def test_collinear_parents_count_by_rank(node, noise, counted):
     frame = mixed_frame(3)
     frame["z"] = np.random.default_rng(0).normal(size=len(frame))
     frame["twin"] = 1e4 * frame.g + noise * frame.z
-    data = bn.Dataset(frame, FAMILIES)
+    data = classic.Dataset(frame, FAMILIES)
     row, expected = fit(data, node, ["g", "twin"]), fit(data, node, ["g", "z"][: 1 + counted])
     assert (row.loglik, row.df) == (pytest.approx(expected.loglik, abs=1e-6), expected.df)
 
@@ -129,7 +129,7 @@ def test_large_counts_keep_their_digits(mean):
     rng = np.random.default_rng(4)
     x = rng.integers(2, size=2000)
     y = rng.poisson(mean * (1 + x))
-    data = bn.Dataset(pd.DataFrame({"x": x, "y": y}), {"y": "poisson"})
+    data = classic.Dataset(pd.DataFrame({"x": x, "y": y}), {"y": "poisson"})
     fitted = pd.Series(y).groupby(x).transform("mean").to_numpy()
     deviance = y * np.log1p((y - fitted) / fitted) - (y - fitted)
     expected = -(deviance + np.log(2 * np.pi * y) / 2 + 1 / (12 * y)).sum()
@@ -141,7 +141,7 @@ def test_negative_binomial_over_the_range_of_dispersion(mean, theta):
     rng = np.random.default_rng(5)
     y = rng.poisson(rng.gamma(theta, mean / theta, 2000))
     frame = pd.DataFrame({"y": y, "x": rng.normal(size=2000)})
-    data = bn.Dataset(frame, {"y": "negative_binomial"})
+    data = classic.Dataset(frame, {"y": "negative_binomial"})
 
     def deficit(log_theta):
         size = math.exp(log_theta)
@@ -155,7 +155,7 @@ def test_negative_binomial_becomes_poisson_without_overdispersion():
     rng = np.random.default_rng(6)
     frame = pd.DataFrame({"y": rng.binomial(6, 0.5, 400), "x": rng.normal(size=400)})
     wide, plain = (
-        fit(bn.Dataset(frame, {"y": family}), "y", ["x"])
+        fit(classic.Dataset(frame, {"y": family}), "y", ["x"])
         for family in ["negative_binomial", "poisson"]
     )
     assert (wide.loglik, wide.df) == (pytest.approx(plain.loglik, abs=1e-6), plain.df + 1)
@@ -215,7 +215,7 @@ def test_many_levels_that_a_parent_all_but_tells_apart(seed):
     price = rng.normal(2, 0.2, 49).round(2)
     price[1:9:2] = price[0:8:2] + 0.0005
     frame = pd.DataFrame({"state": state, "price": price[state], "old": rng.random(1000) < 0.2})
-    data = bn.Dataset(frame, {"state": "multinomial"})
+    data = classic.Dataset(frame, {"state": "multinomial"})
     table = bn.score_network(data, bn.Network(data.nodes, [("price", "state"), ("old", "state")]))
     cells = frame.value_counts()
     saturated = (cells * np.log(cells / cells.groupby(["price", "old"]).transform("sum"))).sum()

@@ -9,6 +9,7 @@ from scipy import special, stats
 import bnengine as bn
 from bnengine.models.base import COLLINEAR, FAILED, PERFECT, SEPARATED, UNSCORABLE
 from bnengine.scores.cache.score_cache import ScoreCache
+from tests import classic
 from tests.models.fitting import estimate_clustered
 
 FAMILIES = ["gaussian", "binomial", "poisson", "multinomial", "negative_binomial"]
@@ -31,7 +32,7 @@ def simulate(family, n_clusters=15, n=240, spread=0.9, seed=0):
 
 
 def dataset(frame, family, **design):
-    return bn.Dataset(frame, {"y": family}, group="farm", **design)
+    return classic.Dataset(frame, {"y": family}, group="farm", **design)
 
 
 def row_logliks(family, y, eta, theta):
@@ -126,7 +127,7 @@ def test_a_gaussian_node_agrees_with_statsmodels():
 def test_identical_clusters_give_the_plain_model_with_one_more_parameter(family):
     one = simulate(family, n=60, spread=0)
     frame = pd.concat([one.assign(farm=farm) for farm in range(5)])
-    data, plain = dataset(frame, family), bn.Dataset(frame.drop(columns="farm"), {"y": family})
+    data, plain = dataset(frame, family), classic.Dataset(frame.drop(columns="farm"), {"y": family})
     found = estimate_clustered(data, "y", ["x"])
     assert not found.group_sd.any()
     assert not found.group_effects.any()
@@ -140,7 +141,7 @@ def test_forty_clusters_of_two_without_an_effect(family):
     for seed in range(12):
         frame = simulate(family, n_clusters=40, n=80, spread=0, seed=seed)
         found = estimate_clustered(dataset(frame, family), "y", ["x", "treated"])
-        plain = bn.Dataset(frame.drop(columns="farm"), {"y": family})
+        plain = classic.Dataset(frame.drop(columns="farm"), {"y": family})
         gains.append(found.loglik - bn.local_score(plain, "y", ["x", "treated"], "loglik"))
         assert not found.flags
         assert (gains[-1] > 1e-5) == (found.group_sd.max() > 0.05)

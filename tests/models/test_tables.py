@@ -12,6 +12,7 @@ from scipy import special, stats
 import bnengine as bn
 from bnengine.models.base import COLLINEAR, PERFECT, TOO_FEW_ROWS, UNOBSERVED, pack
 from bnengine.scores.cache.score_cache import ScoreCache
+from tests import classic
 
 
 def categorical_frame(n, levels, seed=0):
@@ -30,7 +31,7 @@ def dataset(frame, **design):
     text = frame.select_dtypes(exclude="number")
     numeric = frame.columns.difference([*text, *design.values()])
     families = dict.fromkeys(text, "multinomial") | dict.fromkeys(numeric, "gaussian")
-    return bn.Dataset(frame, families, **design)
+    return classic.Dataset(frame, families, **design)
 
 
 def fit(data, node, parents, score="loglik-cg"):
@@ -187,7 +188,7 @@ def test_a_categorical_node_never_gets_a_numeric_parent():
 @pytest.mark.parametrize("score", ["loglik-cg", "loglik-mixed"])
 def test_an_adjustment_variable_is_a_parent_of_every_node(score):
     frame = mixed_frame()
-    adjusted = bn.Dataset(frame, {"v00": "binomial"}, adjust=["v01"])
+    adjusted = classic.Dataset(frame, {"v00": "binomial"}, adjust=["v01"])
     for node, parents in ("v00", []), ("y", ["x", "v00"]):
         expected = fit(dataset(frame), node, [*parents, "v01"], score)
         assert fit(adjusted, node, parents, score) == pytest.approx(expected)

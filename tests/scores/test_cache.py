@@ -10,6 +10,7 @@ from bnengine.models.base import BOUNDED, UNSCORABLE, pack
 from bnengine.scores.cache.inspection import evaluated_sets, runners_up, unscorable_sets
 from bnengine.scores.cache.score_cache import TIE, ScoreCache
 from bnengine.scores.cache.set_index import SetIndex
+from tests import classic
 from tests.awkward import mixed
 
 RULES = bn.Constraints(
@@ -106,7 +107,7 @@ def test_the_index_tells_apart_sets_of_many_nodes():
 def test_derived_columns_are_named_and_get_no_score():
     rng = np.random.default_rng(0)
     a, b, cm = rng.normal(170, 9, (3, 80))
-    data = bn.Dataset(pd.DataFrame({"a": a, "b": b, "total": a + b, "cm": cm, "m": cm / 100}))
+    data = classic.Dataset(pd.DataFrame({"a": a, "b": b, "total": a + b, "cm": cm, "m": cm / 100}))
     cache = ScoreCache(data, bn.get_score("bic"))
     space = cache.space(bn.Constraints(max_parents=2))
     assert np.isfinite(cache.enumerate(space).scores).all()
@@ -120,7 +121,7 @@ def test_derived_columns_are_named_and_get_no_score():
 
 def test_a_model_needs_fewer_parameters_than_rows():
     columns = {"y": "aaaabbbbcccd", "p": "abc" * 4, "q": "aabbcc" * 2, "r": "abcbcacabccc"}
-    data = bn.Dataset(pd.DataFrame({name: list(text) for name, text in columns.items()}))
+    data = classic.Dataset(pd.DataFrame({name: list(text) for name, text in columns.items()}))
     cache = ScoreCache(data, bn.get_score("bic"))
     fits = cache.fits(np.array([3, 3]), pack([[0], [0, 1]]))
     assert fits.df.tolist() == [9, 15]
@@ -166,7 +167,7 @@ def test_a_set_that_could_not_pay_even_with_a_perfect_fit_is_not_fitted_until_it
     rng = np.random.default_rng(0)
     state = rng.integers(6, size=300)
     frame = pd.DataFrame({"state": state, "price": state * 1.5, "x": rng.normal(size=300)})
-    data = bn.Dataset(frame, {"state": "multinomial", "price": "gaussian"})
+    data = classic.Dataset(frame, {"state": "multinomial", "price": "gaussian"})
     cache = ScoreCache(data, bn.get_score("bic"))
     cache.enumerate(cache.space(bn.Constraints()))
     flags = evaluated_sets(cache).set_index(["node", "parents"])["flags"]

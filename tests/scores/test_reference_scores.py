@@ -7,7 +7,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import bnengine as bn
-from tests import reference
+from tests import classic, reference
 from tests.models.fitting import estimate_clustered
 
 pytestmark = reference.needs_reference
@@ -101,7 +101,7 @@ def test_the_articles_mixed_effects():
 def test_the_articles_generalised_linear_models():
     frame = reference.frame("clgaussian")
     frame["C"] = frame["C"].replace({"c": "a", "d": "b"})
-    data = bn.Dataset(frame)
+    data = classic.Dataset(frame)
 
     def as_glm_does(node, parents, data, args):
         """R's glm reads a response of three levels as the first against the rest."""

@@ -11,6 +11,7 @@ import pytest
 import bnengine as bn
 from bnengine.scores import builtin
 from bnengine.scores.registry import all_scores
+from tests import classic
 
 FAMILIES = ["gaussian", "binomial", "poisson", "multinomial", "negative_binomial"]
 COUNTS = ["poisson", "negative_binomial"]
@@ -59,7 +60,7 @@ def build(frame, families, parts):
             design[name] = design.get(name, []) + value if name == "adjust" else value
     used = {"a", "b", *design.get("adjust", []), *design.get("person_time", {}).values()}
     used |= {value for value in design.values() if isinstance(value, str)}
-    return bn.Dataset(frame[sorted(used)], dict(zip("ab", families, strict=True)), **design)
+    return classic.Dataset(frame[sorted(used)], dict(zip("ab", families, strict=True)), **design)
 
 
 @cache

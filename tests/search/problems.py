@@ -10,6 +10,7 @@ import bnengine as bn
 from bnengine.inference.truth import random_truth
 from bnengine.search.choices import Choices
 from bnengine.search.result import SEARCHES
+from tests import classic
 
 ALL_SEARCHES = list(SEARCHES)
 MIXED = ("gaussian", "binomial", "poisson", "multinomial")
@@ -24,7 +25,7 @@ def simulated(nodes, rows=300, families=MIXED, seed=0, arcs_per_node=1.5):
 
 
 def dataset(nodes, **options):
-    return bn.Dataset(*simulated(nodes, **options)[:2])
+    return classic.Dataset(*simulated(nodes, **options)[:2])
 
 
 def noise(names, rows=200, seed=0):
@@ -58,7 +59,10 @@ def keeps(arcs, rules):
     return (
         set(rules.whitelist) <= set(arcs)
         and not any(rules.objection(arc) for arc in arcs)
-        and all(children.count(node) <= rules.limit(node) for node in children)
+        and all(
+            rules.limit(node) is None or children.count(node) <= rules.limit(node)
+            for node in children
+        )
     )
 
 

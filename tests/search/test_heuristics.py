@@ -45,7 +45,7 @@ def test_constraints_hold_from_any_start_and_no_single_move_improves(search, see
     assert result.steps["score"].iloc[-1] == pytest.approx(result.score)
     for other in neighbours(result.network):
         if problems.keeps(other.arcs, rules):
-            assert bn.score_network(data, other)["score"].sum() <= result.score + 1e-5
+            assert bn.score_network(data, other, "auto")["score"].sum() <= result.score + 1e-5
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -62,7 +62,7 @@ def test_a_large_problem_gets_at_least_the_true_networks_score():
     data = bn.Dataset(frame, families)
     result = bn.learn(data)
     assert (result.method, result.optimal) == ("search over orderings", False)
-    assert result.score >= bn.score_network(data, truth)["score"].sum()
+    assert result.score >= bn.score_network(data, truth, "auto")["score"].sum()
     assert result.score > bn.learn(data, search="hill-climbing").score
 
 
@@ -74,7 +74,7 @@ def test_the_steps_of_a_climb_replay_to_its_network():
         arc = step.parent, step.child
         added = {"add": [arc], "reverse": [arc[::-1]], "remove": []}[step.move]
         network = network.changed(add=added, remove=[arc])
-        assert bn.score_network(data, network)["score"].sum() == pytest.approx(step.score)
+        assert bn.score_network(data, network, "auto")["score"].sum() == pytest.approx(step.score)
     assert network == result.network
     assert result.steps["score"].is_monotonic_increasing
 

@@ -103,6 +103,9 @@ class Generator:
     person_time: Mapping[str, PersonTime] = field(default_factory=dict)
     follow_up: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
+    def times_of(self, node: str) -> tuple[str, ...]:
+        return self.follow_up.get(node, (f"{node}_time",))
+
     def simulate(
         self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
     ) -> pd.DataFrame:
@@ -122,8 +125,7 @@ class Generator:
             table[self.group] = clusters + 1
         for node, column in columns.items():
             if column.times is not None:
-                names = self.follow_up.get(node, (f"{node}_time",))
-                times |= dict(zip(names[::-1], column.times.T[::-1], strict=False))
+                times |= dict(zip(self.times_of(node)[::-1], column.times.T[::-1], strict=False))
         return pd.DataFrame(table | times)
 
 

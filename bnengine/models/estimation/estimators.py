@@ -17,7 +17,7 @@ from bnengine.models.estimation.fitted_node import FittedNode
 from bnengine.models.estimation.node_model import NodeModel
 from bnengine.models.glm.estimates import Estimates, estimate
 from bnengine.models.random_effects.estimates import estimate_clustered
-from bnengine.terms import Term
+from bnengine.terms import Spline, Term
 from bnengine.work import Progress, silent
 
 _LOST = 100.0
@@ -160,9 +160,14 @@ class _Estimation:
     def _completed(self, model: NodeModel) -> NodeModel:
         """With what simulation needs beyond the coefficients."""
         data, columns = self.data, self.data.columns
-        counts = [name for name in self.parents if family_named(columns[name].family).count]
-        model = replace(model, caps={name: float(columns[name].values.max()) for name in counts})
-        if not (self.family.followed_up or (self.family.count and counts)):
+        curved = [term.name for term in self.terms if isinstance(term, Spline)]
+        ranges = {
+            name: (float(columns[name].values.min()), float(columns[name].values.max()))
+            for name in self.parents
+            if name in curved or family_named(columns[name].family).count
+        }
+        model = replace(model, ranges=ranges)
+        if not (self.family.followed_up or (self.family.count and ranges)):
             return model
         eta = model.predictors(columns, np.zeros((data.n_stored, 1)))
         ancillary = self.family.after_fit(

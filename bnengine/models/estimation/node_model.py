@@ -23,8 +23,8 @@ class NodeModel:
         ancillary: the family's other parameters, such as a Gaussian's standard deviation.
         group_sd: the spread of the clusters' intercepts, for each predictor or for all.
         terms: by default each of `parents` in its simplest form.
-        caps: for each count among the parents, the largest in the data. The model is flat beyond.
-        ceiling: the highest predictor. With `caps`, it keeps counts of counts from running away.
+        ranges: in the data, of the parents that are counts or curved. The model is flat beyond.
+        ceiling: the highest predictor. With `ranges`, it keeps counts from running away.
         by_cluster: it has one value for each cluster.
     """
 
@@ -35,7 +35,7 @@ class NodeModel:
     ancillary: Floats | float = 1.0
     group_sd: Floats | float = 0.0
     terms: Sequence[Term] = ()
-    caps: Mapping[str, float] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     ceiling: float = np.inf
     by_cluster: bool = False
 
@@ -51,9 +51,9 @@ class NodeModel:
     def predictors(self, columns: Mapping[str, Column], shift: Floats) -> Floats:
         """Shaped (rows, predictors). `shift`, for offsets and clusters, may have one column."""
         values = {name: columns[name].values for name in self.parents}
-        values |= {name: np.minimum(values[name], cap) for name, cap in self.caps.items()}
+        values |= {name: values[name].clip(*limits) for name, limits in self.ranges.items()}
         # A predictor to a line, since numpy is slow on short rows.
-        eta, start = self.coefficients[:, :1].repeat(len(shift), axis=1), 1
+        eta, start = np.zeros(len(shift)) + self.coefficients[:, :1], 1
         for term in self.terms or [columns[name].term(name) for name in self.parents]:
             eta += term.times(self.coefficients[:, start : start + term.width], values)
             start += term.width

@@ -9,7 +9,8 @@ from bnengine.data.row_flow import missing_steps
 from bnengine.data.variables import Variables
 from bnengine.errors import count
 from bnengine.families import FAMILIES
-from bnengine.models.estimation.fitted_node import CONFIDENCE, METHODS
+from bnengine.inference.coefficients import METHODS
+from bnengine.models.estimation.fitted_node import CONFIDENCE
 from bnengine.share.report import wording
 from bnengine.share.report.references import REFERENCES
 from bnengine.share.report.wording import series
