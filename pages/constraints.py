@@ -1,19 +1,22 @@
 """Tiers, forbidden and required arcs, and parent limits."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from bnengine.errors import count, listing
+from bnengine.errors import count
+from bnengine.graph import rules
 from bnengine.graph.constraints import Constraints
-from bnengine.graph.network import Arc
+from bnengine.graph.network import Arc, arrows
 from bnengine.share.exchange.constraints import ArcListError, read_constraints, write_constraints
 from bnengine.share.exchange.read import decode
-from bnengine.ui import page, rules
-from bnengine.ui.widgets.bound import attempt, bound, bound_table, explain
+from bnengine.ui import page
+from bnengine.ui.widgets.bound import action, attempt, bound, bound_table, explain
 from bnengine.ui.widgets.download import download
 from bnengine.ui.widgets.tables import ROW_PIXELS, height
 from bnengine.ui.widgets.text import plain
@@ -28,6 +31,12 @@ nodes = list(page.dataset(study).nodes)
 known = study.analysis.constraints.among(nodes)
 
 
+def change(rule: Callable[..., Constraints], *arguments: Any) -> None:
+    """`rule` is one of those in `graph.rules`."""
+    for arc in study.edit_rules(lambda old: rule(old, *arguments)):
+        st.toast(plain(f"The resting rule that required {arrows(arc)} gave way."))
+
+
 def tiers() -> None:
     st.subheader("Order in time (tiers)", anchor=False)
     st.caption(
@@ -40,7 +49,7 @@ def tiers() -> None:
             f"Tier {position + 1}" + " (earliest)" * (position == 0),
             key=f"tier {position}",
             value=list(members),
-            store=partial(rules.set_tier, study, nodes, position),
+            store=partial(change, rules.with_tier, nodes, position),
             options=nodes,
             wrap=True,
             placeholder="Add a later tier" if position else "Choose variables",
@@ -50,7 +59,7 @@ def tiers() -> None:
         "Nothing causes these",
         key="uncaused",
         value=list(known.no_parents),
-        store=partial(rules.set_uncaused, study, nodes),
+        store=partial(change, rules.with_uncaused, nodes),
         options=nodes,
         wrap=True,
         placeholder="Choose variables",
@@ -64,7 +73,7 @@ def arc_list(kind: str) -> None:
 
     def add() -> None:
         pairs = product(st.session_state[f"{kind} from"], st.session_state[f"{kind} to"])
-        rules.add_arcs(study, kind, [pair for pair in pairs if pair[0] != pair[1]])
+        change(rules.with_arcs, kind, [pair for pair in pairs if pair[0] != pair[1]])
         st.session_state[f"{kind} from"] = st.session_state[f"{kind} to"] = []
 
     st.markdown(f"**{title}**")
@@ -80,7 +89,7 @@ def arc_list(kind: str) -> None:
             f"{title}: click one to remove it",
             key=f"{kind} arcs",
             value=None,
-            store=partial(rules.remove_arc, study, kind),
+            store=partial(change, rules.without_arc, kind),
             options=arcs,
             format_func=lambda arc: f":material/close: {plain(arc[0])} → {plain(arc[1])}",
             label_visibility="collapsed",
@@ -105,8 +114,8 @@ def grid() -> None:
     bound_table(
         pd.DataFrame(ticks.T, pd.Index(nodes, name="from"), [str(n) for n in range(len(nodes))]),
         key=f"{kind} grid",
-        store=lambda row, column, ticked: rules.tick_arc(
-            study, kind, (nodes[row], nodes[int(column)]), ticked
+        store=lambda row, column, ticked: change(
+            rules.with_tick, kind, (nodes[row], nodes[int(column)]), ticked
         ),
         column_config={"_index": st.column_config.TextColumn("From ↓  To →", disabled=True)}
         | {str(position): st.column_config.CheckboxColumn(n) for position, n in enumerate(nodes)},
@@ -125,7 +134,7 @@ def limits() -> None:
     bound_table(
         pd.DataFrame({"Variable": nodes, "Own limit": own}),
         key="limits",
-        store=lambda row, _, limit: rules.set_limit(study, nodes[row], limit),
+        store=lambda row, _, limit: change(rules.with_node_limit, nodes[row], limit),
         column_config={"Own limit": st.column_config.NumberColumn(min_value=0, step=1)},
         disabled=["Variable"],
         hide_index=True,
@@ -141,7 +150,8 @@ def adopt(found: Constraints) -> None:
 
 
 def files() -> None:
-    download("Download as CSV", partial(write_constraints, known), "constraints.csv")
+    everything = partial(write_constraints, study.analysis.constraints)
+    download("Download as CSV", everything, "constraints.csv")
     upload = st.file_uploader(
         "Upload constraints, or a list of arcs with the columns from and to", max_upload_size=5
     )
@@ -150,18 +160,19 @@ def files() -> None:
     with page.refusals():
         text = decode(upload.getvalue())
         try:
-            st.button(
-                "Replace the constraints", on_click=adopt, args=[read_constraints(text, nodes)]
+            action(
+                "Replace the constraints",
+                adopt,
+                read_constraints(text, study.analysis.variables.columns(study.columns)),
             )
         except ArcListError:
-            arcs = read_constraints(text, nodes, arcs_are="forbid").blacklist
+            arcs = read_constraints(
+                text, study.analysis.variables.columns(study.columns), arcs_are="forbid"
+            ).blacklist
             with st.container(horizontal=True):
                 for kind, (_, verb) in KINDS.items():
                     label = f"{verb} {count(len(arcs), 'arc')}"
-                    st.button(
-                        label, on_click=attempt, args=["file", rules.add_arcs, study, kind, arcs]
-                    )
-            explain("file")
+                    action(label, change, rules.with_arcs, kind, arcs)
 
 
 st.markdown(
@@ -185,13 +196,15 @@ with tabs[2]:
 with tabs[3]:
     files()
 
+if resting := rules.resting_rules(study.analysis.constraints, nodes):
+    with st.container(border=True):
+        st.markdown("**Resting rules.** They apply once their columns are nodes again.")
+        st.markdown("\n".join(f"- {plain(sentence)}" for sentence in resting))
+        action("Remove those rules", adopt, known, type="tertiary")
 with st.container(horizontal=True, vertical_alignment="center"):
-    if dormant := study.analysis.constraints.names() - set(nodes):
-        st.caption(f"Rules on {plain(listing(sorted(dormant)))} rest while those are not nodes.")
-        st.button("Remove those rules", type="tertiary", on_click=adopt, args=[known])
-    if known.names():
+    page.undo(study, "constraints")
+    if study.analysis.constraints.names():
         cleared = Constraints(max_parents=known.default_limit)
-        with st.popover("Remove all constraints", type="tertiary"):
-            st.button("Yes, remove them all", on_click=adopt, args=[cleared])
+        action("Remove all constraints", adopt, cleared, type="tertiary")
 
 page.next_step("learn")

@@ -1,68 +1,53 @@
-"""Did it read my file correctly?"""
+"""Did it read my file correctly? Where is yesterday's work?"""
+
+from functools import partial
 
 import streamlit as st
 
-from bnengine.errors import count, listing
-from bnengine.examples import EXAMPLES, Example
+from bnengine.errors import count
 from bnengine.ui import page
-from bnengine.ui.data import data_file
-from bnengine.ui.data.project_input import project_input
-from bnengine.ui.server import jobs
+from bnengine.ui.data import data_file, reading_choices, studies
 from bnengine.ui.widgets.text import plain
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 100
 
 study = page.begin("Data", "Did it read my file correctly?")
-
-
-def open_example(example: Example) -> None:
-    study.load(example.table(), example.title, example.analysis)
-    jobs.learn_now(study)
-
-
-def show_examples() -> None:
-    for column, (key, example) in zip(st.columns(3, border=True), EXAMPLES.items(), strict=True):
-        column.markdown(f"**{example.title}**\n\n{example.description}")
-        column.caption(example.credit)
-        column.space("stretch")
-        if column.button("Learn its network", key=f"example {key}"):
-            open_example(example)
-
-
 data_file.uploader(study)
-upload = data_file.current(study)
-if upload and upload.refusal:
-    data_file.refusal(study, upload)
-    data_file.choices(study, upload)
-    upload = None
+data_file.refusal(study)
 
-if study.table is None:
+table = study.table
+if table is None:
+    studies.recent()
     st.subheader("Or try an example", anchor=False)
-    show_examples()
+    studies.examples()
     with st.expander("Open a saved project"):
-        project_input()
+        studies.project_input()
     st.stop()
 
-rows, columns = study.table.shape
+rows, columns = table.shape
+arrival, reading = data_file.arrival(), study.analysis.variables.reading
 st.subheader(
     f"{plain(study.source)}: {count(rows, 'row')}, {count(columns, 'column')}", anchor=False
 )
-if upload:
-    data_file.choices(study, upload)
-if upload and upload.dropped:
-    names = plain(listing(upload.dropped))
-    st.warning(f"The settings for {names} are dropped, since this file has no such column.")
-if notes := study.table.attrs.get("notes"):
+if arrival:
+    read_again = partial(data_file.read_again, arrival)
+    data_file.notice(study, arrival)
+    reading_choices.of_the_file("reading", arrival.upload.cells, reading, read_again)
+elif choices := reading_choices.in_words(reading):
+    st.caption(f"Read with {plain(choices)}. To change that, upload the file again.")
+if notes := table.attrs.get("notes"):
     st.info("\n".join(f"- {plain(note)}" for note in notes), title="Tidied while reading")
-preview = study.table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+preview = table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
 st.dataframe(preview, hide_index=True, width="content", height=283, placeholder="–")
 if rows > PREVIEW_ROWS or columns > PREVIEW_COLUMNS:
     shown = f"{min(rows, PREVIEW_ROWS)} rows of {min(columns, PREVIEW_COLUMNS)} columns"
     st.caption(f"The first {shown}. A dash is a missing value.")
-if upload:
+if arrival:
     with st.expander("Missing values and spellings"):
-        data_file.cell_choices(study, upload)
-with st.expander("Open an example or a saved project instead"):
-    show_examples()
-    project_input()
+        reading_choices.of_the_cells(study.columns, reading, read_again)
+studies.keeping(study)
 page.next_step("variables")
+studies.recent()
+with st.expander("Open an example or a saved project"):
+    studies.examples()
+    studies.project_input()

@@ -4,18 +4,17 @@ import streamlit as st
 
 from bnengine.share.drawing import MANY_NODES, draw_result
 from bnengine.ui import page
-from bnengine.ui.network import compare, details, limit, toolbar, views
+from bnengine.ui.network import compare, details, limit, runs, toolbar, views
 from bnengine.ui.widgets import canvas
 
 study = page.begin("Network", "What was found, and how well does each node fit?", needs="run")
-run = study.run
-assert run is not None
+run = study.shown()
 
 drawing = draw_result(run.result, study.layout)
 toolbar.show(study, run, drawing)
 picture, panel = st.columns([7 if len(drawing.nodes) > MANY_NODES else 5, 2])
 with picture:
-    canvas.show(drawing, "picked", study.layout)
+    canvas.show(drawing, "picked", study.arrange)
 
 with st.container():  # Always there, so that the table below is not redrawn.
     if notes := limit.notes(run):
@@ -25,12 +24,14 @@ st.subheader("Score of each node", anchor=False)
 views.nodes(run)
 
 st.subheader("Look closer", anchor=False)
-arcs, comparison, limits, equivalents = st.tabs(
-    ["Arcs", "Compare", "Parent limit", "Equivalence class"], key="network tab", on_change="rerun"
-)
+names = ["Arcs", "Runs", "Compare", "Parent limit", "Equivalence class"]
+arcs, listed, comparison, limits, equivalents = st.tabs(names, key="network tab", on_change="rerun")
 if arcs.open:
     with arcs:
         views.arcs(run)
+if listed.open:
+    with listed:
+        runs.show(study, run)
 if comparison.open:
     with comparison:
         compare.show(study, run)

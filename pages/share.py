@@ -1,37 +1,51 @@
 """What do I send to a co-author or a journal?"""
 
 import re
-from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
+from bnengine.share.charts import FORMATS as PICTURES
+from bnengine.share.exchange.spreadsheet import to_csv
 from bnengine.share.exchange.write import FORMATS, write_network
-from bnengine.share.outputs import OUTPUTS
+from bnengine.share.outputs import OUTPUTS, Output, table_output
 from bnengine.share.report import tables, wording
-from bnengine.share.report.methods import as_text, methods
+from bnengine.share.report.methods import methods_text
+from bnengine.study.privacy.masking import shareable
+from bnengine.study.privacy.private import FEW
+from bnengine.study.record import Record
 from bnengine.ui import page
-from bnengine.ui.server import visitor
+from bnengine.ui.effects.state import ESTIMATING, workspace
+from bnengine.ui.server import jobs, visitor
 from bnengine.ui.widgets.bound import bound, remembered
-from bnengine.ui.widgets.download import download, download_csv
+from bnengine.ui.widgets.download import download
 from bnengine.ui.widgets.text import plain
 
 # Work in progress can be saved before anything is learned.
-needs_run = visitor.study().run is not None
-study = page.begin(
-    "Share", "What do I send to a co-author or a journal?", needs="run" if needs_run else "data"
-)
+opened = visitor.study()
+needs: Literal["run", "data"] | None = "run" if opened.run else "data" if opened.empty else None
+study = page.begin("Share", "What do I send to a co-author or a journal?", needs)
 run = study.run
+if run and study.lacks_effects(run):
+    workspace(run).catch_up(study, run)
 stem = re.sub(r"\W+", "-", study.title).strip("-")[:60].lower() or "network"
+
+
+def render(output: Output, **choices: bool) -> bytes:
+    """For the run that was on show when the page was drawn."""
+    own = study.copy()
+    if run and own.numbered(run.number):
+        own.show(run)
+    return output.render(own, **choices)
 
 
 def offer(
     label: str, suffix: str, primary: bool = False, off: bool = False, **choices: bool
 ) -> None:
-    """The file is made from the run that was on show when the page was drawn."""
     download(
         label,
-        lambda: OUTPUTS[suffix].render(replace(study, run=run), **choices),
+        partial(render, OUTPUTS[suffix], **choices),
         f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
         key=f"download {suffix}",
         type="primary" if primary else "secondary",
@@ -42,12 +56,22 @@ def offer(
 @st.dialog("Title and notes", width="medium", dismissible=False)
 def describe() -> None:
     """A dialog, because on the page a download would race the text typed just before it."""
-    for widget, label, field, hint in (
-        (st.text_input, "Title", "title", wording.title(replace(study, title=""))),
-        (st.text_area, "Notes", "notes", "The question, the population, what to look at"),
-    ):
-        store, text = partial(setattr, study, field), vars(study)[field]
-        bound(widget, label, key=f"share {field}", value=text, store=store, placeholder=hint)
+    bound(
+        st.text_input,
+        "Title",
+        key="share title",
+        value=study.title,
+        store=study.describe,
+        placeholder=wording.title(Record()),
+    )
+    bound(
+        st.text_area,
+        "Notes",
+        key="share notes",
+        value=study.notes,
+        store=lambda text: study.describe(notes=text),
+        placeholder="The question, the population, what to look at",
+    )
     if st.button("Done", type="primary"):
         st.session_state["describing"] = False
         st.rerun()
@@ -98,17 +122,29 @@ def show_project() -> None:
 
 
 if study.awaits_rows:
-    label = "This project was saved without its rows. Upload them to carry on with the analysis."
+    label = "The rows are not loaded. Upload them to carry on with the analysis."
     st.page_link(page.path("data"), label=label, icon=page.STEPS["data"])
 left, right = st.columns([3, 2], border=True)
 with left:
     show_report()
 with right:
     show_project()
+bound(
+    st.toggle,
+    f"Mask levels and counts of under {FEW} people",
+    key="share masking",
+    value=study.masking,
+    store=study.set_masking,
+    help="In every file that you download, but for a project with its rows. The estimates for such "
+    "a level are masked too. The pages themselves show everything.",
+)
 if run is None:
     st.stop()
 
-available = tables.table_names(study)
+shared = shareable(study.record(), every_run=False)
+lacking = {"Effects": run.effects is None and not run.result.problem, "Stability": not run.support}
+lacking["Table 1"] = run.description is None
+available = [name for name in tables.TABLES if not lacking.get(name)]
 figures, sheets, text, exchange, scripts = st.tabs(
     ["Figures", "Tables", "Methods text", "Other programs", "Scripts"]
 )
@@ -121,7 +157,7 @@ with figures:
     no_plot = "Effects" not in available or not run.result.network.arcs
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Forest plot**", width=100)
-        for kind in "svg", "pdf", "png":
+        for kind in PICTURES:
             offer(kind.upper(), f".forest.{kind}", off=no_plot)
             with buttons:
                 offer(kind.upper(), f".{kind}", greyscale=greyscale)
@@ -135,12 +171,16 @@ with sheets:
     with st.container(horizontal=True):
         for name in available:
             file = f"{stem}-{name.lower().replace(' ', '-')}.csv"
-            download(name, partial(tables.table_csv, replace(study), name), file)
+            download(name, partial(render, table_output(name)), file)
 
 with text:
     st.caption("Written from the settings of this run. Read it through, and make it your own.")
-    st.text(as_text(*methods(study, run.effects)))
-    offer("Download as text", ".methods.txt")
+    if jobs.unfinished(ESTIMATING):
+        st.info("It appears once the effects are estimated.")
+    else:
+        account = methods_text(shared)
+        st.text(account)
+        download("Download as text", lambda: account, f"{stem}.methods.txt")
 
 with exchange:
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -163,8 +203,8 @@ with exchange:
 with scripts:
     with st.container(horizontal=True):
         offer("Python", ".py")
-        offer("R, with abn", ".abn.R", off=run.result.problem is None)
-        offer("R, with bnlearn", ".bnlearn.R", off=run.result.problem is None)
+        offer("R, with abn", ".abn.R", off=run.description is None)
+        offer("R, with bnlearn", ".bnlearn.R", off=run.description is None)
     source = wording.data_file(study, run)
     st.caption(
         f"Each reads {plain(source)} from the folder it is run in. Python repeats this run. "
@@ -172,6 +212,6 @@ with scripts:
         "settings that have no counterpart."
     )
     own_rows = run.fingerprint == study.fingerprint
-    if own_rows and source != study.file_name and run.result.problem:
+    if own_rows and source != study.source and study.table is not None:
         st.caption("These data came from no file, so the scripts need this one.")
-        download_csv(run.result.problem.data.table, source, "The rows, as data.csv")
+        download("The rows, as data.csv", partial(to_csv, study.table), source)

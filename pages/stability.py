@@ -1,6 +1,8 @@
 """Which arcs can I trust?"""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -8,27 +10,17 @@ from bnengine.errors import count
 from bnengine.graph.compare import compare
 from bnengine.graph.network import arrows
 from bnengine.inference.consensus import consensus, consensus_table
-from bnengine.inference.stability.bootstrap import (
-    KINDS,
-    MOST_REPLICATES,
-    bootstrap,
-    bootstrap_seconds,
-)
-from bnengine.inference.stability.posterior import (
-    MOST_EXACT_NODES,
-    arc_probabilities,
-    posterior_seconds,
-)
-from bnengine.inference.stability.support import Threshold, problem_of
+from bnengine.inference.stability.bootstrap import KINDS, MOST_REPLICATES
+from bnengine.inference.stability.posterior import MOST_EXACT_NODES
 from bnengine.share.drawing.support import draw_consensus
-from bnengine.study.study import Run
+from bnengine.study.steps import stability_seconds
 from bnengine.ui import page
+from bnengine.ui.fits import NEEDS_DATA
 from bnengine.ui.server import jobs, launch
 from bnengine.ui.stability.support_views import heat_map, support_table
 from bnengine.ui.widgets import canvas
-from bnengine.ui.widgets.bound import remembered
+from bnengine.ui.widgets.bound import action, bound
 from bnengine.ui.widgets.text import duration, plain
-from bnengine.work import Progress
 
 MOST_ARCS_DRAWN, MOST_NAMED = 150, 5
 METHODS = {
@@ -46,62 +38,57 @@ EXPLANATIONS = {
 }
 
 study = page.begin("Stability", "Which arcs can I trust?", needs="run")
-run = study.run
-assert run is not None
+run = study.shown()
 result, executor = run.result, launch.executor()
+settings, threshold = study.analysis.stability, study.analysis.threshold
 
 
-def measure(run: Run, method: str, replicates: int, seed: int, progress: Progress) -> None:
-    if method == "posterior":
-        run.support = arc_probabilities(result, seed, progress=progress)
-    else:
-        run.support = bootstrap(result, replicates, method, seed, executor, progress)
+def setting(widget: Any, label: str, name: str, **options: Any) -> None:
+    def store(value: Any) -> None:
+        study.edit(stability=replace(study.analysis.stability, **{name: value}))
+
+    bound(
+        widget, label, key=f"stability {name}", value=vars(settings)[name], store=store, **options
+    )
 
 
-with st.container(border=True), page.refusals():
-    problem_of(result)
+def set_threshold(**changes: Any) -> None:
+    study.edit(threshold=replace(study.analysis.threshold, **changes))
+
+
+def measure() -> None:
+    jobs.submit("Measuring stability", partial(study.measure_stability, run, executor))
+
+
+def adopt() -> None:
+    if study.on_show == run.number:  # Not twice, after a double click.
+        study.adopt_consensus(run)
+
+
+with st.container(border=True):
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        method = remembered(
-            st.selectbox,
-            "Method",
-            "stability method",
-            "rows",
-            options=METHODS,
-            format_func=METHODS.get,
-            width=210,
+        posterior = settings.method == "posterior"
+        setting(
+            st.selectbox, "Method", "method", options=METHODS, format_func=METHODS.get, width=210
         )
-        replicates = remembered(
-            st.number_input,
-            "Replicates",
-            "stability replicates",
-            200,
-            min_value=1,
-            max_value=MOST_REPLICATES,
-            step=100,
-            width=140,
-            disabled=method == "posterior",
+        limits = {"min_value": 1, "max_value": MOST_REPLICATES, "step": 100}
+        setting(
+            st.number_input, "Replicates", "replicates", width=140, disabled=posterior, **limits
         )
         with st.popover("Seed", type="tertiary"):
-            seed = remembered(
-                st.number_input,
-                "Seed",
-                "stability seed",
-                0,
-                min_value=0,
-                max_value=2**31 - 1,
-                help="The same seed gives the same supports.",
-            )
+            tip = "The same seed gives the same supports."
+            setting(st.number_input, "Seed", "seed", min_value=0, help=tip)
         st.space("stretch")
-        action = st.container(horizontal=True, vertical_alignment="center", width="content")
-    st.caption(EXPLANATIONS[method])
-    if method == "posterior":
-        seconds = posterior_seconds(result)
+        corner = st.container(horizontal=True, vertical_alignment="center", width="content")
+    st.caption(EXPLANATIONS[settings.method])
+    if result.problem is None:
+        st.caption(NEEDS_DATA)
     else:
-        seconds = bootstrap_seconds(result, replicates, method)
-    on_cluster = executor is not None and method != "posterior"
-    action.caption("Runs on the Dask cluster" if on_cluster else f"Takes {duration(seconds)}")
-    if action.button("Measure stability", type="secondary" if run.support else "primary"):
-        jobs.start("Measuring stability", partial(measure, run, method, replicates, seed))
+        with page.refusals():
+            takes = f"Takes {duration(stability_seconds(result, settings))}"
+            with corner:
+                st.caption("Runs on the Dask cluster" if executor and not posterior else takes)
+                action("Measure stability", measure, type="secondary" if run.support else "primary")
 
 support = run.support
 if support is None:
@@ -109,16 +96,19 @@ if support is None:
     st.stop()
 
 st.subheader(support.title, anchor=False)
+if support.kind == "parametric" and support.learned != result.network.arcs:
+    st.caption("The data were simulated from the network as it was before its arcs were changed.")
 for note in support.notes:
     (st.caption if support.converged else st.warning)(plain(note))
 
 controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
 with controls:
-    percent = remembered(
+    bound(
         st.slider,
         "Keep arcs with support of at least",
-        "stability threshold",
-        50,
+        key="stability threshold",
+        value=max(round(100 * threshold.share), 1),
+        store=lambda percent: set_threshold(share=percent / 100),
         min_value=1,
         max_value=100,
         format="%d%%",
@@ -126,14 +116,16 @@ with controls:
         help="An arc's support is the share of the replicates that have it, or its probability. "
         "The arcs that are kept make up the consensus network.",
     )
-    by_direction = remembered(
+    bound(
         st.toggle,
         "Count each direction separately",
-        "stability by direction",
-        False,
+        key="stability by direction",
+        value=threshold.by_direction,
+        store=lambda on: set_threshold(by_direction=on),
         help="As abn does. A sure link whose direction is unclear may then be lost.",
     )
-agreed = consensus(support, percent / 100, by_direction)
+by_direction = threshold.by_direction
+agreed = consensus(support, threshold.share, by_direction)
 changes = compare(agreed.network, result.network)
 verdict = f"The consensus has **{count(len(agreed.network.arcs), 'arc')}**. "
 if changes.edits:
@@ -144,16 +136,9 @@ if changes.edits:
 else:
     verdict += "It is the current network, which Effects and Share use."
 st.markdown(verdict)
-if changes.edits and controls.button(
-    "Adopt the consensus", type="primary", help="Effects and Share then use it."
-):
-    with page.refusals():
-        adopted = run.with_network(
-            agreed.network, f"{study.next_label()} (consensus at {percent}%)"
-        )
-        adopted.support, adopted.threshold = support, Threshold(percent / 100, by_direction)
-        study.keep(adopted)
-        st.rerun()
+if changes.edits and result.problem:
+    with controls:
+        action("Adopt the consensus", adopt, type="primary", help="Effects and Share then use it.")
 
 network_tab, table_tab, map_tab = st.tabs(
     ["Consensus network", "Table", "Heat map"], key="stability view", on_change="rerun"
@@ -163,7 +148,7 @@ if network_tab.open and len(agreed.network.arcs) > max(MOST_ARCS_DRAWN, 2 * len(
 elif network_tab.open:
     with network_tab:
         drawing = draw_consensus(support, agreed, result.families, study.layout, by_direction)
-        canvas.show(drawing, "consensus", layout=study.layout, clicks=False)
+        canvas.show(drawing, "consensus", study.arrange, clicks=False)
 if table_tab.open:
     with table_tab:
         support_table(consensus_table(support, agreed))

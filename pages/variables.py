@@ -5,11 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from bnengine.data.review.describe import table_one
+from bnengine.data.review.describe import laid_out, summaries
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count
+from bnengine.share.report.tables import row_flow
+from bnengine.study.privacy.private import UNDER_FEW
 from bnengine.ui import page
 from bnengine.ui.variables import edits, recodes
+from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.download import download_csv
 from bnengine.ui.widgets.tables import show_table
 from bnengine.ui.widgets.text import plain
@@ -32,10 +35,11 @@ except InputError as refusal:
         st.error(plain(refusal))
         fresh = Variables(reading=study.analysis.variables.reading)
         if study.analysis.variables != fresh:
-            st.button("Back to the suggestions", on_click=study.edit, kwargs={"variables": fresh})
+            action("Back to the suggestions", partial(study.edit, variables=fresh))
 
 with suppress(InputError):  # The same refusal stands above.
     edits.table(study, data)
+page.undo(study, "variables")
 recodes.made(study)
 recodes.person_time(study)
 
@@ -62,14 +66,15 @@ elif flow.open:
     }
     with flow:
         show_table(data.row_flow, headings)
-        download_csv(data.row_flow, "row-flow.csv")
+        download_csv(data.row_flow, "row-flow.csv", laid_out=row_flow, data=data)
 elif summary.open:
     categorical = [name for name, column in data.columns.items() if column.levels]
     with summary:
         by = st.selectbox("Split by", categorical, index=None, placeholder="Nothing", width=300)
-        table = table_one(data, by)
-        show_table(table)
-        download_csv(table, "table-1.csv")
+        cells = summaries(data, by)
+        show_table(laid_out(cells))
+        masked = partial(laid_out, masked_count=UNDER_FEW)
+        download_csv(cells, "table-1.csv", laid_out=masked, data=data)
 else:
     with review:
         edits.findings(study)

@@ -5,12 +5,14 @@ import codecs
 import gc
 import io
 import os
+import signal
 import sys
 from argparse import Namespace
 
 from bnengine.cli.arguments import parse
 from bnengine.errors import InputError
 
+_INTERRUPTED = 130
 _STAND_INS = {"→": "->", "←": "<-", "−": "-", "∞": "inf", "…": "...", "θ": "theta", "½": "1/2"}
 
 
@@ -23,6 +25,8 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="bnengine")
+    if arguments is None:  # The program itself, and no caller's.
+        signal.signal(signal.SIGINT, _stop)
     try:
         given = parse(arguments)
         if given.command == "app":
@@ -38,29 +42,45 @@ def main(arguments: list[str] | None = None) -> int:
         print("Memory ran out. Use fewer columns or a lower --max-parents.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     return 0
 
 
-def _analyse(given: Namespace) -> None:
-    from bnengine.cli import commands
-    from bnengine.cli.progress import progress_bar
-    from bnengine.share import saving, summary
+def _stop(*_: object) -> None:
+    """Leave at once. Raised in an import or in the compiler, KeyboardInterrupt ends in a traceback.
 
-    inputs = ("file", "project", "data", "scores", "start", "network")
-    saving.check_paths(given.out, [path for name in inputs if (path := vars(given).get(name))])
+    Nothing is left half done, since every file appears whole or not at all.
+    """
+    if os.isatty(2):
+        os.write(2, b"\n")  # Off the line of the progress bar.
+    os._exit(_INTERRUPTED)
+
+
+def _analyse(given: Namespace) -> None:
+    from bnengine.cli import commands, summary
+    from bnengine.cli.progress import progress_bar
+    from bnengine.share import saving
+    from bnengine.share.outputs import as_json
+
+    names = "file", "project", "data", "scores", "start", "network"
+    inputs = [path for name in names if (path := vars(given).get(name))]
+    saving.check_paths(given.out, inputs, given.force)
     with progress_bar() as progress:
         study, remarks = (commands.learn if given.command == "learn" else commands.run)(
             given, progress
         )
+        finished = study.copy()  # What is printed does not depend on the files that are asked for.
+        if any(saving.kind_of(path).effects for path in given.out):
+            finished.complete(progress)
     remarks = [*summary.remarks(study), *remarks]
     if given.json:
-        _show(summary.as_json(study))
+        _show(as_json(study))
         print(*remarks, sep="\n", end="\n" * bool(remarks), file=sys.stderr)
     else:
         _show(summary.as_text(study, remarks))
+    choices = {"rows": given.with_rows, "greyscale": given.greyscale, "force": given.force}
     for path in given.out:
-        saving.save(study, path, rows=given.with_rows, greyscale=given.greyscale)
+        saving.save(finished, path, **choices)
         if not given.json:
             _show(f"Wrote {path}")
 
@@ -69,8 +89,10 @@ def _show(text: str) -> None:
     """A reader that stops early, such as `head`, must not keep the files from being written."""
     try:
         print(text, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"The result cannot be printed: {error.strerror}.") from None
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:

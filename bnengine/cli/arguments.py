@@ -134,6 +134,10 @@ def _output(group: Any) -> None:
     group.add_argument("--notes", metavar="TEXT", help="for the report")
     group.add_argument("--with-rows", action="store_true", help="put the data in a project file")
     group.add_argument("--greyscale", action="store_true", help="draw figures without colour")
+    group.add_argument(
+        "--no-masking", action="store_true", help="show levels and counts of under 5 people"
+    )
+    group.add_argument("--force", action="store_true", help="replace a file that is no output")
 
 
 def _repeat(group: Any, flag: str, shape: str | tuple[str, ...], text: str, **more: Any) -> None:

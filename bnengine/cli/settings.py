@@ -8,10 +8,11 @@ from typing import Any
 from bnengine.data.files.options import Reading
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, listing, require_choice
 from bnengine.graph.constraints import Constraints
 from bnengine.scores.base import Option
 from bnengine.scores.priors import StructurePrior
+from bnengine.study.analysis import Stability
 
 
 def variables_of(given: Namespace) -> Variables:
@@ -64,6 +65,20 @@ def score_of(given: Namespace) -> tuple[str, dict[str, Option]]:
     if given.formula is None:
         return given.score, options
     return "formula", options | {"formula": given.formula}
+
+
+def stability_of(given: Namespace) -> Stability | None:
+    """None unless it is to be measured."""
+    if given.bootstrap_kind and given.bootstrap is None:
+        raise InputError("--bootstrap-kind needs a number of replicates: add --bootstrap 200.")
+    if given.arc_probabilities:
+        return Stability("posterior", seed=given.seed)
+    if given.bootstrap is None:
+        return None
+    from bnengine.inference.stability.bootstrap import KINDS
+
+    require_choice("kind of bootstrap", kind := given.bootstrap_kind or "rows", KINDS)
+    return Stability(kind, given.bootstrap, given.seed)
 
 
 def _arc_prior(words: list[str]) -> tuple[str, str, float]:

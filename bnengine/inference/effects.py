@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_type
 from bnengine.inference import coefficients
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.inference.fit import FittedNetwork, fit_network, without_clusters
 from bnengine.inference.stability.support import ArcSupport
-from bnengine.search.result import Result
-from bnengine.work import Progress, part, silent
+from bnengine.work import Progress, silent
 
 INTERVAL = f"{CONFIDENCE:.0%} interval"
 LIMITS = ["effect", "lower", "upper"]
 UNADJUSTED = [f"unadjusted_{name}" for name in LIMITS]
+MASKED = "masked"
+"""The note of a row whose estimates were taken out of a shared table."""
 
 
 class Step(NamedTuple):
@@ -26,16 +28,6 @@ class Step(NamedTuple):
 
     size: float = 1.0
     unit: str = ""
-
-
-def default_effects(
-    result: Result, support: ArcSupport | None = None, progress: Progress = silent
-) -> pd.DataFrame:
-    """The effects in a result's network, per unit of each numeric parent."""
-    if result.problem is None:
-        raise InputError("Estimating effects needs the data. Attach them to the project first.")
-    fitted = fit_network(result.problem.data, result.network, progress=part(progress, 0, 0.8))
-    return effects_table(fitted, support, progress=part(progress, 0.8, 1))
 
 
 def effects_table(
@@ -59,8 +51,7 @@ def effects_table(
     for step in (steps or {}).values():
         require_type(step, Step, 'each step as in Step(10, "years")')
     logged = {name for name, recode in data.recodes.items() if recode.log}
-    usual = {parent: Step(math.log(2) if parent in logged else 1.0) for parent in numeric}
-    chosen = {parent: (steps or {}).get(parent, usual[parent]) for parent in numeric}
+    chosen = {parent: (steps or {}).get(parent, usual_step(data, parent)) for parent in numeric}
     words = {
         parent: _in_words(parent, step, numeric[parent].size, parent in logged)
         for parent, step in chosen.items()
@@ -75,17 +66,17 @@ def effects_table(
         with np.errstate(over="ignore", invalid="ignore"):
             return np.where(is_ratio(arcs).to_numpy()[:, None], values**size, values * size)
 
-    def versus(name: str, level: Any) -> str:
+    def compared(name: str, level: Any) -> str:
         levels = data.columns[name].levels
-        return f"{levels[-1] if pd.isna(level) else level} vs {levels[0]}" if levels else ""
+        return versus(levels[-1] if pd.isna(level) else level, levels[0]) if levels else ""
 
     effects = arcs.assign(
         outcome=[
-            versus(node, level) or "log scale" * (node in logged)
+            compared(node, level) or "log scale" * (node in logged)
             for node, level in zip(arcs["node"], arcs["outcome"], strict=True)
         ],
         comparison=[
-            versus(parent, level) or words[parent]
+            compared(parent, level) or words[parent]
             for parent, level in zip(arcs["parent"], arcs["level"], strict=True)
         ],
     )[["node", "outcome", "parent", "comparison", "measure", *LIMITS, "method", "note"]]
@@ -118,6 +109,11 @@ def with_support(effects: pd.DataFrame, support: ArcSupport | None) -> pd.DataFr
     )
 
 
+def usual_step(data: Dataset, name: str) -> Step:
+    """One unit, or a doubling of a variable that was log-transformed."""
+    return Step(math.log(2) if name in data.recodes and data.recodes[name].log else 1.0)
+
+
 def sd_steps(fitted: FittedNetwork) -> dict[str, Step]:
     """A step of one standard deviation for each numeric parent."""
     data, steps = fitted.data, {}
@@ -129,36 +125,35 @@ def sd_steps(fitted: FittedNetwork) -> dict[str, Step]:
     return steps
 
 
-def choices_in(effects: pd.DataFrame | None) -> tuple[str, dict[str, Step]]:
-    """The estimator and the steps that a table was made with, so that it can be made again."""
-    if effects is None or effects.empty:
-        return "auto", {}
-    numeric = effects.loc[effects["step"].notna(), ["parent", "step", "unit"]]
-    steps = {parent: Step(size, unit) for parent, size, unit in numeric.itertuples(index=False)}
-    return effects["estimator"].iloc[0], steps
+def versus(level: str, reference: str) -> str:
+    return f"{level} vs {reference}"
 
 
 def is_ratio(effects: pd.DataFrame) -> "pd.Series[bool]":
     return effects["measure"].astype(str).str.endswith("ratio")
 
 
+def effect_texts(effects: pd.DataFrame, columns: list[str] = LIMITS) -> list[str]:
+    """Each row's estimate with its interval, from `LIMITS` or from `UNADJUSTED`."""
+    rows = zip(effects[columns].to_numpy(float), is_ratio(effects), effects["note"], strict=True)
+    return [
+        MASKED if note == MASKED else format_interval(effect, low, high, ratio)
+        for (effect, low, high), ratio, note in rows
+    ]
+
+
 def paper_table(effects: pd.DataFrame) -> pd.DataFrame:
     """The same rows as text, under headings for a reader."""
-
-    def intervals(columns: list[str]) -> list[str]:
-        rows = zip(effects[columns].to_numpy(float), is_ratio(effects), strict=True)
-        return [format_interval(effect, low, high, ratio) for (effect, low, high), ratio in rows]
-
     rows = effects.to_dict("records")
     table = {
         "Outcome": [outcome_label(row["node"], row["outcome"]) for row in rows],
         "Parent": effects["parent"].tolist(),
         "Comparison": effects["comparison"].tolist(),
         "Measure": effects["measure"].tolist(),
-        f"Effect ({INTERVAL})": intervals(LIMITS),
+        f"Effect ({INTERVAL})": effect_texts(effects),
     }
     if UNADJUSTED[0] in effects:
-        table["Ignoring clusters"] = intervals(UNADJUSTED)
+        table["Ignoring clusters"] = effect_texts(effects, UNADJUSTED)
     if "support" in effects:
         table["Support (either way)"] = [
             f"{row['support']:.0%} ({row['either_direction']:.0%})" for row in rows
@@ -189,6 +184,9 @@ def footnotes(effects: pd.DataFrame) -> list[str]:
         "estimate.": bool(notes & {coefficients.SEPARATION, coefficients.INFINITE}),
         "Collinear: this parent is a combination of other terms, so the data cannot tell their "
         "effects apart.": coefficients.COLLINEAR in notes,
+        "Masked: very few people have this level, so its name and its estimates are left out.": (
+            MASKED in notes
+        ),
         "Support: how strongly the stability analysis backs the arc as drawn and, in brackets, in "
         "either direction.": "support" in effects,
     }
@@ -225,7 +223,8 @@ def rounded(effect: float, lower: float, upper: float, ratio: bool) -> list[str]
 
 
 def _note(method: str, note: str) -> str:
-    return "; ".join(filter(None, [method if method != METHODS["ml"] else "", note]))
+    remarks = [method if method != METHODS["ml"] else "", note]
+    return "" if note == MASKED else "; ".join(filter(None, remarks))
 
 
 def _in_words(parent: str, step: Step, sd: float, logged: bool) -> str:

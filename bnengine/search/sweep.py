@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from bnengine.graph.rules import with_limit
 from bnengine.scores.cache.score_cache import TIE
 from bnengine.search.learn import plan, solve
 from bnengine.search.result import Problem, Result, Search
@@ -24,19 +25,21 @@ class Sweep(NamedTuple):
     flat_from: int | None
 
 
-def sweep(problem: Problem, search: Search, progress: Progress = silent) -> Sweep:
+def sweep(
+    problem: Problem, search: Search, progress: Progress = silent, *, highest: int | None = None
+) -> Sweep:
     """Search at each overall limit up to the problem's, and beyond while a node is at the limit.
 
     Limits set for single nodes stay. No model is fitted twice, and a network answers for every
-    lower limit that it keeps. An exact sweep ends where a proof would no longer be quick.
+    lower limit that it keeps. An exact sweep ends where a proof would no longer be quick. Given the
+    `highest` limit, the sweep goes up to that one and no further.
     """
     rules, ceiling = problem.constraints, len(problem.data.nodes) - 1
     general = [node for node in problem.data.nodes if node not in rules.node_limits]
     results: dict[int, Result] = {}
 
     def at(limit: int) -> Problem:
-        limited = replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
-        return replace(problem, constraints=limited)
+        return replace(problem, constraints=with_limit(rules, limit))
 
     def learn_at(limit: int) -> Result:
         done = len(results)
@@ -45,9 +48,9 @@ def sweep(problem: Problem, search: Search, progress: Progress = silent) -> Swee
     def needs(result: Result) -> int:
         return max((len(result.network.parents(node)) for node in general), default=0)
 
-    top = own = min(rules.default_limit, ceiling)
+    top = own = min(rules.default_limit if highest is None else highest, ceiling)
     results[top] = learn_at(top)
-    while needs(results[top]) == top < min(ceiling, own + _MOST_RAISES):
+    while highest is None and needs(results[top]) == top < min(ceiling, own + _MOST_RAISES):
         if results[top].optimal and plan(at(top + 1), Search()).method != results[top].method:
             break
         top += 1

@@ -1,23 +1,29 @@
 """Every file that can be made of a result, known by its suffix.
 
-A writer is imported when it is used, since between them they load most of the libraries.
+A writer is given the `shareable` record of the study, and never the study itself. It is imported
+when it is used, since between them they load most of the libraries.
 """
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+import pandas as pd
+
+from bnengine.errors import InputError
+from bnengine.share.charts import FORMATS as PICTURES
 from bnengine.share.exchange.write import FORMATS, write_network
 from bnengine.share.report import tables
-from bnengine.share.summary import as_json
+from bnengine.study.privacy.masking import shareable
+from bnengine.study.record import Record
 from bnengine.study.study import Study
-
-_PICTURES = "svg", "pdf", "png"
 
 
 @dataclass(frozen=True)
 class Output:
-    """`make(study)` gives the file. The flags say what it shows, and which choices it takes."""
+    """`make(record)` gives the file. The flags say what it shows, and which choices it takes."""
 
     title: str
     make: Callable[..., str | bytes]
@@ -27,73 +33,104 @@ class Output:
     greyscale: bool = False
 
     def render(self, study: Study, rows: bool = False, greyscale: bool = False) -> bytes:
-        choices = {"rows": rows, "greyscale": greyscale}
-        made = self.make(study, **{name: on for name, on in choices.items() if getattr(self, name)})
+        """The file for the run on show. Raises InputError if the study lacks what it needs."""
+        own = study.copy()
+        if self.effects:
+            own.complete()
+        elif own.run:
+            with suppress(InputError):
+                own.attach(own.run)  # A run of an old format is described only then.
+        if self.rows and rows:
+            if own.table is None:
+                raise InputError("The rows cannot be saved, since they are not attached.")
+            made = self.make(
+                own.record(), own.table
+            )  # Beside the rows, masking would hide nothing.
+        else:
+            made = self.make(shareable(own.record(), self.rows), *[greyscale] * self.greyscale)
         return made.encode() if isinstance(made, str) else made
 
 
-def _report(study: Study) -> str:
+def as_json(record: Record) -> str:
+    run = record.shown()
+    result = run.result
+    facts = {
+        "nodes": result.network.nodes,
+        "families": result.families,
+        "arcs": result.network.arcs,
+        "score": float(result.score),
+        "optimal": bool(result.optimal),
+        "rows": int(result.n_rows),
+    }
+    if run.support:
+        facts["support"] = run.support.arc_table.to_dict("records")
+    return json.dumps(facts)
+
+
+def _report(record: Record) -> str:
     from bnengine.share.report.html import report
 
-    return report(study)
+    return report(record)
 
 
-def _project(study: Study, rows: bool) -> bytes:
+def _project(record: Record, table: pd.DataFrame | None = None) -> bytes:
     from bnengine.study.project.archive import write_project
 
-    return write_project(study, rows)
+    return write_project(record, table)
 
 
-def _methods(study: Study) -> str:
-    from bnengine.share.report.methods import as_text, methods
+def _methods(record: Record) -> str:
+    from bnengine.share.report.methods import methods_text
 
-    return as_text(*methods(study, tables.effects(study)))
+    return methods_text(record)
 
 
-def _workbook(study: Study) -> bytes:
+def _workbook(record: Record) -> bytes:
     from bnengine.share.report.workbook import workbook
 
-    return workbook(study)
+    return workbook(record)
 
 
-def _python_script(study: Study) -> str:
+def _python_script(record: Record) -> str:
     from bnengine.share.scripts.python import python_script
 
-    return python_script(study)
+    return python_script(record)
 
 
-def _r_script(study: Study, package: str | None = None) -> str:
+def _r_script(record: Record, package: str | None = None) -> str:
     from bnengine.share.scripts.r import r_script
 
-    return r_script(study, package)
+    return r_script(record, package)
 
 
 def _network_figure(format: str) -> Output:
-    def make(study: Study, greyscale: bool) -> bytes:
+    def make(record: Record, greyscale: bool) -> bytes:
         from bnengine.share.drawing import draw_result
         from bnengine.share.figures import figure
 
-        return figure(draw_result(study.shown().result, study.layout), format, greyscale)
+        return figure(draw_result(record.shown().result, record.layout), format, greyscale)
 
     return Output(f"Network figure, {format.upper()}", make, greyscale=True)
 
 
 def _forest_plot(format: str) -> Output:
-    def make(study: Study) -> bytes:
+    def make(record: Record) -> bytes:
         from bnengine.share.forest import forest_plot
 
-        return forest_plot(tables.TABLES["Effects"](study), format)
+        return forest_plot(tables.table(record, "Effects"), format)
 
     return Output(f"Forest plot, {format.upper()}", make, effects=True)
 
 
-def _table(name: str, title: str, **flags: bool) -> Output:
-    return Output(f"Table of {title}", partial(tables.table_csv, name=name), **flags)
+def table_output(name: str) -> Output:
+    """One of `tables.TABLES` as CSV."""
+    make, title = partial(tables.table_csv, name=name), f"Table of {name.lower()}"
+    return Output(title, make, effects=name == "Effects", stability=name == "Stability")
 
 
 def _exchange(name: str) -> Output:
-    def make(study: Study) -> str:
-        text = write_network(study.shown().result.network, name)
+    def make(record: Record) -> str:
+        text = write_network(record.shown().result.network, name)
         return text if text.endswith("\n") else f"{text}\n"
 
     return Output(FORMATS[name].title, make)
@@ -103,15 +140,15 @@ OUTPUTS = {
     ".html": Output("Report", _report, effects=True),
     ".bnproject": Output("Project", _project, effects=True, rows=True),
     ".methods.txt": Output("Methods text", _methods, effects=True),
-    **{f".{format}": _network_figure(format) for format in _PICTURES},
-    **{f".forest.{format}": _forest_plot(format) for format in _PICTURES},
+    **{f".{format}": _network_figure(format) for format in PICTURES},
+    **{f".forest.{format}": _forest_plot(format) for format in PICTURES},
     ".xlsx": Output("Excel workbook of all tables", _workbook, effects=True),
-    ".csv": _table("Node scores", "node scores"),
-    ".effects.csv": _table("Effects", "effects", effects=True),
-    ".stability.csv": _table("Stability", "arc support", stability=True),
+    ".csv": table_output("Node scores"),
+    ".effects.csv": table_output("Effects"),
+    ".stability.csv": table_output("Stability"),
     ".json": Output("What --json prints", as_json),
     **{format.suffix: _exchange(name) for name, format in FORMATS.items()},
-    ".py": Output("Python script", _python_script),
+    ".py": Output("Python script", _python_script, effects=True),
     ".R": Output("R script for the package that has this score", _r_script),
     ".abn.R": Output("R script for abn", partial(_r_script, package="abn")),
     ".bnlearn.R": Output("R script for bnlearn", partial(_r_script, package="bnlearn")),

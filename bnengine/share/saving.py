@@ -1,21 +1,26 @@
-"""Writing an output to the path that names its format, whole or not at all."""
+"""Writing an output to the path that names its format, without destroying anything else."""
 
+import hashlib
 import os
-import secrets
+import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
+from platformdirs import user_cache_path
 
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.inference.stability.support import ArcSupport, problem_of
 from bnengine.search.result import Result
 from bnengine.share.outputs import OUTPUTS, Output
-from bnengine.study.analysis import Analysis
-from bnengine.study.study import Run, Study
+from bnengine.study.analysis import Analysis, Stability
+from bnengine.study.project.writing import write_whole
+from bnengine.study.study import Study
+
+# An output with one of these endings could take the place of somebody's data.
+_LIKE_DATA = ".csv", ".txt", ".xlsx"
 
 
 def kind_of(path: Path) -> Output:
@@ -30,14 +35,17 @@ def kind_of(path: Path) -> Output:
     return OUTPUTS[max(matches, key=len)]
 
 
-def check_paths(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """Refuse now what would fail, or destroy an input, once the work is done."""
+def check_paths(paths: Sequence[Path], inputs: Sequence[Path], force: bool) -> None:
+    """Refuse now what would fail once the work is done, or destroy a file that is no output."""
     for path in paths:
         kind_of(path)
-        with _draft(path) as (target, draft):
+        with _writing(path) as target:
             if target.exists() and any(one.exists() and target.samefile(one) for one in inputs):
                 raise InputError(f'"{path}" is an input, and would be lost. Choose another name.')
-            draft.touch()
+            if not force:
+                _refuse_unless_output(path, target, "--force")
+            if not os.access(target.parent, os.W_OK):
+                raise InputError(f'"{path}" cannot be written: its folder is read-only.')
 
 
 def save(
@@ -50,55 +58,88 @@ def save(
     notes: str | None = None,
     rows: bool = False,
     greyscale: bool = False,
+    masking: bool | None = None,
+    force: bool = False,
 ) -> None:
     """Write a report, project, figure, table, network or script, as the suffix of `path` says.
 
-    `support` and `effects` come from `bootstrap` or `arc_probabilities`, and `effects_table`.
-    Only a project can hold the data, and only with `rows`. The file appears whole or not at all.
+    The file appears whole or not at all, and one that is replaced keeps its permissions.
+
+    Args:
+        analysis: a result of `learn`, or a study from `open_project`, which is not changed.
+        support: from `bootstrap` or `arc_probabilities`.
+        effects: from `effects_table`.
+        rows: put the data in a project, which is then readable by its owner alone.
+        greyscale: draw a network figure without colour.
+        masking: False shows levels and counts of under 5 people. A study has its own setting.
+        force: replace a CSV, text or Excel file that is no earlier output.
+
+    Raises:
+        InputError: if the format is not known, or the file cannot be made or written.
     """
     kind = kind_of(Path(path))
-    study = replace(analysis) if isinstance(analysis, Study) else _study_of(analysis)
-    study.title, study.notes = title or study.title, notes or study.notes
-    if support is not None or effects is not None:
-        old = study.shown()
-        if support is not None and set(support.nodes) != set(old.result.network.nodes):
+    study = analysis.copy() if isinstance(analysis, Study) else _study_of(analysis)
+    study.describe(title or None, notes or None)
+    if masking is not None:
+        study.set_masking(masking)
+    if effects is not None:
+        study.set_effects(study.attach(study.shown()), effects)
+    if support is not None:
+        if set(support.nodes) != set(study.shown().result.network.nodes):
             raise InputError("The support was measured on other nodes than this result has.")
-        new = replace(old, support=support or old.support)
-        new.effects = old.effects if effects is None else effects
-        study.runs, study.run = [new if run is old else run for run in study.runs], new
-    with _draft(Path(path)) as (target, draft):
-        with draft.open("xb") as file:
-            file.write(kind.render(study, rows, greyscale))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        study.edit(stability=Stability.of(support))
+        study.set_support(study.shown(), support, study.analysis.stability)
+    with _writing(Path(path)) as target:
+        if not force and target.suffix.lower() in _LIKE_DATA:
+            _refuse_unless_output(Path(path), target, "force=True")
+        content = kind.render(study, rows, greyscale)
+        write_whole(target, content, private=rows and kind.rows)
+    with suppress(OSError):  # Replacing it will then take force.
+        receipt = _receipt(hashlib.sha256(content).hexdigest())
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
 
 
 def _study_of(result: Result) -> Study:
     problem = problem_of(result)
-    variables, score = Variables.of(problem.data), problem.score
+    variables, score, table = Variables.of(problem.data), problem.score, problem.data.table
     analysis = Analysis(
         variables, problem.constraints, score.name, score.options, problem.prior, result.search
     )
-    study = Study()
-    study.load(problem.data.table, problem.data.table.attrs.get("name", ""), analysis)
-    study.keep(Run(study.next_label(), analysis, study.fingerprint, result))
+    study = Study.of(table, table.attrs.get("name", ""), analysis)
+    study.add(result)
     return study
 
 
+def _receipt(digest: str) -> Path:
+    """An empty file, named by the hash of an output. One that was edited since has none."""
+    return user_cache_path("bnengine") / "outputs" / digest
+
+
+def _refuse_unless_output(path: Path, target: Path, forcing: str) -> None:
+    if not target.exists() or not target.stat().st_size:
+        return
+    with target.open("rb") as file:
+        if _receipt(hashlib.file_digest(file, "sha256").hexdigest()).exists():
+            return
+        with suppress(zipfile.BadZipFile):
+            if "project.json" in zipfile.ZipFile(file).namelist():
+                return
+    raise InputError(
+        f'"{path}" exists, and is no earlier output of bnengine or has been edited since. '
+        f"Choose another name, or replace it with {forcing}."
+    )
+
+
 @contextmanager
-def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
-    """Where `path` leads, and an unused name beside it that is cleared away afterwards."""
+def _writing(path: Path) -> Iterator[Path]:
+    """Where `path` leads. What the system refuses meanwhile is put in plain words."""
     try:
         target = path.expanduser().resolve()
         if target.exists() and not target.is_file():
             raise InputError(f'"{path}" is a folder or a device. Give the name of a file.')
         if not target.parent.is_dir():
             raise InputError(f'"{path}" cannot be written: there is no folder "{path.parent}".')
-        draft = target.with_name(f".bnengine-{secrets.token_hex(8)}")
-        try:
-            yield target, draft
-        finally:
-            draft.unlink(missing_ok=True)
+        yield target
     except OSError as error:
         raise InputError(f'"{path}" cannot be written: {error.strerror}.') from None

@@ -1,20 +1,86 @@
 """The frozen description of an analysis: the app edits it, the project file stores it."""
 
+import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Self
+
+import pandas as pd
 
 from bnengine.data.dataset import Dataset
 from bnengine.data.variables import Variables
+from bnengine.errors import InputError
 from bnengine.graph.constraints import Constraints
+from bnengine.inference.stability.support import ArcSupport, Threshold
 from bnengine.scores.base import Option
 from bnengine.scores.priors import StructurePrior
 from bnengine.scores.registry import get_score
 from bnengine.search.result import Problem, Search
 
+if TYPE_CHECKING:  # It brings all the estimators, which a search has no need of.
+    from bnengine.inference.effects import Step
+
+_AFTER_THE_SEARCH = {"later": True}
+
+
+@dataclass(frozen=True)
+class Stability:
+    """`method` is a kind of `bootstrap`, or "posterior" for `arc_probabilities`."""
+
+    method: str = "rows"
+    replicates: int = 200
+    seed: int = 0
+
+    @classmethod
+    def of(cls, support: ArcSupport) -> Self:
+        """The settings behind a support that was measured outside a study."""
+        if support.posterior:
+            return cls("posterior", seed=support.seed)
+        return cls(support.kind, support.samples, support.seed)
+
+
+@dataclass(frozen=True)
+class Effects:
+    """The arguments of `fit_network` and `effects_table`."""
+
+    estimator: str = "auto"
+    steps: Mapping[str, "Step"] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, step in self.steps.items():
+            if not 0 < step.size < math.inf:
+                raise InputError(f'The step for "{name}" must be above 0, but is {step.size:g}.')
+
+    def steps_among(self, nodes: Collection[str]) -> dict[str, "Step"]:
+        return {name: step for name, step in self.steps.items() if name in nodes}
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        """The settings behind a table that was made outside a study, as its columns give them."""
+        from bnengine.inference.effects import Step
+
+        numeric = table.loc[table["step"].notna(), ["parent", "step", "unit"]]
+        steps = {parent: Step(size, unit) for parent, size, unit in numeric.to_numpy().tolist()}
+        return cls(next(iter(table["estimator"]), "auto"), steps)
+
+
+@dataclass(frozen=True)
+class Question:
+    """What would the `outcome` be with the `exposure` at `value`, and not at `baseline`?
+
+    `unavailable` are the nodes that may not be adjusted for.
+    """
+
+    exposure: str
+    outcome: str
+    baseline: str | float
+    value: str | float
+    unavailable: tuple[str, ...] = ()
+
 
 @dataclass(frozen=True)
 class Analysis:
-    """Plain data throughout. A result is out of date when its Analysis differs from the current."""
+    """Plain data throughout. A field decides the network, unless it is marked as coming later."""
 
     variables: Variables = field(default_factory=Variables)
     constraints: Constraints = field(default_factory=Constraints)
@@ -22,17 +88,31 @@ class Analysis:
     score_options: Mapping[str, Option] = field(default_factory=dict)
     prior: StructurePrior = field(default_factory=StructurePrior)
     search: Search = field(default_factory=Search)
+    stability: Stability = field(default_factory=Stability, metadata=_AFTER_THE_SEARCH)
+    threshold: Threshold = field(default_factory=Threshold, metadata=_AFTER_THE_SEARCH)
+    effects: Effects = field(default_factory=Effects, metadata=_AFTER_THE_SEARCH)
+    questions: tuple[Question, ...] = field(default=(), metadata=_AFTER_THE_SEARCH)
+
+    def differences(self, other: "Analysis", stage: str = "network") -> list[str]:
+        """The fields that differ: of those that decide the network, or the later one so named."""
+        names = NETWORK_SETTINGS if stage == "network" else (stage,)
+        return [name for name in names if getattr(self, name) != getattr(other, name)]
 
     def among(self, columns: Collection[str]) -> "Analysis":
         """This analysis without the settings that mention other columns."""
+        own, columns = columns, set(self.variables.columns(columns))
         start = self.search.start
         fitting = start if start and all(node in columns for node in start.nodes) else None
         return replace(
             self,
-            variables=self.variables.among(columns),
+            variables=self.variables.among(own),
             constraints=self.constraints.among(columns),
             prior=self.prior.among(columns),
             search=replace(self.search, start=fitting),
+            effects=replace(self.effects, steps=self.effects.steps_among(columns)),
+            questions=tuple(
+                one for one in self.questions if one.exposure in columns and one.outcome in columns
+            ),
         )
 
     def problem(self, data: Dataset) -> Problem:
@@ -44,3 +124,6 @@ class Analysis:
             get_score(self.score, **self.score_options),
             self.prior.among(self.prior.names() - dormant),
         )
+
+
+NETWORK_SETTINGS = tuple(one.name for one in fields(Analysis) if not one.metadata)

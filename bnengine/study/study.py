@@ -1,274 +1,305 @@
-"""A table, the analysis planned for it, and the runs so far: all that one user is working on."""
+"""One study: a table, the analysis planned for it, and the runs so far. It alone changes them."""
 
-import copy
-import math
-import re
-import threading
-from dataclasses import dataclass, field, replace
-from pathlib import PureWindowsPath
-from typing import Any
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Self
 
 import pandas as pd
 
-from bnengine.data.dataset import Dataset
-from bnengine.data.files.fingerprint import fingerprint
-from bnengine.data.profiling.catalogue import Catalogue
-from bnengine.data.review.findings import Finding, review
-from bnengine.data.variables import Variables
 from bnengine.errors import InputError
-from bnengine.graph.network import Network
-from bnengine.inference.stability.support import ArcSupport, Threshold, problem_of
-from bnengine.scores.node_table import score_network
+from bnengine.graph.edits import edited
+from bnengine.graph.network import Arc, Network
+from bnengine.graph.rules import Change, among_nodes
+from bnengine.inference.stability.support import ArcSupport, problem_of
 from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
-from bnengine.study.analysis import Analysis
+from bnengine.study import steps
+from bnengine.study.analysis import Analysis, Effects, Question, Stability
+from bnengine.study.history import Edit
+from bnengine.study.keeper import Keeper
+from bnengine.study.record import MOST_RUNS, Record
+from bnengine.study.run import Adoption, Run
 from bnengine.work import Progress, silent
 
-MOST_RUNS = 20
 MOST_DATASETS = 3
 
-# Files are loaded in the background, and one table's rows must never get another's fingerprint.
-_changing = threading.Lock()
 
+class Study(Keeper):
+    """Runs are frozen. A method that takes one finds its latest state by its number.
 
-@dataclass(eq=False)
-class Run:
-    """A network, learned or edited or adopted, and what has been worked out for it.
-
-    `effects` is the table for a paper, as last shown. `fingerprint` identifies the table.
-    `threshold` is that of the consensus, if the network was adopted from one.
+    Long methods use the settings that stood when they began, and store nothing if `progress`
+    raises. All raise InputError for a refusal, and for a run that has been deleted.
     """
 
-    label: str
-    analysis: Analysis
-    fingerprint: str
-    result: Result
-    support: ArcSupport | None = None
-    effects: pd.DataFrame | None = None
-    threshold: Threshold | None = None
-
-    def with_network(self, network: Network, label: str) -> "Run":
-        """Another network, scored as this one was."""
-        result = assess(problem_of(self.result), network, self.analysis.search)
-        return Run(label, self.analysis, self.fingerprint, result)
-
-
-@dataclass(eq=False)
-class Study:
-    """`table` is None until data are loaded, and in a project that was saved without its rows.
-
-    `run` is the one of `runs` on show. `layout` holds the nodes' places once the user has
-    moved one.
-    """
-
-    analysis: Analysis = field(default_factory=Analysis)
-    table: pd.DataFrame | None = None
-    source: str = ""
-    fingerprint: str = ""
-    runs: list[Run] = field(default_factory=list)
-    run: Run | None = None
-    layout: dict[str, tuple[float, float]] = field(default_factory=dict)
-    title: str = ""
-    notes: str = ""
-    _put_aside: dict[str, tuple[Analysis, str, str, dict[str, tuple[float, float]]]] = field(
-        default_factory=dict, repr=False
-    )
-    # For each table, the one that it is a revision of. Those of the first study have no entry.
-    _origins: dict[str, str] = field(default_factory=dict, repr=False)
-    _catalogue: Catalogue | None = field(default=None, repr=False)
-    _prepared: tuple[str, Variables, Dataset] | None = field(default=None, repr=False)
-
-    @property
-    def empty(self) -> bool:
-        return self.table is None and not self.runs
-
-    @property
-    def awaits_rows(self) -> bool:
-        """Whether this is a project that was saved without them."""
-        return self.table is None and bool(self.fingerprint)
-
-    @property
-    def file_name(self) -> str:
-        """Without its folders, which may name a person or a server."""
-        return PureWindowsPath(self.source).name
-
-    def shown(self) -> Run:
-        if self.run is None:
-            raise InputError("No network has been learned yet.")
-        return self.run
-
-    def load(self, table: pd.DataFrame, source: str, analysis: Analysis) -> None:
-        """Take other data. Earlier runs are kept, and are out of date unless the data match."""
-        identity = fingerprint(table)
-        with _changing:
-            if self.fingerprint and identity != self.fingerprint:
-                revised = self._is_revised_by(table)
-                known = {*self._put_aside, *(run.fingerprint for run in self.runs)}
-                if identity not in known:
-                    self._origins[identity] = (
-                        self._origin(self.fingerprint) if revised else identity
-                    )
-                work = self.analysis, self.title, self.notes, dict(self.layout)
-                self._put_aside[self.fingerprint] = work
-                if not revised:
-                    self.layout, self.title, self.notes = {}, "", ""
-            self._catalogue = self._prepared = None
-            self.table, self.source, self.fingerprint = table, source, identity
-            self.analysis = analysis
-
-    def replace_table(self, table: pd.DataFrame, source: str) -> list[str]:
-        """A revised file keeps the settings, and an earlier one gets its own back.
-
-        Returns the columns whose settings were dropped, because the revised file lacks them.
-        """
-        old = [] if self.table is None else list(self.table.columns)
-        gone = [name for name in old if name not in table.columns]
-        before = (
-            self.analysis if self.table is not None and self._is_revised_by(table) else Analysis()
-        )
-        self.load(table, source, before.among(table.columns) if gone else before)
-        if set(old) != set(table.columns) and self.fingerprint in self._put_aside:
-            self.analysis, self.title, self.notes, self.layout = self._put_aside[self.fingerprint]
-            own = (run for run in reversed(self.runs) if run.fingerprint == self.fingerprint)
-            self.run = next(own, self.run)
-            return []
-        if before == Analysis():
-            return []
-        return [name for name in gone if before.among(set(old) - {name}) != before]
-
-    def related_runs(self) -> list[Run]:
-        """Without those of another study that was open earlier, unless one of them is on show."""
-        own = self._origin(self.fingerprint)
-        return [run for run in self.runs if run is self.run or self._origin(run.fingerprint) == own]
-
-    def edit(self, **settings: Any) -> None:
-        """Change some fields of the analysis."""
-        with _changing:
-            self.analysis = replace(self.analysis, **settings)
-
-    def catalogue(self) -> Catalogue:
-        """The table's columns, examined once however often the variables are edited."""
-        if self.table is None:
-            raise InputError("No data are loaded.")
-        if self._catalogue is None or self._catalogue.table is not self.table:
-            self._catalogue = Catalogue(self.table)
-        return self._catalogue
-
-    def dataset(self, variables: Variables | None = None) -> Dataset:
-        """The same object for as long as table and variables stand, so that its fits are reused."""
-        catalogue, identity, analysis = self._now()
-        return self._dataset(catalogue, identity, variables or analysis.variables)
-
-    def findings(self, data: Dataset | None = None) -> list[Finding]:
-        """The review of a run's `data`, or else of the variables as they stand."""
-        own, data = data is None, data or self.dataset()
-        if "review" not in data.memo:
-            data.memo["review"] = review(data, self.catalogue() if own else None)
-        return list(data.memo["review"])
-
-    def changes(self, run: Run) -> list[str]:
-        """What is no longer as it was for this run: "data", or fields of the analysis."""
-        then, now = vars(run.analysis), vars(self.analysis)
-        settings = [name for name in now if then[name] != now[name]]
-        return settings if run.fingerprint == self.fingerprint else ["data", *settings]
-
-    def is_current(self, run: Run) -> bool:
-        return not self.changes(run)
-
-    def attach(self, run: Run) -> None:
-        """Give a run back its rows, if it is without them and they are the ones loaded."""
-        if run.result.problem or self.table is None:
-            return
-        catalogue, identity, _ = self._now()
-        if run.fingerprint != identity:
-            return
-        variables, families = run.analysis.variables, run.result.families
-        data = self._dataset(catalogue, identity, variables)
-        if data.families != families:  # It was saved by a version that suggested otherwise.
-            pinned = variables.pinned(families, data.nodes)
-            data = self._dataset(catalogue, identity, pinned)
-            run.analysis = replace(run.analysis, variables=pinned)
-            if self.analysis.variables == variables:
-                self.edit(variables=replace(pinned, reading=self.analysis.variables.reading))
-        problem = run.analysis.problem(data)
-        # On a copy, whose fits are its own, so that a later search starts as the first one did.
-        table = score_network(copy.copy(data), run.result.network, problem.score, problem.prior)
-        now = table["score"].sum()
-        if not math.isclose(now, run.result.score, rel_tol=1e-7, abs_tol=0.01):
-            raise InputError(
-                f"{run.label} scored {run.result.score:,.2f}, and would now score {now:,.2f}: "
-                "its score or the coding of a variable has changed. It can be viewed and shared. "
-                "To go on, learn again."
-            )
-        run.result = replace(run.result, problem=problem)
-        self._release_old_rows()
-
-    def keep(self, run: Run) -> Run:
-        """Add a run and show it. Past the limit the oldest goes, sparing those with arc support."""
-        runs = [other for other in self.runs if other is not run]
-        if len(runs) >= MOST_RUNS:
-            runs.remove(min(runs, key=lambda other: other.support is not None))
-        self.runs, self.run = [*runs, run], run
-        self._release_old_rows()
-        return run
-
-    def next_label(self) -> str:
-        numbers = (re.match(r"Run (\d{1,9})", run.label) for run in self.runs)
-        return f"Run {max((int(found[1]) for found in numbers if found), default=0) + 1}"
+    @classmethod
+    def of(cls, table: pd.DataFrame, source: str, analysis: Analysis | None = None) -> Self:
+        study = cls(Record(analysis=analysis or Analysis()))
+        study.load(table, source)
+        return study
 
     def learn(self, progress: Progress = silent) -> Run:
-        """Run the analysis as it stands now; it may be edited meanwhile."""
-        catalogue, identity, analysis = self._now()
-        problem = analysis.problem(self._dataset(catalogue, identity, analysis.variables))
-        result = solve(problem, analysis.search, progress)
+        """Search with the settings as they stand, and show the result."""
+        with self._lock:
+            table, source, analysis = self._table(), self.source, self.analysis
+            self._require_room()
+        problem = analysis.problem(table.dataset(analysis.variables))
+        run = steps.new_run(solve(problem, analysis.search, progress), analysis, table, source)
         progress(1, "Done")  # The last chance to cancel.
-        for run in self.runs:
-            same_question = run.analysis == analysis and run.fingerprint == identity
-            if same_question and run.result.method and run.result.network == result.network:
-                run.result = result  # A repeat keeps its name and its bootstrap.
-                return self.keep(run)
-        return self.keep(Run(self.next_label(), analysis, identity, result))
+        return self._keep(run)
 
-    def forget_fits(self) -> None:
-        """Free memory at the price of fitting again; no result is lost."""
-        for run in self.runs:
-            if run.result.problem:
-                run.result.problem.data.memo = {}
-        if self._prepared:
-            self._prepared[2].memo = {}
+    def add(self, given: Network | Result, label: str = "") -> Run:
+        """Keep a network, scored with the settings as they stand, or a result made with them."""
+        with self._lock:
+            table, source, analysis = self._table(), self.source, self.analysis
+        if isinstance(given, Network):
+            problem = analysis.problem(table.dataset(analysis.variables))
+            given = assess(problem, given, analysis.search)
+        return self._keep(steps.new_run(given, analysis, table, source), label=label)
 
-    def _is_revised_by(self, table: pd.DataFrame) -> bool:
-        """Two studies may share a few names, such as age and sex."""
-        old = set(() if self.table is None else self.table.columns)
-        return not old or 2 * len(old & set(table.columns)) > len(old)
+    def relearn(
+        self,
+        run: Run,
+        change: Change,
+        title: str,
+        progress: Progress = silent,
+    ) -> Run:
+        """Search as this run did, but for a `change` that is made to the study's rules too."""
+        before = self.attach(self.meant(run))
+        changed = partial(among_nodes, nodes=before.result.network.nodes, change=change)
+        analysis = replace(before.analysis, constraints=changed(before.analysis.constraints))
+        planned = changed(self.analysis.constraints)  # A contradiction is heard before the search.
+        nothing_new = analysis == before.analysis and planned == self.analysis.constraints
+        if nothing_new and before.origin == "learned":
+            return before
+        self._require_room()
+        result = solve(analysis.problem(problem_of(before.result).data), analysis.search, progress)
+        fresh = replace(before, analysis=analysis, adoption=None, support=None)
+        progress(1, "Done")
+        with self._lock:
+            rules = self.analysis.constraints, changed(self.analysis.constraints)
+            after = self._keep(steps.with_result(fresh, result, "learned"))
+            self.edit(constraints=rules[1])
+            self._history.add(Edit(title, before, after.number, rules))
+            return after
 
-    def _origin(self, fingerprint: str) -> str:
-        return self._origins.get(fingerprint, "")
+    def edit_network(self, run: Run, move: str, arc: Arc, progress: Progress = silent) -> Run:
+        """ "add", "remove" or "reverse" an arc by hand. A series of edits makes one new run."""
+        before = self.attach(self.meant(run))
+        after = steps.rescored(before, edited(before.result.network, move, arc), "edited")
+        progress(1, "Done")
+        with self._lock:
+            before = self._find(before)  # Stability may have been measured meanwhile.
+            after = replace(after, label=before.label)
+            after = after.with_support(before.support, before.analysis.stability)
+            past = self.edits(before)
+            if past and past[-1].constraints is None:
+                self._put(after, on_show=after.number)
+            else:
+                after = self._keep(after, ", edited")
+            self._history.add(Edit(f"{move} {' → '.join(arc)}", before, after.number))
+            return after
 
-    def _now(self) -> tuple[Catalogue, str, Analysis]:
-        with _changing:
-            return self.catalogue(), self.fingerprint, self.analysis
+    def edits(self, run: Run) -> list[Edit]:
+        """The changes that led to a run and can be undone, the latest last."""
+        return self._history.leading_to(run)
 
-    def _dataset(self, catalogue: Catalogue, identity: str, variables: Variables) -> Dataset:
-        prepared = self._prepared
-        if prepared is None or prepared[:2] != (identity, variables):
-            earlier = (
-                problem.data
-                for run in self.runs
-                if (run.fingerprint, run.analysis.variables) == (identity, variables)
-                and (problem := run.result.problem)
-                and problem.data.table.dtypes.equals(catalogue.table.dtypes)
-            )
-            data = next(earlier, None) or variables.dataset(catalogue)
-            self._prepared = prepared = identity, variables, data
-        return prepared[2]
+    def undo(self) -> None:
+        """Take back the last change to the network on show, if there is one.
 
-    def _release_old_rows(self) -> None:
-        """Each choice of variables has its own copy of the rows and its own fits."""
-        held: list[Dataset] = []
-        for run in [self.run, *reversed(self.runs)]:
-            if run and run.result.problem and run.result.problem.data not in held:
-                if len(held) < MOST_DATASETS:
-                    held.append(run.result.problem.data)
-                else:
-                    run.result = replace(run.result, problem=None)
+        An edited run goes, unless it has a support of its own; a learned one stays among the
+        runs. Constraints that the user has changed since are left alone.
+        """
+        with self._lock:
+            if (run := self.run) is None or not self.edits(run):
+                return
+            _, before, _, rules = self._history.edits.pop()
+            if before.number == run.number:
+                before = before.with_support(run.support, run.analysis.stability)
+                self._put(replace(before, label=run.label))
+                return
+            if rules and self.analysis.constraints == rules[1]:
+                self.edit(constraints=rules[0])
+            goes = not rules and run.support in (None, self._find(before).support)
+            runs = tuple(other for other in self.runs if not (goes and other is run))
+            self._set(runs=runs, on_show=before.number)
+
+    def measure_stability(
+        self, run: Run, executor: Executor | None = None, progress: Progress = silent
+    ) -> ArcSupport:
+        """Measure the support of each arc, with the stability settings as they stand."""
+        run, settings = self.attach(run), self.analysis.stability
+        support = steps.support(run.result, settings, executor, progress)
+        progress(1, "Done")
+        self.set_support(run, support, settings)
+        return support
+
+    def set_support(self, run: Run, support: ArcSupport, settings: Stability) -> None:
+        """Support belongs to a search, so the other runs of it that have none get it too."""
+
+        def gets_it(other: Run) -> bool:
+            return other.number == run.number or (not other.support and other.asks_the_same(run))
+
+        with self._lock:
+            runs = (r.with_support(support, settings) if gets_it(r) else r for r in self.runs)
+            self._set(runs=tuple(runs))
+
+    def adopt_consensus(self, run: Run) -> Run:
+        """Keep and show the network of the arcs whose support reaches the study's threshold."""
+        from bnengine.inference.consensus import consensus
+
+        run, threshold = self.attach(run), self.analysis.threshold
+        if run.support is None:
+            raise InputError("Stability has not been measured. Run a bootstrap first.")
+        network = consensus(run.support, threshold.share, threshold.by_direction).network
+        adopted = replace(
+            steps.rescored(run, network, "consensus"), adoption=Adoption(threshold, run.support)
+        )
+        return self._keep(adopted, f" (consensus at {threshold.share:.0%})")
+
+    def estimate_effects(self, run: Run, progress: Progress = silent) -> Run:
+        """Give a run its direct effects, under the estimator and the units as they stand."""
+        run, settings = self.attach(run), self.analysis.effects
+        if run.effects is not None and run.analysis.effects == settings:
+            return run
+        return self._store_effects(steps.with_effects(run, settings, progress), progress)
+
+    def set_effects(self, run: Run, table: pd.DataFrame) -> None:
+        """Give a run a table from `effects_table`, and the study the settings behind it."""
+        from bnengine.study.project.schema import EffectsTable
+
+        table = table.filter(EffectsTable.__struct_fields__)  # Nothing else travels with it.
+        self.edit(effects=(settings := Effects.of(table)))
+        run = self._find(run).without_effects()
+        analysis = replace(run.analysis, effects=settings)
+        self._store_effects(replace(run, analysis=analysis, effects=table), silent)
+
+    def ask(self, run: Run, question: Question, progress: Progress = silent) -> Run:
+        """Estimate a total effect, and keep the question with the analysis."""
+        run = steps.with_answer(self.estimate_effects(run, progress), question, progress)
+        with self._lock:
+            run = self._store_effects(run, progress)
+            self.edit(questions=(*(q for q in self.analysis.questions if q != question), question))
+            return run
+
+    def complete(self, progress: Progress = silent) -> None:
+        """Work out what a report has and the run on show lacks, as far as that can be done."""
+        if (run := self.run) is not None:
+            with suppress(InputError):
+                self.estimate_effects(run, progress)
+
+    def as_for(self, run: Run) -> Self:
+        """A copy with this run alone, and with the settings and the data that it had."""
+        own = run.fingerprint == self.fingerprint
+        record = replace(
+            self.record(),
+            fingerprint=run.fingerprint,
+            analysis=run.analysis,
+            private=run.private,
+            runs=(run,),
+            on_show=run.number,
+        )
+        twin = type(self)(record)
+        twin._loaded = self._loaded if own else None
+        return twin
+
+    def repeat(self, run: Run, executor: Executor | None, progress: Progress = silent) -> Run:
+        """Put in a run's place one that is worked out afresh, stage by stage, from the table."""
+        run, table = self._find(run), self._table()
+        if run.fingerprint == table.fingerprint:
+            self.edit(variables=steps.pinned(run, table).variables)
+        analysis = self.analysis
+        fresh = steps.repeated(run, analysis, table, self.source, executor, progress)
+        self._put(fresh := replace(fresh, number=run.number, label=run.label))
+        for question in analysis.questions:
+            fresh = self.ask(fresh, question, progress)
+        return fresh
+
+    def attach(self, run: Run) -> Run:
+        """The run with its rows, if it has them or they are the ones loaded; else as it is."""
+        with self._lock:
+            run, table, source = self._find(run), self._loaded, self.source
+        if run.result.problem or table is None or run.fingerprint != table.fingerprint:
+            return run
+        whole = steps.attached(run, table, source)
+        with self._lock:
+            if self._find(run) is not run:
+                return self.attach(run)
+            if self.analysis.variables == run.analysis.variables != whole.analysis.variables:
+                self.edit(variables=whole.analysis.variables)
+            self._put(whole, needed=whole)
+            return whole
+
+    def show(self, run: Run) -> None:
+        with self._lock:
+            self._set(on_show=self._find(run).number)
+
+    def rename(self, run: Run, label: str) -> None:
+        label = " ".join(label.split())
+        with self._lock:
+            if not label or any(r.label == label and r.number != run.number for r in self.runs):
+                raise InputError("Each run needs a name of its own.")
+            self._put(replace(self._find(run), label=label))
+
+    def delete(self, run: Run) -> None:
+        """If it was on show, the latest of the others is shown."""
+        with self._lock:
+            runs = tuple(other for other in self.runs if other.number != run.number)
+            latest = runs[-1].number if runs else None
+            self._history.edits.clear()
+            self._set(runs=runs, on_show=latest if self.on_show == run.number else self.on_show)
+
+    def _find(self, run: Run) -> Run:
+        if (found := self.numbered(run.number)) is None:
+            raise InputError(f"{run.label} is no longer among the runs.")
+        return found
+
+    def meant(self, run: Run) -> Run:
+        """The run that a click on this one means, since an earlier click may have changed it."""
+        with self._lock:
+            return self.numbered(self._history.successor(run, self.on_show)) or run
+
+    def _require_room(self) -> None:
+        if len(self.runs) >= MOST_RUNS:
+            raise InputError(f"A study holds {MOST_RUNS} runs. Delete some under Network, Runs.")
+
+    def _keep(self, run: Run, remark: str = "", label: str = "") -> Run:
+        """Add a run and show it. A search that repeats one leaves it its name and its results."""
+        with self._lock:
+            for old in self.runs if run.origin == "learned" else ():
+                same = old.origin == "learned" and old.result.network == run.result.network
+                if same and old.asks_the_same(run) and not old.masked:
+                    fresh = {name: vars(run)[name] for name in _FROM_THE_SEARCH}
+                    self._put(run := replace(old, **fresh), on_show=old.number)
+                    return run
+            self._require_room()
+            number = self.last_number + 1
+            run = replace(run, number=number, label=label or f"Run {number}{remark}")
+            self._put(run, on_show=number, last_number=number)
+            return run
+
+    def _store_effects(self, run: Run, progress: Progress) -> Run:
+        """Only the effects are taken from `run`, and only if its network is still the same."""
+        progress(1, "Done")
+        with self._lock:
+            now = self.numbered(run.number)
+            if now is not None and now.result.network == run.result.network:
+                estimated = replace(now, analysis=run.analysis, effects=run.effects)
+                estimated = replace(estimated, totals=run.totals)
+                self._put(run := estimated.with_support(now.support, now.analysis.stability))
+            return run
+
+    def _put(self, run: Run, needed: Run | None = None, **changes: int) -> None:
+        """Store a run. Each choice of variables has its own copy of the rows, and few are kept."""
+        runs = {other.number: other for other in self.runs} | {run.number: run}
+        shown = runs.get(changes.get("on_show", self.on_show or 0))
+        by_need = filter(None, [needed, shown, *reversed(runs.values())])
+        held = list(dict.fromkeys(r.result.problem.data for r in by_need if r.result.problem))
+        for number, other in runs.items():
+            if other.result.problem and other.result.problem.data in held[MOST_DATASETS:]:
+                runs[number] = other.without_rows()
+        self._set(runs=tuple(runs.values()), **changes)
+
+
+_FROM_THE_SEARCH = "result", "versions", "description", "private"

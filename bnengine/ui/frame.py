@@ -4,6 +4,9 @@ import streamlit as st
 
 from bnengine.ui import job_panel, page, sidebar
 from bnengine.ui.server import visitor
+from bnengine.ui.server.queue import report_fault
+from bnengine.ui.widgets.bound import action
+from bnengine.ui.widgets.text import plain
 
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="#1D84A3">
 <path d="M7 8 16 24 25 8" fill="none" stroke="#1D84A3" stroke-width="3"/>
@@ -45,9 +48,28 @@ def show() -> None:
     st.html(STYLE)
     with page.refusals(stop=True):
         visitor.arrive(chosen.title.lower())
-    job_panel.show()
-    standing = sidebar.show()
-    standing.markdown(sidebar.standing(visitor.study()))
-    with page.refusals():
-        chosen.run()
-    standing.markdown(sidebar.standing(visitor.study()))  # The page may have changed it.
+    try:
+        job_panel.show()
+        standing = sidebar.show()
+        standing.markdown(sidebar.standing(visitor.study()))
+        with page.refusals():
+            chosen.run()
+        standing.markdown(sidebar.standing(visitor.study()))  # The page may have changed it.
+    except Exception as fault:
+        _way_back(fault)
+
+
+def _way_back(fault: Exception) -> None:
+    with st.container(key="fault"):
+        st.error(plain(report_fault(fault)), title="This page could not be shown")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            action("Try again", _afresh, type="primary")
+            for name in "data", "share":
+                st.page_link(page.path(name), label=f"Go to {name.title()}", icon=page.STEPS[name])
+
+
+def _afresh() -> None:
+    """Forget what was picked or opened on the page. The study is not touched."""
+    visitor.forget_widgets()
+    visitor.scratch().clear()
+    visitor.shelf().scratch.clear()

@@ -38,7 +38,7 @@ def _conclude() -> None:
     job, origin, then = st.session_state.pop("awaited")
     if job.cancelled or job.error:
         return
-    if origin != st.session_state["page"]:
+    if origin != st.session_state["page"] or (then and job.subject() is not visitor.study()):
         st.toast(f"{plain(job.title)}: done.", icon=":material/check:")
     elif then and page.path(then) != page.path(origin):
         st.session_state["destination"] = then

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 import streamlit as st
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError
-from bnengine.study.study import Run, Study
+from bnengine.share.report import wording
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.server import jobs, visitor
+from bnengine.ui.widgets.bound import AT_THE_HEAD, action, explain
 from bnengine.ui.widgets.text import plain
 
 STEPS = {
@@ -39,18 +42,24 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
         st.markdown(f":gray[{question}]")
     if study.table is None and (needs == "data" or (needs == "run" and study.run is None)):
         if study.awaits_rows:
-            too_early("This project was saved without its rows. Upload them to go on.", "data")
-        too_early("No data are loaded yet. Upload a file or pick an example.", "data")
-    if needs == "run":
-        if study.run is None:
-            too_early("No network has been learned yet.", "learn")
-        with st.container():  # Always there, so that what follows is not redrawn.
-            run = study.run
+            too_early(f"This needs the rows. Upload {study.source or 'them'} to go on.", "data")
+        too_early("No data are loaded yet. Upload a file, or open a study or an example.", "data")
+    if needs == "run" and study.run is None:
+        too_early("No network has been learned yet.", "learn")
+    with st.container():  # Always there, so that what follows is not redrawn.
+        explain(AT_THE_HEAD)
+        if needs == "run" and (run := study.run):
             with refusals():
-                study.attach(run)
-            if not study.is_current(run):
-                _out_of_date(study, run)
+                run = study.attach(run)
+            _warnings(study, run)
     return study
+
+
+def undo(study: Study, setting: str) -> None:
+    """A button that takes back the last change to one field of the analysis."""
+    if study.can_undo_edit(setting):
+        options: dict[str, Any] = {"icon": ":material/undo:", "key": f"undo last {setting}"}
+        action("Undo the last change", study.undo_edit, setting, type="tertiary", **options)
 
 
 def dataset(study: Study) -> Dataset:
@@ -67,16 +76,18 @@ def too_early(message: str, page: str) -> NoReturn:
     st.stop()
 
 
-def _out_of_date(study: Study, run: Run) -> None:
-    changes = study.changes(run)
-    names = ["data"] if "data" in changes else [name.replace("_", " ") for name in changes]
+def _warnings(study: Study, run: Run) -> None:
+    if broken := run.broken_rules:
+        listed = "\n".join(f"- {plain(sentence)}" for sentence in broken)
+        st.warning(listed, title="This network does not keep its constraints")
+    if not (changed := wording.changed_since(study, run)):
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(f"**This result is out of date.** Changed since: the {', the '.join(names)}.")
+        st.warning(f"**This result is out of date.** Changed since: {changed}.")
         if study.table is not None and st.button("Learn again", key="learn again"):
             jobs.learn_now(study, then=None)
-        if "data" not in changes and st.button("Undo the changes", type="tertiary"):
-            study.analysis = run.analysis
-            st.rerun()
+        if run.fingerprint == study.fingerprint:
+            action("Undo the changes", study.use_settings_of, run, type="tertiary")
 
 
 def go(page: str) -> NoReturn:

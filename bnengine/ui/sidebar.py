@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bnengine.errors import count
+from bnengine.share.report import wording
 from bnengine.study.study import Study
 from bnengine.ui import page
 from bnengine.ui.server import hosting, visitor
@@ -16,36 +17,36 @@ def show() -> DeltaGenerator:
     for name, icon in page.STEPS.items():
         links.page_link(page.path(name), label=name.title(), icon=icon)
     place = st.sidebar.container(border=True).empty()
+    shelf = visitor.shelf()
     if hosting.hosted():
         st.sidebar.caption(
             "This is a shared server. What you upload is held in its memory, and is forgotten "
             f"after {hosting.IDLE_HOURS} idle hours."
         )
-    if not visitor.study().empty:
-        with st.sidebar.popover("Start over", type="tertiary"):
-            st.write("This drops the data and every result. To keep them, save a project on Share.")
-            if st.button("Drop everything"):
-                visitor.start_over()
-                st.rerun()
+    elif shelf.trouble:
+        st.sidebar.error(f"**Not saved.** {plain(shelf.trouble)} Save a project on Share.")
+    elif not shelf.study.empty:
+        rows = "with" if shelf.keeps_rows else "without"
+        st.sidebar.caption(f"Saved on this computer, {rows} the rows.")
+    if not shelf.study.empty:
+        tip = "This one stays in the list on Data."
+        if st.sidebar.button("New study", type="tertiary", icon=":material/add:", help=tip):
+            shelf.close()
+            page.go("data")
     return place
 
 
 def standing(study: Study) -> str:
     """Markdown."""
-    if study.table is None and study.run is None:
+    if study.empty:
         return "**No data yet**  \nStart with a file or an example."
-    rules, run = study.analysis.constraints, study.run
-    kinds = {
-        count(len(rules.tiers), "tier"): rules.tiers,
-        f"{len(rules.blacklist)} forbidden": rules.blacklist,
-        f"{len(rules.whitelist)} required": rules.whitelist,
-        f"{len(rules.no_parents)} with no cause": rules.no_parents,
-    }
+    run = study.run
     lines = [
-        f"**{plain(study.source or 'Data')}**",
+        f"**{plain(study.name)}**",
+        *[plain(study.source)] * (study.source not in ("", study.name)),
         "Rows not attached" if study.table is None else count(len(study.table), "row"),
         *([f"Cluster: {plain(group)}"] if (group := study.analysis.variables.group) else []),
-        ", ".join(kind for kind, given in kinds.items() if given) or "No constraints",
+        wording.constraints(study.analysis),
         f"Score: {plain(study.analysis.score)}",
     ]
     if run is None:

@@ -19,6 +19,10 @@ class Threshold:
     share: float = 0.5
     by_direction: bool = False
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.share <= 1:
+            raise InputError(f"The threshold is a share from 0 to 1, not {self.share!r}.")
+
     def __str__(self) -> str:
         way = "in the direction drawn" if self.by_direction else "in either direction"
         return f"at least {self.share:.0%} {way}"
@@ -42,6 +46,10 @@ class ArcSupport:
     notes: tuple[str, ...] = ()
     learned: tuple[Arc, ...] = ()
     converged: bool = True
+
+    @property
+    def posterior(self) -> bool:
+        return self.kind in ("exact", "sampled")
 
     @property
     def title(self) -> str:

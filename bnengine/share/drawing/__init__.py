@@ -1,7 +1,7 @@
 """A picture of a network as plain data, for the app, the offline page and the figures."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -182,15 +182,20 @@ def draw_comparison(
     reference: Network,
     families: Mapping[str, str],
     layout: Layout | None = None,
+    words: Sequence[str] = ("Shared", "Reversed", "Extra", "Missing"),
 ) -> Drawing:
-    """Both networks in one picture. Each kind of difference has a colour and a line of its own."""
+    """Both networks in one picture. Each kind of difference has a colour and a line of its own.
+
+    The legend has those of the four `words` that apply to some arc.
+    """
     found = compare(network, reference)
-    kinds = {
-        "Shared": (found.shared, ArcStyle(colour=GREY, width=1.4)),
-        "Reversed": (found.reversed, ArcStyle(colour=PURPLE, width=2.4, dashed=True)),
-        "Extra": (found.extra, ArcStyle(colour=ORANGE, width=3.4)),
-        "Missing": (found.missing, ArcStyle(colour=BLUE, width=2.6, dotted=True)),
-    }
+    looks = [
+        (found.shared, ArcStyle(colour=GREY, width=1.4)),
+        (found.reversed, ArcStyle(colour=PURPLE, width=2.4, dashed=True)),
+        (found.extra, ArcStyle(colour=ORANGE, width=3.4)),
+        (found.missing, ArcStyle(colour=BLUE, width=2.6, dotted=True)),
+    ]
+    kinds = {kind: look for kind, look in zip(words, looks, strict=True) if look[0]}
     arcs = {
         arc: replace(style, tooltip=kind) for kind, (some, style) in kinds.items() for arc in some
     }

@@ -6,7 +6,7 @@ import pandas as pd
 
 from bnengine.graph.causal import back_door_arcs, causal_arcs
 from bnengine.graph.network import Arc
-from bnengine.inference.effects import format_interval, is_ratio, outcome_label, rounded
+from bnengine.inference.effects import effect_texts, is_ratio, outcome_label, rounded
 from bnengine.search.result import Result
 from bnengine.share.drawing import (
     BLUE,
@@ -35,7 +35,7 @@ _SHORT = {
 def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = None) -> Drawing:
     """Each arc labelled with its effect, or the range of its effects, and coloured by sign."""
     styles = result_styles(result)
-    rows = effects.assign(ratio=is_ratio(effects)).to_dict("records")
+    rows = effects.assign(ratio=is_ratio(effects), text=effect_texts(effects)).to_dict("records")
     for arc in result.network.arcs:
         own = [row for row in rows if (row["parent"], row["node"]) == arc]
         known = sorted((row for row in own if pd.notna(row["effect"])), key=lambda r: r["effect"])
@@ -51,8 +51,7 @@ def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = 
             colour=_SIGNS[sign],
             tooltip="\n".join(
                 f"{outcome_label(row['node'], row['outcome'])}, {row['measure']} for "
-                f"{row['parent']} {row['comparison']}: "
-                + format_interval(row["effect"], row["lower"], row["upper"], row["ratio"])
+                f"{row['parent']} {row['comparison']}: {row['text']}"
                 for row in own
             ),
         )

@@ -50,7 +50,7 @@ def read_constraints(text: str, nodes: Collection[str], arcs_are: str | None = N
     rules = _assemble(records)
     if unknown := rules.names() - set(nodes):
         raise InputError(
-            f"The file names {listing(sorted(unknown))}, but the nodes are {listing(nodes, 30)}."
+            f"The file names {listing(sorted(unknown))}, but the columns are {listing(nodes, 30)}."
         )
     return rules
 

@@ -6,7 +6,6 @@ from datetime import date
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bnengine.errors import InputError
 from bnengine.inference.consensus import consensus
 from bnengine.inference.effects import footnotes, paper_table
 from bnengine.inference.stability.support import Threshold
@@ -18,22 +17,20 @@ from bnengine.share.interactive import to_fragment
 from bnengine.share.report import tables, wording
 from bnengine.share.report.methods import methods
 from bnengine.share.report.score_table import as_text, score_table
-from bnengine.study.project.versions import versions
-from bnengine.study.study import Run, Study
+from bnengine.study.privacy.private import FEW
+from bnengine.study.record import Record
+from bnengine.study.run import Run
 
 # A longer forest plot would be shrunk past reading to fit a page.
 _FOREST_ROWS = 16
 
 
-def report(study: Study) -> str:
-    run = study.shown()
-    result = run.result
-    try:
-        effects, no_effects = tables.effects(study), "They need the data, which were not attached."
-    except InputError:  # Its message could quote a cell.
-        effects, no_effects = None, "They could not be estimated for this network."
-    drawing = draw_result(result, study.layout)
-    paragraphs, references = methods(study, effects)
+def report(record: Record) -> str:
+    run = record.shown()
+    result, effects, description = run.result, run.effects, run.description
+    drawing = draw_result(result, record.layout)
+    paragraphs, references = methods(record)
+    table_one = tables.table_one(run)
     today = date.today()
     pages = Environment(
         loader=PackageLoader("bnengine.share"),
@@ -43,10 +40,12 @@ def report(study: Study) -> str:
         lstrip_blocks=True,
     )
     return pages.get_template("report.html").render(
-        title=wording.title(study),
+        title=wording.title(record),
         date=f"{today.day} {today:%B %Y}",
-        source=study.file_name if run.fingerprint == study.fingerprint else "",
-        notes=study.notes.strip(),
+        source=wording.source(record, run),
+        notes=record.notes.strip(),
+        warnings=wording.warnings(record),
+        few=FEW if record.masking and description else 0,
         run=run,
         result=result,
         proof=wording.proof(result),
@@ -54,30 +53,18 @@ def report(study: Study) -> str:
         scores=as_text(score_table(result)),
         arcs=tables.readable_arcs(result),
         effects=None if effects is None or effects.empty else _effects(effects),
-        no_effects=no_effects,
-        stability=run.support and _stability(run, drawing),
-        cautions=_cautions(study, run),
+        stability=run.support and _stability(run, record.analysis.threshold, drawing),
+        cautions=[one for one in description.cautions if one not in result.notes]
+        if description
+        else [],
         flow=tables.readable_flow(result),
-        variables=tables.variables(study),
-        description=result.problem and _grouped(tables.description(study).drop(columns="Missing")),
-        constraints=tables.constraints(study),
+        variables=tables.variables(run),
+        description=None if table_one is None else _grouped(table_one.drop(columns="Missing")),
+        constraints=tables.constraints(run),
         paragraphs=paragraphs,
         references=references,
-        versions=versions(run.result),
+        versions=run.versions,
     )
-
-
-def _cautions(study: Study, run: Run) -> list[str]:
-    """The review's findings. Those on other columns than nodes could quote a cluster's name."""
-    if run.result.problem is None:
-        return []
-    data = run.result.problem.data
-    return [
-        finding.message
-        for finding in study.findings(data)
-        if finding.message not in run.result.notes
-        and (finding.kind == "design" or set(finding.columns) <= set(data.nodes))
-    ]
 
 
 def _effects(effects: pd.DataFrame) -> dict[str, object]:
@@ -98,9 +85,9 @@ def _effects(effects: pd.DataFrame) -> dict[str, object]:
     }
 
 
-def _stability(run: Run, drawing: Drawing) -> dict[str, object]:
+def _stability(run: Run, chosen: Threshold, drawing: Drawing) -> dict[str, object]:
     assert run.support is not None
-    threshold = run.threshold or Threshold()
+    threshold = run.adoption.threshold if run.adoption else chosen
     agreed = consensus(run.support, threshold.share, threshold.by_direction)
     picture = draw_consensus(
         run.support, agreed, run.result.families, drawing.positions, threshold.by_direction

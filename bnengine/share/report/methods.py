@@ -1,21 +1,19 @@
 """The methods section of a paper, written from the settings of a run."""
 
 from collections import Counter
-from collections.abc import Iterator
-
-import pandas as pd
+from collections.abc import Iterable, Iterator
 
 from bnengine.data.row_flow import missing_steps
-from bnengine.data.variables import Variables
 from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
+from bnengine.inference.stability.support import ArcSupport
 from bnengine.share.report import wording
 from bnengine.share.report.references import REFERENCES
+from bnengine.share.report.tables import covariates
 from bnengine.share.report.wording import series
-from bnengine.study.project.versions import versions
-from bnengine.study.project.withheld import shareable
-from bnengine.study.study import Run, Study
+from bnengine.study.record import Record
+from bnengine.study.run import Run
 
 _SCORES = {
     "loglik": "the log-likelihood, without a penalty",
@@ -33,6 +31,12 @@ _SCORES = {
     "formula": "a formula of the authors' own",
 }
 _TABLES = "each categorical variable has a probability table given its parents"
+# How each `method` of the effects table estimates, and the source to cite.
+_ESTIMATORS = {
+    METHODS["firth"]: ("with Firth's bias reduction", "firth"),
+    METHODS["padded"]: ("with an approximation to Firth's bias reduction", "firth"),
+    METHODS["bayes"]: ("as posterior modes", ""),
+}
 _SEARCH_SOURCES = "ordering", "tabu", "annealing"
 
 
@@ -46,31 +50,28 @@ class _Citations(list[str]):
         return f" [{self.index(REFERENCES[key]) + 1}]"
 
 
-def methods(study: Study, effects: pd.DataFrame | None) -> tuple[list[str], list[str]]:
-    """The paragraphs, and the references that they cite by number."""
-    run, cite = study.shown(), _Citations()
-    variables = shareable(study, run.analysis, run.fingerprint).variables
+def methods(record: Record) -> tuple[list[str], list[str]]:
+    """The paragraphs on the run on show, and the references that they cite by number."""
+    run, cite = record.shown(), _Citations()
+    software = f"The analysis used bnengine {run.versions['bnengine']}."
     paragraphs = [
-        " ".join([*_data(run, variables), *_model(run, variables, cite)]),
-        " ".join([*_score(run, cite), *_constraints(run), *_search(run, cite)]),
-        " ".join(
-            [
-                *_stability(run, cite),
-                *_effects(effects, variables, cite),
-                f"The analysis used bnengine {versions(run.result)['bnengine']}.",
-            ]
-        ),
+        [*_data(run), *_model(run, cite)],
+        [*_score(run, cite), *_constraints(run), *_search(run, cite)],
+        [*_stability(run, cite), *_effects(run, cite), software],
     ]
-    return paragraphs, list(cite)
+    return list(map(" ".join, paragraphs)), list(cite)
 
 
-def as_text(paragraphs: list[str], references: list[str]) -> str:
+def methods_text(record: Record) -> str:
+    """With its references, and headed by any warning."""
+    paragraphs, references = methods(record)
     numbered = "".join(f"{number}. {text}\n" for number, text in enumerate(references, 1))
-    return "\n\n".join([*paragraphs, numbered])
+    warnings = [f"[{warning}]" for warning in wording.warnings(record)]
+    return "\n\n".join([*warnings, *paragraphs, numbered])
 
 
-def _data(run: Run, variables: Variables) -> Iterator[str]:
-    result = run.result
+def _data(run: Run) -> Iterator[str]:
+    result, variables = run.result, run.analysis.variables
     read, *_, used = result.row_flow["left"]
     families = Counter(FAMILIES[family].title for family in result.node_table["family"])
     kinds = series(
@@ -81,8 +82,10 @@ def _data(run: Run, variables: Variables) -> Iterator[str]:
     yield f"We analysed {nodes} ({kinds}) in {count(result.n_rows, 'observation')}."
     if variables.filters:
         yield f"Records were eligible if {series(map(wording.condition, variables.filters))}."
-    if lost := int(missing_steps(result.row_flow)["lost"].sum()):
-        yield f"Those with a missing value ({lost:,}) were left out (complete-case analysis)."
+    lost = missing_steps(result.row_flow)["lost"]
+    if lost.hasnans or lost.sum():
+        number = "" if lost.hasnans else f" ({lost.sum():,})"  # Part of it is masked.
+        yield f"Those with a missing value{number} were left out (complete-case analysis)."
     if used < read:
         yield f"Of {read:,} records, {used:,} remained."
     for name, recode in variables.recodes.items():
@@ -96,8 +99,8 @@ def _data(run: Run, variables: Variables) -> Iterator[str]:
         yield f'Records were weighted by "{variables.weights}", rescaled to sum to their number.'
 
 
-def _model(run: Run, variables: Variables, cite: _Citations) -> Iterator[str]:
-    name = run.analysis.score
+def _model(run: Run, cite: _Citations) -> Iterator[str]:
+    name, variables = run.analysis.score, run.analysis.variables
     base, _, suffix = name.partition("-")
     families = dict.fromkeys(run.result.node_table["family"])
     if base not in _SCORES:
@@ -130,10 +133,10 @@ def _model(run: Run, variables: Variables, cite: _Citations) -> Iterator[str]:
         )
     if suffix == "firth":
         yield f"Categorical variables were fitted with Firth's bias reduction{cite('firth')}."
-    if variables.adjust:
-        yield f"Every regression was adjusted for {_names(variables.adjust)}."
-    if variables.group:
-        yield f'Every regression had a random intercept for "{variables.group}".'
+    if adjust := covariates(run):
+        yield f"Every regression was adjusted for {_names(adjust)}."
+    if run.group:
+        yield f'Every regression had a random intercept for "{run.group}".'
     for node, time in variables.person_time.items():
         if node in run.result.network.nodes:
             yield f'The model of "{node}" had the logarithm of "{time}" as an offset.'
@@ -174,11 +177,8 @@ def _constraints(run: Run) -> Iterator[str]:
 
 def _search(run: Run, cite: _Citations) -> Iterator[str]:
     result, search = run.result, run.analysis.search
-    if not result.method:
-        if not run.threshold:
-            yield "The network reported was specified or edited by hand, and then scored."
-        elif not run.support or run.support.learned == result.network.arcs:
-            yield f"We report a consensus network, of the arcs with support of {run.threshold}."
+    if run.origin != "learned":
+        yield from _not_searched(run, cite)
         return
     how = result.method + "".join(cite(key) for key in _SEARCH_SOURCES if key in result.method)
     if result.optimal:
@@ -190,24 +190,50 @@ def _search(run: Run, cite: _Citations) -> Iterator[str]:
         yield f"No network can score more than {result.gap:,.2f} above the one found."
 
 
+def _not_searched(run: Run, cite: _Citations) -> Iterator[str]:
+    edited = run.origin == "edited"
+    if run.adoption:
+        yield from _measuring(run, run.adoption.support, cite)
+        yield (
+            f"We report the consensus network of the arcs with such support of "
+            f"{run.adoption.threshold}{', which was then edited by hand' * edited}."
+        )
+    elif run.origin == "consensus":
+        yield f"We report a consensus of the arcs with support of {run.analysis.threshold}."
+    else:
+        yield f"The network reported was {'edited' if edited else 'specified'} by hand, and scored."
+    if broken := run.broken_rules:
+        yield " ".join(["It does not keep all the constraints above.", *broken])
+
+
 def _stability(run: Run, cite: _Citations) -> Iterator[str]:
-    support = run.support
-    if support is None:
+    def how(support: ArcSupport) -> object:
+        return support.kind, support.samples, support.seed, support.learned
+
+    if run.support is None or (run.adoption and how(run.adoption.support) == how(run.support)):
         return
+    if run.adoption:
+        yield "Stability was then assessed again, which did not change the network."
+    yield from _measuring(run, run.support, cite)
+
+
+def _measuring(run: Run, support: ArcSupport, cite: _Citations) -> Iterator[str]:
     samples = f"{support.samples:,}"
     if support.kind == "exact":
-        yield f"The posterior probability of each arc was computed exactly{cite('posterior')}."
+        yield f"An arc's support is its posterior probability, computed exactly{cite('posterior')}."
     elif support.kind == "sampled":
         yield (
-            f"The posterior probability of each arc was estimated from {samples} networks drawn "
-            f"by a Gibbs sampler{cite('gibbs')} (seed {support.seed})."
+            f"An arc's support is its posterior probability, estimated from {samples} networks "
+            f"drawn by a Gibbs sampler{cite('gibbs')} (seed {support.seed})."
         )
     else:
+        own = support.learned == run.result.network.arcs
+        network = "the fitted network" if own else "the network before its arcs were changed"
         drawn = {
-            "rows": f"resamples of the {'clusters' if run.analysis.variables.group else 'records'}",
+            "rows": f"resamples of the {'clusters' if run.group else 'records'}",
             "bayesian": "random reweightings of the records",
-            "parametric": "data sets simulated from the fitted network, with coefficients drawn "
-            "from their approximate posterior",
+            "parametric": f"data sets simulated from {network}, with coefficients drawn from "
+            "their approximate posterior",
         }[support.kind]
         source = cite("rubin" if support.kind == "bayesian" else "bootstrap")
         yield (
@@ -217,24 +243,26 @@ def _stability(run: Run, cite: _Citations) -> Iterator[str]:
         )
     if not support.converged:
         yield "The chains did not converge."
-    # Otherwise stability was measured again, after the consensus had been adopted.
-    if run.threshold and support.learned != run.result.network.arcs:
-        yield f"We report the consensus network of the arcs with support of {run.threshold}."
 
 
-def _effects(effects: pd.DataFrame | None, variables: Variables, cite: _Citations) -> Iterator[str]:
+def _effects(run: Run, cite: _Citations) -> Iterator[str]:
+    """Each estimator that was used is named with its nodes, the commonest for all the others."""
+    effects = run.effects
     if effects is None or effects.empty:
         return
+    nodes = effects.groupby("method", sort=False)["node"].unique()
+    usual, *others = sorted(nodes.index, key=lambda method: -len(nodes[method]))
+
+    def words(method: str) -> str:
+        phrase, source = _ESTIMATORS.get(method, (f"by {method}", ""))
+        return phrase + cite(source)
+
+    how = words(usual) + "".join(f", but for {_names(nodes[one])} {words(one)}" for one in others)
     measures = series(f"{measure}s" for measure in effects["measure"].unique())
-    used = set(effects["method"])
-    how = "as posterior modes" if METHODS["bayes"] in used else "by maximum likelihood"
-    if METHODS["firth"] in used:
-        nodes = effects["node"][effects["method"] == METHODS["firth"]].unique()
-        how += f", with Firth's bias reduction{cite('firth')} for {_names(tuple(nodes))}"
     yield f"Direct effects were estimated {how}, and are given as {measures}."
-    robust = " use sandwich standard errors and" * bool(variables.weights)
+    robust = " use sandwich standard errors and" * bool(run.analysis.variables.weights)
     yield f"Their {CONFIDENCE:.0%} intervals{robust} do not allow for the selection of the network."
 
 
-def _names(names: tuple[str, ...]) -> str:
+def _names(names: Iterable[str]) -> str:
     return series(f'"{name}"' for name in names)

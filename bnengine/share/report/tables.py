@@ -1,85 +1,64 @@
 """The tables of a run: with exact numbers for files, and as text for readers. None holds a row."""
 
+from collections.abc import Callable
+from typing import Any
+
 import pandas as pd
 
-from bnengine.data.review.describe import table_one
+from bnengine.data.review.describe import laid_out
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
-from bnengine.inference.stability.support import problem_of
 from bnengine.search.result import Result
 from bnengine.share.exchange.spreadsheet import to_csv
 from bnengine.share.report import wording
 from bnengine.share.report.score_table import score_table
-from bnengine.study.project.withheld import shareable
-from bnengine.study.study import Run, Study
+from bnengine.study.privacy.private import UNDER_FEW
+from bnengine.study.record import Record
+from bnengine.study.run import Run
 
 # Below this, an arc that is not in the network is left out of what people read.
 LEAST_SUPPORT = 0.1
+_LACKING = {
+    "Effects": "No effects could be estimated. Attach the data, or see the Effects page for why.",
+    "Stability": "Stability has not been measured. Run a bootstrap first.",
+    "Table 1": "Table 1 needs the data. Attach them to the project first.",
+}
 
 
-def _effects(study: Study) -> pd.DataFrame:
-    if (table := effects(study)) is None:
-        raise InputError("Estimating effects needs the data. Attach them to the project first.")
-    return table
+def table(record: Record, name: str) -> pd.DataFrame:
+    """One of `TABLES`, for the run on show. Raises InputError if the run lacks it."""
+    if (found := TABLES[name](record.shown())) is None:
+        raise InputError(_LACKING[name])
+    return found
 
 
-def _stability(study: Study) -> pd.DataFrame:
-    if (support := study.shown().support) is None:
-        raise InputError("Stability has not been measured. Run a bootstrap first.")
-    return support.arc_table
+def table_csv(record: Record, name: str) -> bytes:
+    return to_csv(table(record, name))
 
 
-def table_names(study: Study) -> list[str]:
-    """Those of `TABLES` that this run has."""
-    run = study.shown()
-    rows = run.result.problem
-    has = {"Effects": run.effects is not None or rows, "Stability": run.support, "Table 1": rows}
-    return [name for name in TABLES if has.get(name, True)]
-
-
-def table_csv(study: Study, name: str) -> bytes:
-    return to_csv(TABLES[name](study))
-
-
-def effects(study: Study) -> pd.DataFrame | None:
-    """As the user last chose them, or else by default; None if that would need absent data."""
-    from bnengine.inference.effects import default_effects, with_support
-
-    run = study.shown()
-    if run.effects is None and run.result.problem:
-        return default_effects(run.result, run.support)
-    return None if run.effects is None else with_support(run.effects, run.support)
-
-
-def variables(study: Study) -> pd.DataFrame:
-    """Only nodes have their levels named: those of an adjustment variable may be clusters."""
-    run = study.shown()
-    chosen = shareable(study, run.analysis, run.fingerprint).variables
-    data = run.result.problem.data if run.result.problem else None
-    timed = {
-        node: time
-        for node, time in chosen.person_time.items()
-        if node in run.result.node_table.index
-    }
+def variables(run: Run) -> pd.DataFrame:
+    chosen, description = run.analysis.variables, run.description
+    columns = description.columns if description else {}
+    timed = {node: time for node, time in chosen.person_time.items() if node in run.result.families}
 
     def row(name: str, role: str, family: str = "", *details: str) -> list[str]:
         recode = wording.recode(chosen.recode(name)) if name in chosen.recodes else ""
-        label = data.table.attrs.get("labels", {}).get(name, "") if data else ""
+        label = columns[name].label if name in columns else ""
         title = FAMILIES[family].title if family in FAMILIES else ""
         return [name, label, role, title, "; ".join(filter(None, [*details, recode]))]
 
     rows = []
     for node, family in run.result.families.items():
-        first, *others = (data and data.columns[node].levels) or ("",)
+        first, *others = (node in columns and columns[node].levels) or ("",)
         levels = ", ".join([f"{first} (reference)", *others]) if others else ""
         rows.append(
             row(node, "Node", family, levels, f'per "{timed[node]}"' if node in timed else "")
         )
-    for name in data.adjust if data else chosen.adjust:
-        family = data.columns[name].family if data else chosen.families.get(name, "")
+    for name in covariates(run):
+        family = columns[name].family if name in columns else chosen.families.get(name, "")
         rows.append(row(name, "Adjusted for", family))
-    clusters = f"{data.clusters.max() + 1:,} clusters" if data and data.clusters is not None else ""
-    rows += [row(chosen.group, "Cluster", "", clusters)] if chosen.group else []
+    clusters = f"{description.clusters:,} clusters" if description else ""
+    rows += [row(run.group, "Cluster", "", clusters)] if run.group else []
     design = [("Weight", chosen.weights), ("Frequency", chosen.frequencies)]
     design += [("Person-time", name) for name in dict.fromkeys(timed.values())]
     rows += [row(name, role) for role, name in design if name]
@@ -87,15 +66,30 @@ def variables(study: Study) -> pd.DataFrame:
     return table.loc[:, (table != "").any()]
 
 
-def description(study: Study) -> pd.DataFrame:
-    """The usual first table, without the levels of adjustment variables, which may be clusters."""
-    data = problem_of(study.shown().result).data
-    table = table_one(data)
-    return table[~table["Variable"].isin(data.adjust) | (table["Level"] == "")]
+def covariates(run: Run) -> tuple[str, ...]:
+    """The adjustment variables, without any that was set aside."""
+    adjust, description = run.analysis.variables.adjust, run.description
+    if description is None:
+        return adjust
+    return tuple(n for n in adjust if n in description.columns and description.columns[n].family)
 
 
-def constraints(study: Study) -> pd.DataFrame:
-    run = study.shown()
+def table_one(run: Run) -> pd.DataFrame | None:
+    return laid_out(run.description.summaries, UNDER_FEW) if run.description else None
+
+
+def row_flow(flow: pd.DataFrame) -> pd.DataFrame:
+    """A row-flow table in which a count that was masked says so."""
+    steps = flow["column"].notna()
+    counts = (name for name in ("failing", "lost", "won_back") if flow.loc[steps, name].hasnans)
+    masked = {
+        name: flow[name].astype(object).mask(steps & flow[name].isna(), UNDER_FEW)
+        for name in counts
+    }
+    return flow.assign(**masked).drop(columns="kind")
+
+
+def constraints(run: Run) -> pd.DataFrame:
     rules = run.analysis.constraints.among(run.result.network.nodes)
     rows = [
         *((f"Tier {n}", ", ".join(tier)) for n, tier in enumerate(filter(None, rules.tiers), 1)),
@@ -104,13 +98,14 @@ def constraints(study: Study) -> pd.DataFrame:
         ("Required arcs (whitelist)", "; ".join(map(" → ".join, rules.whitelist))),
         ("Parent limit", str(rules.default_limit)),
         *((f"Parent limit of {node}", str(limit)) for node, limit in rules.node_limits.items()),
+        *(("Not kept", sentence) for sentence in run.broken_rules),
         *((f"Prior probability of {a} → {b}", f"{p:g}") for a, b, p in run.analysis.prior.arcs),
     ]
     return pd.DataFrame([row for row in rows if row[1]], columns=["Rule", "Setting"])
 
 
 def readable_flow(result: Result) -> pd.DataFrame:
-    flow = result.row_flow
+    flow = row_flow(result.row_flow)
     headings = {
         "failing": "Affected",
         "lost": "Lost",
@@ -163,17 +158,20 @@ def readable_support(run: Run) -> pd.DataFrame:
     )
 
 
-def _text(numbers: "pd.Series[float]", form: str) -> list[str]:
-    return ["" if pd.isna(number) else form.format(number) for number in numbers]
+def _text(cells: "pd.Series[Any]", form: str) -> list[str]:
+    return [
+        one if isinstance(one, str) else "" if pd.isna(one) else form.format(one) for one in cells
+    ]
 
 
-TABLES = {
-    "Node scores": lambda study: score_table(study.shown().result),
-    "Arcs": lambda study: study.shown().result.arc_table,
-    "Effects": _effects,
-    "Stability": _stability,
-    "Row flow": lambda study: study.shown().result.row_flow,
+# Each is None for a run that lacks it.
+TABLES: dict[str, Callable[[Run], pd.DataFrame | None]] = {
+    "Node scores": lambda run: score_table(run.result),
+    "Arcs": lambda run: run.result.arc_table,
+    "Effects": lambda run: run.effects,
+    "Stability": lambda run: run.support.arc_table if run.support else None,
+    "Row flow": lambda run: row_flow(run.result.row_flow),
     "Variables": variables,
-    "Table 1": description,
+    "Table 1": table_one,
     "Constraints": constraints,
 }

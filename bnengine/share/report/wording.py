@@ -4,19 +4,71 @@ import re
 from collections.abc import Iterable
 
 from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.errors import count
 from bnengine.search.result import Result
-from bnengine.study.project.withheld import is_withheld
-from bnengine.study.study import Run, Study
+from bnengine.study.analysis import Analysis
+from bnengine.study.privacy.stand_ins import STAND_IN
+from bnengine.study.record import Record
+from bnengine.study.run import Run
+
+_WITHHELD = "‹withheld›"
 
 
-def title(study: Study) -> str:
-    return study.title.strip() or "Bayesian network analysis"
+def title(record: Record) -> str:
+    return record.title.strip() or "Bayesian network analysis"
 
 
-def data_file(study: Study, run: Run) -> str:
+def source(record: Record, run: Run) -> str:
+    """The name of the file that a run was made from, if that is known."""
+    if run.fingerprint == record.fingerprint:
+        return record.source
+    return run.description.source if run.description else ""
+
+
+def data_file(record: Record, run: Run) -> str:
     """What a script should look for. An example or a DataFrame has no file of its own."""
-    name = study.file_name if run.fingerprint == study.fingerprint else ""
+    name = source(record, run)
     return name if re.search(r"\.\w{2,8}$", name) else "data.csv"
+
+
+def changed_since(record: Record, run: Run) -> str:
+    """Such as "the score, the prior"; empty if the run is up to date."""
+    changes = record.changes(run)
+    names = ["data"] if "data" in changes else changes
+    return ", ".join(f"the {name.replace('_', ' ')}" for name in names)
+
+
+def warnings(record: Record) -> list[str]:
+    """What must stand at the head of anything that describes the run on show."""
+    run = record.shown()
+    outdated = (
+        f"This result is out of date. It describes {run.label} as that was made. "
+        f"Changed since: {changed_since(record, run)}."
+    )
+    broken = " ".join(["This network does not keep its constraints.", *run.broken_rules])
+    return [outdated] * (not record.is_current(run)) + [broken] * bool(run.broken_rules)
+
+
+def origin(run: Run) -> str:
+    """How a network came about, in a few words."""
+    if run.origin == "consensus" and run.adoption:
+        return f"Consensus at {run.adoption.threshold.share:.0%}"
+    if run.origin == "learned":
+        return "Learned, proved best" if run.result.optimal else "Learned"
+    return {"edited": "Edited by hand", "consensus": "Consensus"}.get(run.origin, "Given")
+
+
+def constraints(analysis: Analysis) -> str:
+    """How many rules there are of each kind."""
+    rules = analysis.constraints
+    kinds = {
+        count(len(rules.tiers), "tier"): rules.tiers,
+        f"{len(rules.blacklist)} forbidden": rules.blacklist,
+        f"{len(rules.whitelist)} required": rules.whitelist,
+        f"{len(rules.no_parents)} with no cause": rules.no_parents,
+        count(len(rules.node_limits), "own limit"): rules.node_limits,
+    }
+    return ", ".join(kind for kind, given in kinds.items() if given) or "No constraints"
 
 
 def proof(result: Result) -> str:
@@ -31,11 +83,12 @@ def proof(result: Result) -> str:
 
 
 def recode(change: Recode) -> str:
-    return "recoded (values withheld)" if is_withheld(change) else change.describe()
+    return STAND_IN.sub(_WITHHELD, change.describe())
 
 
 def condition(rule: Filter) -> str:
-    return f'"{rule.column}" is among the chosen values' if is_withheld(rule) else rule.describe()
+    withheld = any(map(STAND_IN.search, rule.keep))
+    return f'"{rule.column}" is among the chosen values' if withheld else rule.describe()
 
 
 def series(words: Iterable[str]) -> str:

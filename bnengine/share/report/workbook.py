@@ -9,17 +9,19 @@ import xlsxwriter
 
 from bnengine.share.exchange.spreadsheet import flat
 from bnengine.share.report import tables, wording
-from bnengine.share.report.methods import as_text, methods
-from bnengine.study.study import Study
+from bnengine.share.report.methods import methods_text
+from bnengine.study.record import Record
 
 _WIDEST = 60
 
 
-def workbook(study: Study) -> bytes:
-    sheets = {name: flat(tables.TABLES[name](study)) for name in tables.table_names(study)}
-    account = as_text(*methods(study, sheets.get("Effects")))
-    about = list(filter(None, [study.notes, *account.splitlines()]))
-    sheets["Methods"] = pd.DataFrame({wording.title(study): about})
+def workbook(record: Record) -> bytes:
+    made = {name: make(record.shown()) for name, make in tables.TABLES.items()}
+    sheets = {name: flat(table) for name, table in made.items() if table is not None}
+    about = list(filter(None, [record.notes, *methods_text(record).splitlines()]))
+    sheets["Methods"] = pd.DataFrame({wording.title(record): about})
+    if warnings := wording.warnings(record):
+        sheets = {"Read this first": pd.DataFrame({"Warning": warnings})} | sheets
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "bottom": 1})
@@ -32,7 +34,7 @@ def workbook(study: Study) -> bytes:
                 for row, cell in enumerate(cells.tolist(), 1):
                     _write(sheet, row, column, cell, text)
                 longest = max(len(cell) for cell in [title, *cells] if isinstance(cell, str))
-                widest = 2 * _WIDEST if name == "Methods" else _WIDEST
+                widest = 2 * _WIDEST if table.shape[1] == 1 else _WIDEST
                 sheet.set_column(column, column, min(max(longest, 10) + 2, widest))
     return content.getvalue()
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.graph.network import Network
-from bnengine.inference.effects import Step, choices_in
+from bnengine.inference.effects import Step
 from bnengine.scores.custom import CustomScore
 from bnengine.scores.registry import all_scores
 from bnengine.share.report import wording
-from bnengine.study.project.withheld import STAND_IN, shareable
-from bnengine.study.study import Run, Study
+from bnengine.study.privacy.stand_ins import STAND_IN, pieces
+from bnengine.study.record import Record
+from bnengine.study.run import Run
 
 _WIDTH = 96
 
@@ -21,8 +22,8 @@ class _Code(str):
     """Text that is to stand as it is."""
 
 
-def python_script(study: Study) -> str:
-    run = study.shown()
+def python_script(record: Record) -> str:
+    run = record.shown()
     custom = isinstance(all_scores().get(run.analysis.score), CustomScore | None)
     lines = [
         '"""Repeats an analysis made with bnengine.',
@@ -36,8 +37,8 @@ def python_script(study: Study) -> str:
         "",
         'if hasattr(sys.stdout, "reconfigure"):  # The terminal may lack some letters.',
         '    sys.stdout.reconfigure(errors="backslashreplace")',
-        f"path = sys.argv[1] if len(sys.argv) > 1 else {_literal(wording.data_file(study, run))}",
-        *_data(study, run),
+        f"path = sys.argv[1] if len(sys.argv) > 1 else {_literal(wording.data_file(record, run))}",
+        *_data(run),
         "",
         *_search(run, custom),
         *_findings(run),
@@ -48,13 +49,15 @@ def python_script(study: Study) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _data(study: Study, run: Run) -> Iterator[str]:
-    variables = shareable(study, run.analysis, run.fingerprint).variables
+def _data(run: Run) -> Iterator[str]:
+    variables = run.analysis.variables
     yield _call("frame = bn.read_table", _Code("path"), **variables.reading.choices())
     # Spelled out, so that the script does not depend on what a later version would suggest.
     families = run.result.families
-    if problem := run.result.problem:
-        families |= {name: problem.data.columns[name].family for name in problem.data.adjust}
+    if run.description:
+        families |= {
+            name: one.family for name, one in run.description.columns.items() if one.family
+        }
     pinned = variables.pinned(families, ())
     arguments = variables.arguments() | {
         "families": pinned.families,
@@ -86,30 +89,32 @@ def _search(run: Run, custom: bool) -> Iterator[str]:
 
 
 def _findings(run: Run) -> Iterator[str]:
-    def adopt(network: Network) -> Iterator[str]:
+    def scored(network: Network) -> str:
+        return _call("bn.assess", _Code("result.problem"), network, _Code("result.search"))
+
+    network, support, stability = run.result.network, run.support, run.analysis.stability
+    if run.origin != "learned":
         yield ""
         yield "# This network was edited, given or adopted, and takes the place of the one found."
-        yield f"network = {_literal(network)}"
-        yield "result = bn.assess(result.problem, network, result.search)"
-
-    network, support = run.result.network, run.support
-    measured_on_it = support is None or support.learned == network.arcs
-    if not run.result.method and measured_on_it:
-        yield from adopt(network)
+        yield f"result = {scored(network)}"
     if support:
         yield ""
-        if support.kind in ("exact", "sampled"):
-            yield _call("support = bn.arc_probabilities", _Code("result"), seed=support.seed)
+        subject = _Code("result")
+        if support.learned != network.arcs:
+            yield f"before = {scored(Network(support.nodes, support.learned))}"
+            subject = _Code("before")
+        if support.posterior:
+            yield _call("support = bn.arc_probabilities", subject, seed=stability.seed)
         else:
-            settings = {"replicates": support.samples, "kind": support.kind, "seed": support.seed}
-            yield _call("support = bn.bootstrap", _Code("result"), **settings)
+            settings = {"replicates": stability.replicates, "kind": stability.method}
+            yield _call("support = bn.bootstrap", subject, **settings, seed=stability.seed)
         yield 'print(support.arc_table.query("support >= 0.1").to_string(index=False))'
-    if not run.result.method and not measured_on_it:
-        yield from adopt(network)
-    estimator, steps = choices_in(run.effects)
-    steps = {name: step for name, step in steps.items() if step != Step()}
+    effects = run.analysis.effects
+    steps = effects.steps_among(network.nodes)
     yield ""
-    yield _call("fitted = bn.fit_network", _Code("data, result.network"), estimator=estimator)
+    yield _call(
+        "fitted = bn.fit_network", _Code("data, result.network"), estimator=effects.estimator
+    )
     yield _call(
         "effects = bn.effects_table", _Code("fitted"), **({"steps": steps} if steps else {})
     )
@@ -124,8 +129,15 @@ def _change(change: Recode | Filter, column: str) -> _Code:
             return {shown(old): shown(new) for old, new in value.items()}
         if isinstance(value, tuple):
             return list(map(shown, value))
-        found = isinstance(value, str) and STAND_IN.fullmatch(value)
-        return _Code(f"frame[{_literal(column)}].iloc[{int(found[2]) - 1}]") if found else value
+        if not isinstance(value, str) or not STAND_IN.search(value):
+            return value
+        cells = [
+            _literal(piece)
+            if isinstance(piece, str)
+            else f"frame[{_literal(column)}].iloc[{piece - 1}]"
+            for piece in pieces(value)
+        ]
+        return _Code(cells[0] if len(cells) == 1 else f'"".join(map(str, [{", ".join(cells)}]))')
 
     given = {
         one.name: value

@@ -4,13 +4,16 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bnengine.data.dataset import Dataset
+from bnengine.data.profiling.numbers import MISSING
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
+from bnengine.graph.network import Network
 from bnengine.share.report import wording
-from bnengine.share.scripts.r_data import comment, literal, preparation, read_call, vector
-from bnengine.study.project.withheld import shareable
-from bnengine.study.study import Run, Study
+from bnengine.share.report.tables import covariates
+from bnengine.share.scripts import r_data
+from bnengine.share.scripts.r_data import literal
+from bnengine.study.record import Record
+from bnengine.study.run import Run
 
 _BNLEARN_SCORES = {"bdeu": "bde", "bds": "bds", "bdla": "bdla", "k2": "k2", "bge": "bge"}
 _BNLEARN_OPTIONS = {"iss": "iss", "iss_mu": "iss.mu", "iss_w": "iss.w", "n_sizes": "l"}
@@ -28,55 +31,61 @@ _Setup = tuple[dict[str, Any], dict[str, object]]
 """The template's values, and sentences on differences, each with whether it applies."""
 
 
-def r_script(study: Study, package: str | None = None) -> str:
-    run = study.shown()
-    if run.result.problem is None:
+def r_script(record: Record, package: str | None = None) -> str:
+    run = record.shown()
+    if run.description is None:
         raise InputError("The R script needs the data, for their levels. Attach them first.")
-    data, score = run.result.problem.data, run.analysis.score
+    columns, found, analysis = run.description.columns, run.description.found, run.analysis
+    score, variables, nodes = analysis.score, analysis.variables, run.result.network.nodes
     if package is None:
         classic = score in _BNLEARN_SCORES or "-cg" in score or "-mixed" in score
         package = "bnlearn" if classic else "abn"
-    variables = shareable(study, run.analysis, run.fingerprint).variables
-    values, gaps = (_abn if package == "abn" else _bnlearn)(run, data)
+    families = {name: coding.family for name, coding in columns.items() if coding.family}
+    values, gaps = (_abn if package == "abn" else _bnlearn)(run, families)
     gaps |= {
         "Relative weights: every row counts the same.": variables.weights,
-        "Person-time: counts get no offset.": data.person_time,
-        "The prior probabilities of single arcs are left out.": run.analysis.prior.arcs,
-        "The starting network is left out.": run.analysis.search.start,
+        "Person-time: counts get no offset.": r_data.person_time(run),
+        "The prior probabilities of single arcs are left out.": analysis.prior.arcs,
+        "The starting network is left out.": analysis.search.start,
     }
-    found = data.table.attrs.get("found", {})
-    levels = {level for column in data.columns.values() for level in column.levels}
-    source = wording.data_file(study, run)
+    levels = {level for coding in columns.values() for level in coding.levels}
+    source, rules = wording.data_file(record, run), analysis.constraints.among(nodes)
+    start = Network(nodes, rules.whitelist) if run.broken_rules else run.result.network
     pages = Environment(
         loader=PackageLoader("bnengine.share"),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    pages.filters |= {"r": literal, "comment": comment, "vector": vector}
+    pages.filters |= {"r": literal, "comment": r_data.comment}
     return pages.get_template("script.R.jinja").render(
         package=package,
         gaps=[sentence for sentence, applies in gaps.items() if applies],
         source=source,
-        read=read_call(source, found),
+        read=r_data.read_call(source, found),
+        encoding=r_data.iconv_name(str(found.get("encoding") or "utf-8")),
+        separator=found.get("separator") or ",",
+        header=r_data.header(found),
         decimal=found.get("decimal", "."),
-        missing=["", *sorted({"NA", "N/A", "."} - levels), *variables.reading.missing],
-        preparation=list(preparation(data, variables)),
-        data=data,
-        rules=run.result.problem.constraints,
+        missing=[*sorted(MISSING - levels), *variables.reading.missing],
+        preparation=list(r_data.preparation(run, columns)),
+        modelled=list(families),
+        adjust=covariates(run),
+        order=[*covariates(run), *start.order()],
+        group=run.group,
+        rules=rules,
         run=run,
         **values,
     )
 
 
-def _abn(run: Run, data: Dataset) -> _Setup:
+def _abn(run: Run, families: dict[str, str]) -> _Setup:
     name, rules = run.analysis.score, run.analysis.constraints
     criterion, _, suffix = name.partition("-")
-    families = {node: column.family for node, column in data.columns.items()}
     multinomial = "multinomial" in families.values()
     same = criterion in _ABN_SCORES and not (name == "bayes" and multinomial)
     bayes, exact = same and name == "bayes", len(families) <= _ABN_EXACT_NODES
-    limits = _limits(run, data)
+    limits = _limits(run, list(families))
     values = {
         "distributions": [
             family.replace("negative_binomial", "poisson") for family in families.values()
@@ -85,11 +94,9 @@ def _abn(run: Run, data: Dataset) -> _Setup:
         "score": _ABN_SCORES[criterion] if same else "bic",
         "limits": limits if bayes and len(set(limits)) > 1 else [max(limits)],
         "exact": exact,
-        "algorithm": {"tabu": "tabu", "annealing": "sa"}.get(run.analysis.search.method, "hc"),
     }
     other_model = same and suffix not in ("", "firth")
     overdispersed = "negative_binomial" in families.values()
-    unproved = run.result.optimal and not exact
     koivisto = run.analysis.prior.kind == "koivisto"
     where = " of a multinomial node" * (name == "bayes")
     return values, {
@@ -97,17 +104,17 @@ def _abn(run: Run, data: Dataset) -> _Setup:
         f"The local model of {literal(name)}: abn's regressions are used.": other_model,
         "Negative binomial counts: they are Poisson here, and may get more arcs.": overdispersed,
         _ONE_LIMIT: not bayes and any(rules.node_limits.values()),
-        f"An exact search of over {_ABN_EXACT_NODES} nodes: a heuristic one is used.": unproved,
+        f"The search, with over {_ABN_EXACT_NODES} nodes: this script's own is used.": not exact,
         "Koivisto's prior, in a heuristic search.": koivisto and not exact,
     }
 
 
-def _bnlearn(run: Run, data: Dataset) -> _Setup:
+def _bnlearn(run: Run, families: dict[str, str]) -> _Setup:
     analysis = run.analysis
     name, method = analysis.score, analysis.search.method
     criterion, _, suffix = name.partition("-")
-    families = [FAMILIES[column.family] for column in data.columns.values()]
-    kinds = {family.categorical for family in families}
+    used = [FAMILIES[family] for family in families.values()]
+    kinds = {family.categorical for family in used}
     known = criterion in ("loglik", "aic", "bic")
     ending = "-cg" if len(kinds) > 1 else "" if True in kinds else "-g"
     options = {key: value for key, value in analysis.score_options.items() if value is not None}
@@ -119,7 +126,7 @@ def _bnlearn(run: Run, data: Dataset) -> _Setup:
             for key, value in options.items()
             if name in _BNLEARN_SCORES and key in _BNLEARN_OPTIONS
         ),
-        "limits": [max(_limits(run, data))],
+        "limits": [max(_limits(run, list(families)))],
         "algorithm": "hc" if method == "hill-climbing" else "tabu",
     }
     classic = name in _BNLEARN_SCORES or suffix == "cg" or True not in kinds
@@ -128,18 +135,19 @@ def _bnlearn(run: Run, data: Dataset) -> _Setup:
         f"The score {literal(name)}: BIC is used.": not known and name not in _BNLEARN_SCORES,
         _CLASSIC_MODELS: not classic,
         "The option iss of bdla: the sizes lie around 1.": off_centre,
-        "Counts: they are Gaussian here.": any(family.count for family in families),
-        "The random intercept for the cluster is left out.": data.group,
+        "Counts: they are Gaussian here.": any(family.count for family in used),
+        "The random intercept for the cluster is left out.": run.group,
         _ONE_LIMIT: any(analysis.constraints.node_limits.values()),
         "The search: tabu search is used, and may stop at a lower score.": other_search,
         "Koivisto's structure prior is left out.": analysis.prior.kind == "koivisto",
     }
 
 
-def _limits(run: Run, data: Dataset) -> list[int]:
+def _limits(run: Run, modelled: list[str]) -> list[int]:
     """Adjustment variables become required parents, and so need room."""
-    rules, others = run.analysis.constraints, len(data.nodes) - 1
+    rules, adjust = run.analysis.constraints, covariates(run)
+    others = len(run.result.network.nodes) - 1
     return [
-        0 if name in data.adjust else max(min(rules.limit(name), others), 1) + len(data.adjust)
-        for name in data.columns
+        0 if name in adjust else max(min(rules.limit(name), others), 1) + len(adjust)
+        for name in modelled
     ]

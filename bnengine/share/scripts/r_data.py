@@ -1,28 +1,33 @@
 """R code that reads a data file and prepares the rows and columns as a Dataset has them."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from bnengine.data.dataset import Dataset
-from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.numbers import parse_levels
 from bnengine.data.profiling.recode import Filter, Recode
-from bnengine.data.variables import Variables
-from bnengine.study.project.withheld import STAND_IN
+from bnengine.families import FAMILIES
+from bnengine.study.description import Coding
+from bnengine.study.privacy.masking import MASKED_LEVEL
+from bnengine.study.privacy.stand_ins import STAND_IN, pieces
+from bnengine.study.run import Run
 
+# Value labels are applied column by column, since a number may have a few and stay a number.
 _READERS = {
-    "dta": "haven::as_factor(haven::read_dta(path))",
-    "sav": "haven::as_factor(haven::read_sav(path))",
-    "zsav": "haven::as_factor(haven::read_sav(path))",
+    "dta": "haven::read_dta(path)",
+    "sav": "haven::read_sav(path)",
+    "zsav": "haven::read_sav(path)",
+    "por": "haven::read_por(path)",
     "sas7bdat": "haven::read_sas(path)",
     "xpt": "haven::read_xpt(path)",
     "rds": "readRDS(path)",
     "parquet": "arrow::read_parquet(path)",
     "pq": "arrow::read_parquet(path)",
 }
-_ENCODINGS = {"ascii": "UTF-8-BOM", "utf-8": "UTF-8-BOM", "utf-8-sig": "UTF-8-BOM"}
+_ICONV_NAMES = {"ascii": "UTF-8", "utf-8-sig": "UTF-8", "mac-roman": "MACINTOSH"}
+_EXCEL_ROWS = 1_048_576
 
 
 def literal(value: Any) -> str:
@@ -50,64 +55,72 @@ def comment(text: str, first: str = "# ") -> str:
     return textwrap.fill(text, 96, initial_indent=first, subsequent_indent="#".ljust(len(first)))
 
 
-def read_call(name: str, found: Mapping[str, Any]) -> str:
-    """`found` holds the reading choices, as they were detected or given."""
-    suffix, header = name.lower().rpartition(".")[2], found.get("header_row")
-    skip, named = max(int(header or 0) - 1, 0), literal(header != 0)
-    sheet = literal(found.get("sheet") or 1)
+def read_call(name: str, found: Mapping[str, Any]) -> str | None:
+    """None for a text file. `found` holds the reading choices, as they were detected or given."""
+    suffix, sheet = name.lower().rpartition(".")[2], literal(found.get("sheet") or 1)
+    skip, named = header(found)
     if suffix in ("rdata", "rda"):
         return f"local({{ load(path); get({sheet}) }})"
-    if suffix in ("xlsx", "xlsm", "xls", "xlsb", "ods"):
-        reader = "readODS::read_ods" if suffix == "ods" else "readxl::read_excel"
-        return f"{reader}(path, sheet = {sheet}, skip = {skip}, col_names = {named})"
-    encoding = str(found.get("encoding") or "utf-8").lower()
-    return _READERS.get(suffix) or (
-        f"read.csv(path, sep = {literal(found.get('separator') or ',')}, skip = {skip}, "
-        f"header = {named}, fileEncoding = {literal(_ENCODINGS.get(encoding, encoding.upper()))},\n"
-        '                colClasses = "character", na.strings = character(0), check.names = FALSE)'
-    )
+    if suffix == "ods":
+        return f"readODS::read_ods(path, sheet = {sheet}, skip = {skip}, col_names = {named})"
+    if suffix in ("xlsx", "xlsm", "xls", "xlsb"):
+        # It would take a column that is empty in the first 1,000 rows for truth values.
+        return (
+            f"readxl::read_excel(path, sheet = {sheet}, skip = {skip}, col_names = {named}, "
+            f"guess_max = {_EXCEL_ROWS})"
+        )
+    return _READERS.get(suffix)
 
 
-def preparation(data: Dataset, variables: Variables) -> Iterator[str]:
-    """From the table `raw` to `data`. `variables` has its identifying values withheld."""
-    catalogue = Catalogue(data.table)
-    design = [data.group, variables.weights, variables.frequencies, *data.person_time.values()]
-    used = [*data.columns, *filter(None, dict.fromkeys(design))]
-    filtered = [rule.column for rule in variables.filters]
-    numeric = {name: catalogue.column(name).kind == "number" for name in [*used, *filtered]}
+def header(found: Mapping[str, Any]) -> tuple[int, str]:
+    """The lines to skip, and whether names follow."""
+    row = found.get("header_row")
+    return max(int(row or 0) - 1, 0), literal(row != 0)
+
+
+def iconv_name(encoding: str) -> str:
+    """Python's "utf-16-le" is R's "UTF-16LE"."""
+    name = encoding.lower().replace("_", "-")
+    return _ICONV_NAMES.get(name) or re.sub("-(?=[lb]e$)", "", name).upper()
+
+
+def preparation(run: Run, columns: Mapping[str, Coding]) -> Iterator[str]:
+    """From the table `raw` to `data`."""
+    variables = run.analysis.variables
+    design = run.group, variables.weights, variables.frequencies, *person_time(run).values()
+    used = [name for name, coding in columns.items() if coding.family or name in design]
     for reader, wanted in ("number", True), ("word", False):
-        if names := [name for name in numeric if numeric[name] == wanted]:
+        if names := [name for name, coding in columns.items() if coding.numbers == wanted]:
             yield f"{reader}s <- {literal(names)}"
             yield f"raw[{reader}s] <- lapply(raw[{reader}s], {reader})"
     yield "data <- raw"
-    for name in numeric:
-        recode = variables.recode(name)
-        yield from _recoding(name, recode, numeric[name])
-        applied = data.recodes.get(name, Recode()).before_transform()
-        numeric[name] = catalogue.column(name, applied).kind == "number"
+    for name, coding in columns.items():
+        yield from _recoding(name, variables.recode(name), coding)
     for rule in variables.filters:
-        yield f"data <- data[which({_condition(rule, numeric[rule.column])}), ]"
+        yield f"data <- data[which({_condition(rule, columns[rule.column].recoded_numbers)}), ]"
     for name in used:
-        if (code := _typed(data, name, variables.recode(name), numeric[name])) != _of_data(name):
+        if (code := _typed(name, columns[name], run)) != _of_data(name):
             yield f"{_of_data(name)} <- {code}"
     yield f"used <- {literal(used)}"
-    yield "data <- na.omit(as.data.frame(data)[used])"
+    yield "data <- na.omit(data[used])"
     if variables.weights:
         yield f"data <- data[{_of_data(variables.weights)} > 0, ]"
     if variables.frequencies:
         yield f"data <- data[rep(seq_len(nrow(data)), {_of_data(variables.frequencies)}), ]"
 
 
-def _recoding(name: str, recode: Recode, numeric: bool) -> Iterator[str]:
+def person_time(run: Run) -> dict[str, str]:
+    given = run.analysis.variables.person_time
+    return {node: time for node, time in given.items() if node in run.result.network.nodes}
+
+
+def _recoding(name: str, recode: Recode, coding: Coding) -> Iterator[str]:
     column = _of_data(name)
     if recode.missing:
-        yield f"{column}[{column} %in% {_values(name, recode.missing, numeric)}] <- NA"
+        yield f"{column}[{column} %in% {_values(name, recode.missing, coding.numbers)}] <- NA"
     if recode.merge:
-        all_numbers = numeric and not any(map(math.isnan, parse_levels(recode.merge.values())))
-        old, new = (
-            _values(name, recode.merge, numeric),
-            _values(name, recode.merge.values(), all_numbers),
-        )
+        old = _values(name, recode.merge, coding.numbers)
+        new = _values(name, recode.merge.values(), coding.recoded_numbers)
         yield f"{column} <- recode({column}, {old}, {new})"
 
 
@@ -128,18 +141,20 @@ def _condition(rule: Filter, numeric: bool) -> str:
     return " & ".join(tests)
 
 
-def _typed(data: Dataset, name: str, recode: Recode, numeric: bool) -> str:
-    code = _of_data(name)
-    as_number = code if numeric else f"number({code})"
-    column = data.columns.get(name)
+def _typed(name: str, coding: Coding, run: Run) -> str:
+    code, recode = _of_data(name), run.analysis.variables.recode(name)
+    as_number = code if coding.recoded_numbers else f"number({code})"
+    categorical = coding.family in FAMILIES and FAMILIES[coding.family].categorical
     if recode.cuts:
         return f"cut({as_number}, {literal([-math.inf, *recode.cuts, math.inf])}, right = FALSE)"
     if recode.log:
         as_number = f"log({as_number}{f' + {literal(recode.shift)}' * bool(recode.shift)})"
-    if name == data.group or (column and column.levels and (name in data.adjust or recode.log)):
+    if name == run.group or (categorical and (recode.log or not coding.levels)):
         return f"factor({code})"  # These levels may name clusters.
-    if column and column.levels:
-        return f"levelled({code}, {_values(name, column.levels, numeric)})"
+    if categorical:
+        named = [level for level in coding.levels if not MASKED_LEVEL.search(level)]
+        others = ", others = TRUE" * (len(named) < len(coding.levels))
+        return f"levelled({code}, {_values(name, named, coding.recoded_numbers)}{others})"
     return as_number
 
 
@@ -147,9 +162,13 @@ def _values(name: str, values: Iterable[str], numeric: bool) -> str:
     """A withheld value is looked up in the user's own file."""
 
     def one(value: str) -> str:
-        if found := STAND_IN.fullmatch(value):
-            return f"{_column(name)}[{found[2]}]"
-        return literal(float(parse_levels([value])[0]) if numeric else value)
+        if not STAND_IN.search(value):
+            return literal(float(parse_levels([value])[0]) if numeric else value)
+        cells = [
+            literal(piece) if isinstance(piece, str) else f"{_column(name)}[{piece}]"
+            for piece in pieces(value)
+        ]
+        return cells[0] if len(cells) == 1 else f"paste0({', '.join(cells)})"
 
     return vector(map(one, values))
 

@@ -1,14 +1,16 @@
 """The format of `project.json`, which every later version must open. See docs/sharing.md.
 
-These types are the format, and are kept apart from the engine's so that those can change. An older
-version must never pass over a setting, so any new field means a new format number.
+These types are the format, and are kept apart from the engine's so that those can change. Each
+has the name and the fields of its counterpart, by which `packing` converts between the two. A field
+that is added needs a default, for the files that lack it. An older version refuses a field that it
+does not know, and so never passes over a setting.
 """
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-FORMAT = 2
+FORMAT = 3
 
 Name = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -16,7 +18,6 @@ Seed = Annotated[int, Meta(ge=0)]
 Arc = tuple[Name, Name]
 Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Fingerprint = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
-Family = Literal["gaussian", "binomial", "poisson", "multinomial", "negative_binomial"]
 
 
 class Header(Struct):
@@ -50,8 +51,8 @@ class Names(_Strict, tag="names"):
     values: list[tuple[Name, ...]]
 
 
-Column = Text | Numbers | Counts | Flags | Names
-Table = dict[str, Column]
+class Table(_Strict, omit_defaults=True):
+    """A DataFrame, with a field for each column. One that is None is absent."""
 
 
 class Reading(_Strict):
@@ -91,7 +92,7 @@ class Derived(_Strict):
 
 
 class Variables(_Strict):
-    families: dict[Name, Family]
+    families: dict[Name, Name]
     exclude: tuple[Name, ...]
     adjust: tuple[Name, ...]
     group: Name | None
@@ -114,7 +115,7 @@ class Constraints(_Strict):
     default_limit: Count
 
 
-class Prior(_Strict):
+class StructurePrior(_Strict):
     kind: Literal["uniform", "koivisto"]
     arcs: tuple[tuple[Name, Name, float], ...]
 
@@ -135,13 +136,85 @@ class Search(_Strict):
     time_limit: float | None
 
 
+class Stability(_Strict):
+    method: Literal["rows", "bayesian", "parametric", "posterior"] = "rows"
+    replicates: Count = 200
+    seed: Seed = 0
+
+
+class Threshold(_Strict):
+    share: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    by_direction: bool = False
+
+
+class Step(_Strict):
+    size: float
+    unit: str
+
+
+class Effects(_Strict):
+    estimator: Literal["auto", "ml", "firth", "bayes"] = "auto"
+    steps: dict[Name, Step] = {}
+
+
+class Question(_Strict):
+    exposure: Name
+    outcome: Name
+    baseline: str | float
+    value: str | float
+    unavailable: tuple[Name, ...]
+
+
 class Analysis(_Strict):
     variables: Variables
     constraints: Constraints
     score: Name
     score_options: dict[str, bool | int | float | str | None]
-    prior: Prior
+    prior: StructurePrior
     search: Search
+    stability: Stability = field(default_factory=Stability)
+    threshold: Threshold = field(default_factory=Threshold)
+    effects: Effects = field(default_factory=Effects)
+    questions: tuple[Question, ...] = ()
+
+
+class NodeTable(Table):
+    node: Text
+    family: Text
+    parents: Names
+    loglik: Numbers
+    df: Numbers
+    aic: Numbers
+    bic: Numbers
+    mdl: Numbers
+    score: Numbers
+
+
+class ArcTable(Table):
+    parent: Text
+    child: Text
+    required: Flags
+    undecided: Flags
+    on_removal: Numbers
+    on_reversal: Numbers
+
+
+class Moves(Table):
+    step: Counts
+    move: Text
+    parent: Text
+    child: Text
+    score: Numbers
+
+
+class RowFlow(Table):
+    step: Text
+    column: Text
+    failing: Counts
+    lost: Counts
+    left: Counts
+    won_back: Counts
+    kind: Text
 
 
 class Result(_Strict):
@@ -153,37 +226,143 @@ class Result(_Strict):
     gap: float | None
     unscorable: Count
     notes: tuple[str, ...]
-    node_table: Table
-    arc_table: Table
-    steps: Table
-    row_flow: Table
+    node_table: NodeTable
+    arc_table: ArcTable
+    steps: Moves
+    row_flow: RowFlow
 
 
-class Support(_Strict):
+class SupportTable(Table):
+    parent: Text
+    child: Text
+    support: Numbers
+    either_direction: Numbers
+
+
+class ArcSupport(_Strict):
     kind: Literal["rows", "bayesian", "parametric", "exact", "sampled"]
     nodes: tuple[Name, ...]
     samples: Count
     seed: Seed
     notes: tuple[str, ...]
     learned: tuple[Arc, ...]
-    arc_table: Table
+    arc_table: SupportTable
     converged: bool = True
 
 
-class Threshold(_Strict):
-    share: Annotated[float, Meta(ge=0, le=1)]
-    by_direction: bool
+class Adoption(_Strict):
+    threshold: Threshold
+    support: ArcSupport
+
+
+class EffectsTable(Table):
+    node: Text
+    outcome: Text
+    parent: Text
+    comparison: Text
+    measure: Text
+    effect: Numbers
+    lower: Numbers
+    upper: Numbers
+    method: Text
+    note: Text
+    estimator: Text
+    step: Numbers
+    unit: Text
+    adjusted_for: Text | None = None
+    unadjusted_effect: Numbers | None = None
+    unadjusted_lower: Numbers | None = None
+    unadjusted_upper: Numbers | None = None
+    support: Numbers | None = None
+    either_direction: Numbers | None = None
+
+
+class TotalTable(Table):
+    level: Text
+    measure: Text
+    at_baseline: Numbers
+    at_value: Numbers
+    effect: Numbers
+    lower: Numbers
+    upper: Numbers
+
+
+class TotalEffect(_Strict):
+    exposure: Name
+    outcome: Name
+    baseline: str | float
+    value: str | float
+    table: TotalTable
+    has_path: bool
+    notes: tuple[str, ...]
+
+
+class Coding(_Strict):
+    label: str
+    family: str
+    levels: tuple[str, ...]
+    numbers: bool
+    recoded_numbers: bool
+
+
+class Summaries(Table):
+    variable: Text
+    title: Text
+    level: Text
+    statistic: Text
+    by: Text
+    group: Text
+    people: Counts
+    summary: Text
+    missing: Counts
+
+
+class Description(_Strict):
+    source: str
+    found: dict[str, str | int | None]
+    columns: dict[Name, Coding]
+    group: Name | None
+    clusters: Count
+    summaries: Summaries
+    cautions: tuple[str, ...]
+
+
+class Private(_Strict):
+    identifying: dict[Name, dict[str, Count]] = {}
+    rare: dict[Name, dict[str, Count]] = {}
 
 
 class Run(_Strict):
+    number: Annotated[int, Meta(ge=1)]
     label: str
+    origin: Literal["learned", "edited", "consensus", "given"]
     versions: dict[str, str]
     fingerprint: Fingerprint
     analysis: Analysis
     result: Result
-    support: Support | None
-    effects: Table | None
-    threshold: Threshold | None = None
+    description: Description | None = None
+    private: Private = field(default_factory=Private)
+    adoption: Adoption | None = None
+    support: ArcSupport | None = None
+    effects: EffectsTable | None = None
+    totals: tuple[TotalEffect, ...] = ()
+    masked: bool = False
+
+
+class Record(_Strict):
+    title: str
+    notes: str
+    source: str
+    fingerprint: Fingerprint
+    analysis: Analysis
+    runs: Annotated[tuple[Run, ...], Meta(max_length=500)]
+    on_show: Count | None
+    last_number: Count
+    layout: dict[Name, tuple[Coordinate, Coordinate]]
+    columns: tuple[Name, ...] = ()
+    n_rows: Count = 0
+    private: Private = field(default_factory=Private)
+    masking: bool = True
 
 
 class Factor(_Strict):
@@ -202,37 +381,5 @@ class Rows(_Strict):
 class Project(_Strict):
     format: int
     written_by: str
-    title: str
-    notes: str
-    source: str
-    fingerprint: Fingerprint
-    analysis: Analysis
-    runs: Annotated[list[Run], Meta(max_length=100)]
-    shown: Count | None
-    layout: dict[Name, tuple[Coordinate, Coordinate]]
+    study: Record
     rows: Rows | None
-
-
-def _columns(kind: type[Column], names: str) -> dict[str, type[Column]]:
-    return dict.fromkeys(names.split(), kind)
-
-
-# The columns of each table. One marked ? may be absent.
-COLUMNS = {
-    "node_table": _columns(Text, "node family")
-    | _columns(Names, "parents")
-    | _columns(Numbers, "loglik df aic bic mdl score"),
-    "arc_table": _columns(Text, "parent child")
-    | _columns(Flags, "required undecided")
-    | _columns(Numbers, "on_removal on_reversal"),
-    "steps": _columns(Counts, "step")
-    | _columns(Text, "move parent child")
-    | _columns(Numbers, "score"),
-    "row_flow": _columns(Text, "step column kind?")
-    | _columns(Counts, "failing lost left won_back"),
-    "support": _columns(Text, "parent child") | _columns(Numbers, "support either_direction"),
-    "effects": _columns(Text, "node outcome parent comparison measure method note estimator unit")
-    | _columns(Text, "adjusted_for?")
-    | _columns(Numbers, "effect lower upper step support? either_direction?")
-    | _columns(Numbers, "unadjusted_effect? unadjusted_lower? unadjusted_upper?"),
-}

@@ -1,180 +1,174 @@
-"""The uploaded file, and the choices with which it is read."""
+"""Uploading a file: how it was taken, or why it was refused."""
 
 import copy
-import io
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from bnengine.data.files.fingerprint import fingerprint
-from bnengine.data.files.options import SEPARATORS, Cells, Reading, StrayTextError
-from bnengine.data.files.read import read_cells
-from bnengine.errors import InputError, listing
-from bnengine.study.project.withheld import is_withheld
+from bnengine.data.files.options import Reading, StrayTextError
+from bnengine.data.variables import Variables
+from bnengine.errors import InputError, count, listing
+from bnengine.share.report import wording
+from bnengine.study import intake
+from bnengine.study.intake import Arrival, Upload
+from bnengine.study.privacy.stand_ins import WithheldError
+from bnengine.study.revision import Revision
 from bnengine.study.study import Study
+from bnengine.ui.data import reading_choices
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.variables.edits import look_ahead
-from bnengine.ui.widgets.bound import bound
+from bnengine.ui.widgets.bound import action, attempt, explain
 from bnengine.ui.widgets.text import plain
 from bnengine.work import Progress
 
-ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "mac-roman", "gb18030", "shift_jis"]
-
-
-@dataclass
-class Upload:
-    """Kept so that it can be read again. `found` and `sheets` are from the latest attempt.
-
-    `foreign` says that a project awaits other rows than these, and `anyway` to take them still.
-    `dropped` are the columns that had settings, and that this file lacks.
-    """
-
-    name: str
-    content: bytes
-    reading: Reading = field(default_factory=Reading)
-    found: dict[str, Any] = field(default_factory=dict)
-    sheets: list[str] = field(default_factory=list)
-    refusal: InputError | None = None
-    table: pd.DataFrame | None = None
-    foreign: bool = False
-    anyway: bool = False
-    dropped: list[str] = field(default_factory=list)
+_REFUSED = "refused upload"
 
 
 def uploader(study: Study) -> None:
+    key = f"data file {st.session_state.get('uploads', 0)}"
+
     def take() -> None:
-        if (file := st.session_state["data file"]) is not None:
-            reading = study.analysis.variables.reading if study.awaits_rows else Reading()
-            _read(study, Upload(file.name, file.getvalue(), reading))
+        if (file := st.session_state.get(key)) is not None:
+            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # It is emptied.
+            _receive(Upload(file.name, file.getvalue()))
 
     if study.awaits_rows:
         st.info(
-            "**This project was saved without its rows.** Its results can be viewed and shared. "
-            f"To carry on with the analysis, upload {plain(study.source or 'its data')} here."
+            f"**{plain(study.name)} is open without its rows.** Its results can be viewed and "
+            f"shared. To carry on with the analysis, upload {plain(study.source or 'its data')}."
         )
     st.file_uploader(
         "Upload a table with a row for each person or animal, and a column for each variable",
-        key="data file",
-        on_change=take,
+        key=key,
+        on_change=attempt,
+        args=("upload", take),
         help="CSV and other text (also gzipped), Excel, ODS, Stata, SPSS, SAS, R or Parquet.",
     )
+    explain("upload")
 
 
-def current(study: Study) -> Upload | None:
-    """The upload that was refused last, or else the one whose table is open."""
-    upload: Upload | None = visitor.scratch().get("upload")
-    if upload and not upload.refusal and upload.table is not study.table:
-        del visitor.scratch()["upload"]
-        return None
-    return upload
+def arrival() -> Arrival | None:
+    """That of the open study's file, for as long as the file is held."""
+    return visitor.shelf().scratch.get("arrival")
 
 
-def refusal(study: Study, upload: Upload) -> None:
-    kept = " The open analysis is as it was." if study.table is not None else ""
-    st.error(f"**{plain(upload.name)} was not loaded.** {plain(upload.refusal)}{kept}")
-    reading, error = upload.reading, upload.refusal
-    with st.container(horizontal=True):
-        if isinstance(error, StrayTextError):
-            if st.button(plain(f"Read {listing(error.texts, 4)} as missing"), type="primary"):
-                _read(study, upload, missing=reading.missing + error.texts)
-            if st.button(plain(f'Keep "{error.column}" as text')):
-                _read(study, upload, as_text=(*reading.as_text, error.column))
-        tip = "The saved results are then out of date."
-        if upload.foreign and not upload.anyway and st.button("Use these data anyway", help=tip):
-            _read(study, replace(upload, anyway=True))
-        if st.button("Dismiss", type="tertiary"):
-            del visitor.scratch()["upload"]
-            st.rerun()
+def refusal(study: Study) -> None:
+    """The upload that was refused last, with its own controls."""
+    if _REFUSED not in visitor.scratch():
+        return
+    upload, error, retry = visitor.scratch()[_REFUSED]
+    given: Reading = upload.given
+
+    def again(**changes: Any) -> None:
+        retry(Upload(upload.name, upload.content, reading_choices.changed(given, changes)))
+
+    kept = "" if study.empty else " The open study is as it was."
+    with st.container(border=True):
+        st.error(f"**{plain(upload.name)} was not loaded.** {plain(error)}{kept}")
+        with st.container(horizontal=True):
+            if isinstance(error, StrayTextError):
+                label = plain(f"Read {listing(error.texts, 4)} as missing")
+                action(label, partial(again, missing=given.missing + error.texts), type="primary")
+                label = plain(f'Keep "{error.column}" as text')
+                action(label, partial(again, as_text=(*given.as_text, error.column)))
+            if isinstance(error, WithheldError):
+                action("Start a new study with it", _start_study, upload, type="primary")
+            action("Dismiss", visitor.scratch().pop, _REFUSED, None, type="tertiary")
+        reading_choices.of_the_file("refused", upload.cells, given, again)
 
 
-def choices(study: Study, upload: Upload) -> None:
-    """Each choice that applies to the file's format, as it was made."""
-    made = upload.found | upload.reading.choices()
+def read_again(taken: Arrival, **changes: Any) -> None:
+    """Read the open study's file with other choices."""
+    shelf, study, upload = visitor.shelf(), visitor.study(), taken.upload
 
-    def choice(widget: Any, label: str, name: str, **options: Any) -> None:
-        def store(value: Any) -> None:
-            _read(study, upload, **{name: value})
+    def retry(again: Upload) -> None:
+        _read(again, lambda _: intake.read_again(shelf, study, taken, again), retry)
 
-        if name in made:
-            bound(widget, label, key=f"reading {name}", value=made[name], store=store, **options)
+    reading = reading_choices.changed(study.analysis.variables.reading, changes)
+    retry(Upload(upload.name, upload.content, reading))
 
-    with st.container(horizontal=True):
-        if len(upload.sheets) > 1:
-            choice(st.selectbox, "Sheet or object", "sheet", options=upload.sheets)
-        encodings = list(dict.fromkeys([made.get("encoding") or "utf-8", *ENCODINGS]))
-        choice(st.selectbox, "Encoding", "encoding", options=encodings, width=170)
-        names = SEPARATORS.__getitem__
-        choice(
-            st.selectbox, "Separator", "separator", options=SEPARATORS, format_func=names, width=170
+
+def notice(study: Study, taken: Arrival) -> None:
+    """Whether the file revised a study or started one, and the way to have it otherwise."""
+    name, found, shelf = plain(taken.upload.name), taken.revision, visitor.shelf()
+    if found is None:
+        head = f"**{name} starts a new study.**"
+        other = taken.alternative and f"Take it as a revision of {plain(taken.alternative[1])}"
+        lines = []
+    else:
+        head = f"**{name} was taken as a revision of this study.**"
+        head = f"**{name} holds this study's data.**" if found.same_data else head
+        other = "Take it as a new study"
+        lines = [*_changes(found), *_carried_over(study, taken)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        box = st.warning if taken.lapsed or (found and found.dropped) else st.info
+        box("\n".join([head, *(f"- {plain(line)}" for line in lines)]))
+        if other and taken.can_change(study):
+            work = partial(intake.take_the_other_way, shelf, study, taken)
+            action(other, _read, taken.upload, work, _receive, key=f"other way {id(taken)}")
+
+
+def _changes(found: Revision) -> list[str]:
+    before, now = found.rows
+    changes = {
+        f"{before:,} rows became {now:,}": before and before != now,
+        f"new are {listing(found.added)}": found.added,
+        f"gone are {listing(found.removed)}": found.removed,
+        f"values differ in {listing(found.altered)}": found.altered,
+    }
+    what = "; ".join(words for words, applies in changes.items() if applies) or "some values"
+    lines = [] if found.same_data else [f"Changed: {what}."]
+    dropped = f"The settings for {listing(found.dropped)} are dropped, with their columns."
+    return lines + [dropped] * bool(found.dropped)
+
+
+def _carried_over(study: Study, taken: Arrival) -> list[str]:
+    analysis, runs = taken.after.analysis, taken.after.runs
+    kept = {
+        "the choices on Variables": analysis.variables != Variables(),
+        f"the constraints ({wording.constraints(analysis)})": analysis.constraints.names(),
+        f"the score ({analysis.score}) and all other settings": True,
+        count(len(runs), "run"): runs,
+    }
+    lines = [f"Carried over: {wording.series(words for words, has in kept.items() if has)}."]
+    if choices := reading_choices.in_words(analysis.variables.reading):
+        lines.append(f"Read as before, with {choices}.")
+    if taken.lapsed and taken.before:
+        earlier = taken.before.analysis.variables.reading
+        lines.append(
+            f"It could not be read with {reading_choices.in_words(earlier, taken.lapsed)}."
         )
-        marks = {".": "point (1,234.5)", ",": "comma (1.234,5)"}
-        choice(
-            st.selectbox, "Decimal mark", "decimal", options=marks, format_func=marks.get, width=170
-        )
-        none = "The line that holds the column names; 0 if there is none."
-        choice(st.number_input, "Header row", "header_row", min_value=0, help=none, width=170)
+    if study.run and study.run.fingerprint != study.fingerprint:
+        lines.append(f"{study.run.label} was made from the earlier data, and is out of date.")
+    return lines
 
 
-def cell_choices(study: Study, upload: Upload) -> None:
-    reading = upload.reading
-    names = [] if upload.table is None else list(upload.table.columns)
-    bound(
-        st.multiselect,
-        "Also read as missing, in every column",
-        key="reading missing",
-        value=list(reading.missing),
-        store=lambda values: _read(study, upload, missing=values),
-        options=list(reading.missing),
-        accept_new_options=True,
-        placeholder="Type a value, such as -999",
-    )
-    bound(
-        st.multiselect,
-        "Keep exactly as written",
-        key="reading as_text",
-        value=list(reading.as_text),
-        store=lambda columns: _read(study, upload, as_text=columns),
-        options=list(dict.fromkeys([*names, *reading.as_text])),
-        placeholder="Choose columns",
-        help='In these columns "NA" stays a level, spellings stay apart, and numbers stay text.',
-    )
+def _receive(upload: Upload) -> None:
+    _read(upload, partial(intake.receive, visitor.shelf(), upload), _receive)
 
 
-def _read(study: Study, upload: Upload, **changes: Any) -> None:
-    reading = Reading(**changes) if "sheet" in changes else replace(upload.reading, **changes)
-    attempt = replace(upload, reading=reading, refusal=None, foreign=False)
-    scratch = visitor.scratch()
+def _start_study(upload: Upload) -> None:
+    shelf = visitor.shelf()
+    _read(upload, lambda _: intake.start_study(shelf, upload), _start_study)
+
+
+def _read(
+    upload: Upload, take: Callable[[Progress], Arrival], retry: Callable[[Upload], None]
+) -> None:
+    """`retry` is for the same file with other choices, should this be refused."""
+    shelf, scratch = visitor.shelf(), visitor.scratch()
 
     def work(progress: Progress) -> None:
-        progress(0, upload.name)
-        file = io.BytesIO(upload.content)
-        file.name = upload.name
-        cells = Cells()
         try:
-            table = attempt.table = read_cells(file, reading, cells)
-            progress(0.7, "Looking at the columns")
-            attempt.foreign = study.awaits_rows and fingerprint(table) != study.fingerprint
-            _take(study, table, attempt)
+            taken = take(progress)
         except InputError as error:
-            attempt.refusal = copy.copy(error)  # Without the traceback, which holds the cells.
-        attempt.found, attempt.sheets = cells.found, cells.sheets
-        scratch["upload"] = attempt
+            # Without the traceback, which holds the cells.
+            scratch[_REFUSED] = upload, copy.copy(error), retry
+            return
+        scratch.pop(_REFUSED, None)
+        shelf.scratch["arrival"] = taken
+        look_ahead(shelf.study)
 
-    jobs.start("Reading the file", work)
-
-
-def _take(study: Study, table: pd.DataFrame, upload: Upload) -> None:
-    from bnengine.study.project.archive import attach_data  # Too slow to import for the first page.
-
-    if study.awaits_rows:
-        advice = "Upload the file that it was made from, or choose Start over for a new study."
-        attach_data(study, table, upload.name, None if upload.anyway else advice)
-    else:
-        upload.dropped = study.replace_table(table, upload.name)
-        own = [run.analysis for run in study.runs if run.fingerprint == study.fingerprint]
-        if is_withheld([analysis.variables for analysis in (study.analysis, *own)]):
-            attach_data(study, table, upload.name)  # A project's rows, after other data.
-    study.edit(variables=replace(study.analysis.variables, reading=upload.reading))
-    look_ahead(study)
+    jobs.submit("Reading the file", work)

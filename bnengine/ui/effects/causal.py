@@ -1,4 +1,4 @@
-"""The tabs of the Effects page that read the network as causal: total effect and simulation."""
+"""The Total effect tab of the Effects page, which reads the network as causal."""
 
 from functools import partial
 from typing import Any
@@ -7,38 +7,41 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.profiling.numbers import spell
 from bnengine.errors import count, listing
-from bnengine.families import FAMILIES
 from bnengine.graph.causal import MAX_SETS, adjustment_sets, decisive_arcs
 from bnengine.graph.network import arrows
-from bnengine.inference.effects import INTERVAL, format_interval, rounded
-from bnengine.inference.total_effect import TotalEffect, total_effect, usual_contrast
+from bnengine.inference.effects import INTERVAL, format_interval, is_ratio, rounded
+from bnengine.inference.total_effect import TotalEffect, usual_contrast
 from bnengine.search.result import Result
 from bnengine.share.drawing import MANY_NODES
 from bnengine.share.drawing.effect_styles import draw_paths
-from bnengine.share.drawing.shapes import Point
-from bnengine.ui.effects.state import Fit, Workspace
+from bnengine.study.analysis import Question
+from bnengine.study.run import Run
+from bnengine.study.study import Study
+from bnengine.ui.effects.state import Workspace
 from bnengine.ui.server import jobs
 from bnengine.ui.widgets import canvas
-from bnengine.ui.widgets.download import download_csv
+from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.tables import show_table
 from bnengine.ui.widgets.text import plain
-from bnengine.work import Progress
 
-MAX_SIMULATED_ROWS = 200_000
 _BACK_DOOR = (
     "A back-door path joins exposure and outcome through a common cause, and confounds them while "
     "it is open. Adjusting for a minimal set closes all such paths, with no variable to spare."
 )
 
 
-def question(space: Workspace, layout: dict[str, Point]) -> None:
+def show(study: Study, run: Run, space: Workspace) -> None:
     """Paths and adjustment sets need only the network; the effect itself needs the fit."""
-    result = space.result
+    result = run.result
     nodes = list(result.network.nodes)
     if len(nodes) < 2:
         st.info("An exposure and an outcome need two nodes, and the network has one.")
         return
+    saved = [one for one in study.analysis.questions if {one.exposure, one.outcome} <= set(nodes)]
+    if saved and "effects exposure" not in space.answers:
+        _recall(space, saved[-1])
     arcs = result.arc_table.sort_values(["undecided", "on_removal"])
     usual = arcs[["parent", "child"]].iloc[0].tolist() if len(arcs) else nodes[:2]
     left, middle, right = st.columns(3)
@@ -64,18 +67,47 @@ def question(space: Workspace, layout: dict[str, Point]) -> None:
     else:
         picture, answers = st.columns([4, 3], gap="medium")
     with picture:
-        canvas.show(draw_paths(result, exposure, outcome, layout), "paths", layout, clicks=False)
+        drawing = draw_paths(result, exposure, outcome, study.layout)
+        canvas.show(drawing, "paths", study.arrange, clicks=False)
     with answers:
         st.subheader("What to adjust for", anchor=False, help=_BACK_DOOR)
-        _adjustment(space, exposure, outcome, unavailable)
-        if space.fit:
+        _adjustment(run, exposure, outcome, unavailable)
+        data = result.problem.data if result.problem else None
+        if data or run.totals:
             st.subheader("Total effect", anchor=False)
-            _total(space, space.fit, exposure, outcome)
+            arms = _arms(space, data, exposure)
+            _total(study, run, Question(exposure, outcome, *arms, tuple(unavailable)))
         _assumptions(result, exposure, outcome)
+    if saved:
+        _saved_questions(study, space, saved)
 
 
-def _adjustment(space: Workspace, exposure: str, outcome: str, unavailable: list[str]) -> None:
-    network = space.result.network
+def _recall(space: Workspace, question: Question) -> None:
+    """Fill the form in with a question."""
+    fields = {
+        "exposure": question.exposure,
+        "outcome": question.outcome,
+        "unavailable": list(question.unavailable),
+        f"From {question.exposure}": question.baseline,
+        f"To {question.exposure}": question.value,
+    }
+    space.answers.update({f"effects {name}": value for name, value in fields.items()})
+
+
+def _saved_questions(study: Study, space: Workspace, saved: list[Question]) -> None:
+    def forget(question: Question) -> None:
+        study.edit(questions=tuple(one for one in study.analysis.questions if one != question))
+
+    st.markdown("**Your questions**, which are kept with the study")
+    for number, one in enumerate(saved):
+        words = f"{one.exposure} ({spell(one.baseline)} to {spell(one.value)}) on {one.outcome}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            action(plain(words), _recall, space, one, key=f"question {number} {words}")
+            action("Remove", forget, one, key=f"forget {number} {words}", type="tertiary")
+
+
+def _adjustment(run: Run, exposure: str, outcome: str, unavailable: list[str]) -> None:
+    network = run.result.network
     sets = adjustment_sets(network, exposure, outcome, unavailable)
     if sets == [()]:
         st.success("**No adjustment is needed**: no back-door path is open.")
@@ -91,50 +123,53 @@ def _adjustment(space: Workspace, exposure: str, outcome: str, unavailable: list
             st.markdown("\n".join(f"- {plain(listing(names, len(names)))}" for names in sets))
         if len(sets) == MAX_SETS:
             st.caption("There may be more.")
-    variables = space.run.analysis.variables
-    if sets and (always := [*variables.adjust, *filter(None, [variables.group])]):
+    variables = run.analysis.variables
+    if sets and (always := [*variables.adjust, *filter(None, [run.group])]):
         st.caption(plain(f"This is in addition to {listing(always)}, as in every model here."))
 
 
-def _total(space: Workspace, fit: Fit, exposure: str, outcome: str) -> None:
-    data = fit.fitted.data
+def _arms(space: Workspace, data: Dataset | None, exposure: str) -> tuple[Any, Any]:
+    """Without the data, only those of a saved question can be shown."""
+    if data is None:
+        first, second = (space.answers.get(f"effects {end} {exposure}") for end in ("From", "To"))
+        return first, second
     usual = usual_contrast(data, exposure)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        baseline = _ask_value(space, data, "From", exposure, usual[0])
-        value = _ask_value(space, data, "To", exposure, usual[1])
-        asked = exposure, outcome, baseline, value
+    with st.container(horizontal=True):
+        baseline = space.ask_value(data, "From", exposure, usual[0])
+        return baseline, space.ask_value(data, "To", exposure, usual[1])
 
-        def work(progress: Progress) -> None:
-            direct = not space.run.analysis.constraints.objection((exposure, outcome))
-            fit.totals[asked] = total_effect(fit.fitted, *asked, direct=direct, progress=progress)
 
-        if st.button("Estimate", type="primary", disabled=asked in fit.totals):
-            jobs.start("Simulating the intervention", work)
-    if asked in fit.totals:
-        _show_total(fit.totals[asked])
+def _total(study: Study, run: Run, question: Question) -> None:
+    same_estimator = run.analysis.effects.estimator == study.analysis.effects.estimator
+    total = run.answer(question) if same_estimator or not run.result.problem else None
+    if total:
+        _show_total(total, question.outcome in run.analysis.variables.person_time)
+    elif run.result.problem is None:
+        st.caption("No answer to this question was saved.")
     else:
-        st.caption(plain(f'Simulates setting "{exposure}" to each value for everyone.'))
+        work = partial(study.ask, run, question)
+        action("Estimate", jobs.submit, "Simulating the intervention", work, type="primary")
+        st.caption(plain(f'Simulates setting "{question.exposure}" to each value for everyone.'))
 
 
-def _show_total(total: TotalEffect) -> None:
-    rows = total.table.to_dict("records")
+def _show_total(total: TotalEffect, per_time: bool) -> None:
+    rows = total.table.assign(ratio=is_ratio(total.table)).to_dict("records")
     for level in total.table["level"].unique() if total.has_path else ():
         own = [row for row in rows if row["level"] == level]
-        kind = own[0]["measure"].split()[0]
-        what = {
-            "risk": f'risk that "{total.outcome}" is "{level}"',
-            "rate": f'rate of "{total.outcome}"',
-        }
         arms = own[0]["at_baseline"], own[0]["at_value"]
+        if pd.isna(arms[0]):
+            st.caption("An estimate for very few people is masked.")
+            continue
         before, after = (
             f"{100 * arm:.3g}%" if level else rounded(arm, min(arms), max(arms), ratio=True)[0]
             for arm in arms
         )
-        subject = what.get(kind, f'mean of "{total.outcome}"')
+        subject = f'{"rate" if per_time else "mean"} of "{total.outcome}"'
+        subject = f'risk that "{total.outcome}" is "{level}"' if level else subject
         st.markdown(plain(f"The {subject} goes from {before} to {after}."))
         effects = {
             row["measure"].capitalize(): format_interval(
-                row["effect"], row["lower"], row["upper"], row["measure"].endswith("ratio")
+                row["effect"], row["lower"], row["upper"], row["ratio"]
             )
             for row in own
         }
@@ -159,51 +194,3 @@ def _assumptions(result: Result, exposure: str, outcome: str) -> None:
             "If you know it, say so under Constraints."
         )
     (st.warning if doubtful else st.info)(text)
-
-
-def simulation(space: Workspace, fit: Fit) -> None:
-    st.markdown("Draw new data from the fitted network. They hold none of your rows.")
-    data = fit.fitted.data
-    rows = min(data.n_rows, MAX_SIMULATED_ROWS)
-    with st.container(horizontal=True):
-        limits = {"min_value": 1, "max_value": MAX_SIMULATED_ROWS, "step": 100}
-        n = space.ask(st.number_input, "Rows", "rows", rows, width=160, **limits)
-        seed = space.ask(st.number_input, "Seed", "seed", 0, min_value=0, width=160)
-        fixed = space.ask(
-            st.multiselect,
-            "Intervene on",
-            "intervened",
-            [],
-            options=data.nodes,
-            placeholder="Nothing",
-            help="Gives everyone the same value. Only the variable's descendants respond, which "
-            "is right only if the network is causal.",
-        )
-    with st.container(horizontal=True):
-        do = {
-            node: _ask_value(
-                space, data, f"Set {plain(node)} to", node, usual_contrast(data, node)[1]
-            )
-            for node in fixed
-        }
-
-    def work(progress: Progress) -> None:
-        progress(0, "Drawing rows")
-        fit.simulated = (n, seed, do), fit.fitted.simulate(n, seed, do)
-
-    if st.button("Simulate", type="primary"):
-        jobs.start("Simulating data", work)
-    if fit.simulated and fit.simulated[0] == (n, seed, do):
-        table = fit.simulated[1]
-        st.dataframe(table.head(100), hide_index=True, width="content", height=280)
-        download_csv(table, "simulated.csv", f"{count(n, 'simulated row')} (CSV)")
-
-
-def _ask_value(space: Workspace, data: Dataset, label: str, node: str, default: Any) -> Any:
-    column = data.columns[node]
-    ask = partial(space.ask, label=label, name=f"{label} {node}", width=140)
-    if column.levels:
-        return ask(st.selectbox, default=default, options=column.levels)
-    if FAMILIES[column.family].count:
-        return ask(st.number_input, default=int(default), min_value=0, step=1)
-    return ask(st.number_input, default=float(default), step=1.0, format="%g")

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
+from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.effects.state import Fit, Workspace
 from bnengine.ui.server import jobs
@@ -20,7 +21,7 @@ _NUMBERS = {
 }
 
 
-def show(study: Study, space: Workspace, fit: Fit) -> None:
+def show(study: Study, run: Run, space: Workspace, fit: Fit) -> None:
     table, data = fit.diagnostics, fit.fitted.data
     flagged = table.loc[table["remarks"] != "", "remarks"]
     if len(flagged):
@@ -30,13 +31,11 @@ def show(study: Study, space: Workspace, fit: Fit) -> None:
     poisson = [
         node for node in table.index[table["overdispersed"]] if data.families[node] == "poisson"
     ]
-    if (
-        poisson
-        and study.is_current(space.run)
-        and st.button("Learn again with the negative binomial")
-    ):
+    if poisson and study.is_current(run) and st.button("Learn again with the negative binomial"):
+        variables = study.analysis.variables
         for node in poisson:
-            study.edit(variables=study.analysis.variables.with_family(node, "negative_binomial"))
+            variables = variables.with_family(node, "negative_binomial")
+        study.edit(variables=variables)
         jobs.learn_now(study)
 
     busiest = max(data.nodes, key=lambda node: len(fit.fitted.network.parents(node)))

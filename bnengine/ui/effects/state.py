@@ -1,70 +1,93 @@
-"""What the Effects page has worked out for the run on show, and the jobs that work it out."""
+"""The fitted models behind the effects of the run on show, and the job that estimates them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
+import streamlit as st
 
+from bnengine.data.dataset import Dataset
+from bnengine.families import FAMILIES
 from bnengine.inference.diagnostics import diagnostics
-from bnengine.inference.effects import Step, choices_in, effects_table
-from bnengine.inference.fit import FittedNetwork, fit_network
-from bnengine.inference.total_effect import TotalEffect
-from bnengine.search.result import Result
-from bnengine.study.study import Run
+from bnengine.inference.fit import FittedNetwork
+from bnengine.study import steps
+from bnengine.study.analysis import Effects
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.widgets.bound import remembered
-from bnengine.work import Progress, part
+from bnengine.work import Progress
+
+ESTIMATING = "Estimating effects"
 
 
 @dataclass(eq=False)
 class Fit:
-    """One estimator's fit and what has been asked of it. `totals` is keyed by the question."""
+    """One estimator's models, which hold rows and so are not saved."""
 
     fitted: FittedNetwork
     diagnostics: pd.DataFrame
-    totals: dict[tuple[object, ...], TotalEffect] = field(default_factory=dict)
     simulated: tuple[object, pd.DataFrame] | None = None
 
 
 @dataclass(eq=False)
 class Workspace:
-    """The estimator and the steps are not here: `Run.effects` records them, and is saved."""
+    """For one network on one Dataset. `answers` are the page's controls, and outlast the run."""
 
-    run: Run
-    result: Result
-    fit: Fit | None = None
-    attempted: bool = False
+    subject: object
     answers: dict[str, Any] = field(default_factory=dict)
+    fit: Fit | None = None
+    attempted: Effects | None = None
+    plot: tuple[pd.DataFrame, str] | None = None
 
-    def estimate(self, estimator: str | None = None) -> None:
-        """Start the job that fits the network and stores its table on the run."""
-        assert self.result.problem is not None
-        data, chosen = self.result.problem.data, estimator or choices_in(self.run.effects)[0]
+    def is_behind(self, study: Study, run: Run) -> bool:
+        """Whether the settings ask for something that can be estimated and has not been."""
+        estimator = self.fit.fitted.estimator if self.fit else None
+        lacking = study.lacks_effects(run) or estimator != study.analysis.effects.estimator
+        return lacking and run.result.problem is not None
+
+    def catch_up(self, study: Study, run: Run, again: bool = False) -> None:
+        """Start the job and run the page again. After Cancel it waits to be asked `again`."""
 
         def work(progress: Progress) -> None:
-            fitted = fit_network(data, self.result.network, chosen, progress=part(progress, 0, 0.8))
-            steps = choices_in(self.run.effects)[1]
-            table = effects_table(fitted, self.run.support, steps, progress=part(progress, 0.8, 1))
-            fit = Fit(fitted, diagnostics(fitted))
-            progress(1, "Done")
-            self.run.effects, self.fit = table, fit
+            estimated = study.estimate_effects(run, progress)
+            fitted = steps.fitted(estimated, estimated.analysis.effects.estimator, progress)
+            if self.fit is None or self.fit.fitted.estimator != fitted.estimator:
+                self.fit = Fit(fitted, diagnostics(fitted))
+            self.attempted = None
 
-        self.attempted = True
-        jobs.start("Estimating effects", work)
-
-    def rescale(self, steps: Mapping[str, Step]) -> None:
-        if self.fit:
-            self.run.effects = effects_table(self.fit.fitted, self.run.support, steps)
+        if self.is_behind(study, run) and (again or self.attempted != study.analysis.effects):
+            self.attempted = study.analysis.effects
+            jobs.start(ESTIMATING, work)
 
     def ask(self, widget: Any, label: str, name: str, default: Any, **options: Any) -> Any:
-        """A widget whose answer is remembered for this run alone."""
         return remembered(widget, label, f"effects {name}", default, self.answers, **options)
+
+    def ask_value(self, data: Dataset, label: str, node: str, default: Any) -> Any:
+        """A value that a node can take."""
+        column, name = data.columns[node], f"{label} {node}"
+        ask = partial(self.ask, label=label, name=name, width=140)
+        if column.levels:
+            return ask(st.selectbox, default=default, options=column.levels)
+        count = FAMILIES[column.family].count
+        earlier = self.answers.pop(f"effects {name}", default)  # The family may have changed.
+        value = default if isinstance(earlier, str) else earlier
+        self.answers[f"effects {name}"] = max(int(value), 0) if count else float(value)
+        limits = {"min_value": 0, "step": 1} if count else {"step": 1.0, "format": "%g"}
+        return ask(st.number_input, default=None, **limits)
 
 
 def workspace(run: Run) -> Workspace:
     """Only one is kept, so that old rows can be freed; the data remember the fits themselves."""
-    held: Workspace | None = visitor.scratch().get("effects")
-    if held is None or (held.run, held.result) != (run, run.result):
-        held = visitor.scratch()["effects"] = Workspace(run, run.result)
+    scratch, problem = visitor.shelf().scratch, run.result.problem
+    subject = run.number, run.result.network, problem.data if problem else None
+    held: Workspace | None = scratch.get("effects")
+    if held is None or held.subject != subject:
+        same_rows = held and scratch.get("effects rows") == (
+            run.fingerprint,
+            run.analysis.variables,
+        )
+        held = scratch["effects"] = Workspace(subject, held.answers if held and same_rows else {})
+        scratch["effects rows"] = run.fingerprint, run.analysis.variables
     return held

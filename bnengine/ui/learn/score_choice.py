@@ -73,7 +73,7 @@ def _distinction(score: Score) -> str:
 
 def _choose(study: Study, name: str) -> None:
     """A formula that was typed is still there after a look at another score."""
-    remembered = visitor.scratch().setdefault("score options", {})
+    remembered = visitor.shelf().scratch.setdefault("score options", {})
     remembered[study.analysis.score] = study.analysis.score_options
     study.edit(score=name, score_options=remembered.get(name, {}))
 
@@ -96,6 +96,13 @@ def _options(study: Study, score: Score) -> None:
         elif isinstance(default, int):
             field(st.number_input, value=value, step=1)
         elif isinstance(default, float) or default is None:
-            field(st.number_input, value=value, format="%g", step=1.0, placeholder="Automatic")
+            field(
+                st.number_input,
+                value=value,
+                format="%g",
+                step=1.0,
+                placeholder="Automatic",
+                clearable=True,
+            )
         else:
             st.caption(f"{label} is set in the file that defines this score.")

@@ -8,11 +8,11 @@ from typing import Any
 import streamlit as st
 
 from bnengine.errors import count
+from bnengine.graph.rules import with_limit
 from bnengine.scores.priors import PRIORS
 from bnengine.search.result import SEARCHES
 from bnengine.study.study import Study
-from bnengine.ui import rules
-from bnengine.ui.widgets.bound import attempt, bound, explain
+from bnengine.ui.widgets.bound import action, attempt, bound, explain
 from bnengine.ui.widgets.network_input import network_input
 from bnengine.ui.widgets.text import plain
 
@@ -41,7 +41,7 @@ def choose_search(study: Study) -> None:
         "Most parents for a variable",
         key="max parents",
         value=study.analysis.constraints.default_limit,
-        store=partial(rules.set_limit, study, None),
+        store=lambda limit: study.edit_rules(partial(with_limit, limit=limit)),
         min_value=0,
         help="A higher limit takes longer. The result says when a variable has reached it.",
     )
@@ -63,6 +63,7 @@ def expert_search(study: Study, nodes: Sequence[str]) -> None:
             step=10.0,
             format="%g",
             placeholder="None",
+            clearable=True,
             help="When it is reached, the best network found so far is returned.",
         )
         number(
@@ -79,14 +80,14 @@ def expert_search(study: Study, nodes: Sequence[str]) -> None:
             st.caption("Heuristic searches start from the required arcs alone.")
         else:
             st.caption(f"They start from a network of {count(len(search.start.arcs), 'arc')}.")
-            st.button("Start from nothing", on_click=_set, args=[study, "start", None])
+            action("Start from nothing", _set, study, "start", None)
         shown = study.run.result.network if study.run else None
         if study.run and shown and shown != search.start and set(shown.nodes) == set(nodes):
             label = f"Start from {plain(study.run.label)}"
-            st.button(label, on_click=_set, args=[study, "start", shown])
+            action(label, _set, study, "start", shown)
     given = network_input("start", nodes)
     if given is not None and given != search.start:
-        st.button("Start from this network", on_click=_set, args=[study, "start", given])
+        action("Start from this network", _set, study, "start", given)
 
 
 def structure_prior(study: Study, nodes: Sequence[str]) -> None:
@@ -100,7 +101,8 @@ def structure_prior(study: Study, nodes: Sequence[str]) -> None:
 
     def add() -> None:
         parent, child, chance = (st.session_state[f"prior {part}"] for part in ("from", "to", "p"))
-        change(arcs=sorted([*without((parent, child)), (parent, child, chance)]))
+        if parent and child:
+            change(arcs=sorted([*without((parent, child)), (parent, child, chance)]))
 
     bound(
         st.radio,

@@ -8,7 +8,8 @@ from bnengine.graph.compare import Comparison, compare
 from bnengine.graph.network import Network
 from bnengine.scores.node_table import score_network
 from bnengine.share.drawing import draw_comparison
-from bnengine.study.study import Run, Study
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.fits import idle_problem
 from bnengine.ui.network.toolbar import describe
 from bnengine.ui.widgets import canvas

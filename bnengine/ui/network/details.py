@@ -5,10 +5,11 @@ import streamlit as st
 from bnengine.errors import count
 from bnengine.graph.network import Arc
 from bnengine.search.result import Result
-from bnengine.study.study import Run, Study
-from bnengine.ui import page
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.fits import NEEDS_DATA
-from bnengine.ui.network import edits, node
+from bnengine.ui.network import actions, node
+from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.text import plain, signed
 
 _RULES = {
@@ -39,15 +40,15 @@ def show(study: Study, run: Run, key: str) -> None:
         label_visibility="collapsed",
     )
     if chosen is None:
-        _run(run)
+        _run(study, run)
     elif isinstance(chosen, str):
-        node.show(run, chosen)
+        node.show(study, run, chosen)
     else:
         _arc(study, run, chosen)
 
 
-def _run(run: Run) -> None:
-    result, steps = run.result, edits.history(run)
+def _run(study: Study, run: Run) -> None:
+    result, steps = run.result, study.edits(run)
     change = result.score - steps[-1].before.result.score if steps else None
     st.metric(
         f"Score ({plain(run.analysis.score)})",
@@ -98,15 +99,13 @@ def _arc(study: Study, run: Run, arc: Arc) -> None:
         st.caption(NEEDS_DATA)
         return
     st.caption("Add a constraint and learn again")
-    needless = "require" if arc in study.analysis.constraints.whitelist else "release"
-    rules = st.container(horizontal=True, gap="xsmall")
-    for name, tip in _RULES.items():
-        if name != needless and rules.button(name.capitalize(), key=f"rule {name}", help=tip):
-            with page.refusals():
-                edits.rule(study, run, name, arc)
+    needless = "require" if arc in run.analysis.constraints.whitelist else "release"
+    with st.container(horizontal=True, gap="xsmall"):
+        for name, tip in _RULES.items():
+            if name != needless:
+                options = {"key": f"rule {name}", "help": tip}
+                action(name.capitalize(), actions.rule, study, run, name, arc, **options)
     st.caption("Or edit by hand, without a search")
-    moves = st.container(horizontal=True, gap="xsmall")
-    for move in ("remove", "reverse"):
-        if moves.button(edits.MOVES[move], key=f"arc {move}"):
-            with page.refusals():
-                edits.edit(study, run, move, arc)
+    with st.container(horizontal=True, gap="xsmall"):
+        for move in ("remove", "reverse"):
+            action(actions.MOVES[move], actions.edit, study, run, move, arc, key=f"arc {move}")

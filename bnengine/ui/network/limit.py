@@ -1,18 +1,21 @@
 """Whether the parent limit held the search back: a notice, and a sweep over the limits."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from bnengine.errors import count
-from bnengine.graph.constraints import Constraints
+from bnengine.graph.rules import with_limit
 from bnengine.search.summary import limit_note
 from bnengine.search.sweep import Sweep, sweep
-from bnengine.study.study import Run, Study
-from bnengine.ui import page
+from bnengine.study.analysis import NETWORK_SETTINGS
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.fits import NEEDS_DATA
-from bnengine.ui.network import edits
+from bnengine.ui.network import actions
 from bnengine.ui.server import jobs, visitor
+from bnengine.ui.widgets.bound import action, remembered
 from bnengine.ui.widgets.text import plain
 from bnengine.work import Progress
 
@@ -29,51 +32,59 @@ def notes(run: Run) -> list[str]:
 
 
 def show(study: Study, run: Run) -> None:
-    problem, memory, rules = run.result.problem, visitor.scratch(), run.analysis.constraints
+    problem, memory, own = run.result.problem, visitor.shelf().scratch, run.analysis.constraints
     if problem is None:
         st.caption(NEEDS_DATA)
         return
     st.caption("Learn the network with at most 1, 2, 3 … parents a node, to see how many it needs.")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        lowest = max(1, rules.default_limit)
-        highest = st.number_input("Highest limit", lowest, value=lowest + 2, width=150)
-        pressed = st.button("Sweep the parent limit")
+    most = max(len(run.result.network.nodes) - 1, 1)
 
     def work(progress: Progress) -> None:
-        widest = replace(problem, constraints=_limited(problem.constraints, highest))
-        memory["sweep"] = _question(run), sweep(widest, run.analysis.search, progress)
+        found = sweep(problem, run.analysis.search, progress, highest=highest)
+        memory["sweep"] = _question(run), found
+        memory.pop("swept limit", None)
 
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        usual = min(own.default_limit + 2, most)
+        highest = remembered(
+            st.number_input, "Highest limit", "highest limit", usual, memory, min_value=1, width=150
+        )
+        pressed = st.button("Sweep the parent limit")
     if pressed:
         jobs.start("Sweeping the parent limit", work)
     if (found := _swept(run)) is None:
         return
-    limit = int(found.table["max_parents"].max()) if found.flat_from is None else found.flat_from
-    verdict = f"flat from {count(limit, 'parent')}:** no higher limit tried did better"
+    limits = found.table["max_parents"].tolist()
+    best = limits[-1] if found.flat_from is None else found.flat_from
+    verdict = f"flat from {count(best, 'parent')}:** no higher limit tried did better"
     if found.flat_from is None:
-        verdict = f"still rising at {count(limit, 'parent')}:** try a higher limit"
-    st.markdown(f"**The score is {verdict}. This run had a limit of {rules.default_limit}.")
+        verdict = f"still rising at {count(best, 'parent')}:** try a higher limit"
+    st.markdown(f"**The score is {verdict}. This run had a limit of {own.default_limit}.")
     _chart(found)
     if not found.table["optimal"].all():
         st.caption("Not every one of these scores is proved to be the best at its limit.")
-    if limit > rules.default_limit and st.button(f"Learn again with a limit of {limit}"):
-        with page.refusals():
-            raised = _limited(study.analysis.constraints, limit)
-            edits.relearn(study, run, f"parent limit {limit}", raised)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        limit = remembered(
+            st.selectbox, "Limit to use", "swept limit", best, memory, options=limits, width=150
+        )
+        change = partial(with_limit, limit=limit)
+        action(
+            f"Learn again with a limit of {limit}",
+            partial(actions.relearn, study, run, change, f"parent limit {limit}"),
+            key="adopt limit",
+            disabled=limit == own.default_limit,
+        )
 
 
 def _question(run: Run) -> object:
     """A sweep holds whatever the overall limit, so it stays when the user adopts another."""
-    unlimited = _limited(run.analysis.constraints, 999)
-    return run.fingerprint, replace(run.analysis, constraints=unlimited)
+    unlimited = replace(run.analysis, constraints=with_limit(run.analysis.constraints, 999))
+    return run.fingerprint, [getattr(unlimited, name) for name in NETWORK_SETTINGS]
 
 
 def _swept(run: Run) -> Sweep | None:
-    asked, found = visitor.scratch().get("sweep", (None, None))
+    asked, found = visitor.shelf().scratch.get("sweep", (None, None))
     return found if asked == _question(run) else None
-
-
-def _limited(rules: Constraints, limit: int) -> Constraints:
-    return replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
 
 
 def _chart(found: Sweep) -> None:

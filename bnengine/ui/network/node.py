@@ -14,7 +14,9 @@ from bnengine.inference.fit import fit_network
 from bnengine.scores.cache.inspection import runners_up
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.search.result import Problem
-from bnengine.study.study import Run
+from bnengine.study.analysis import Effects
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui import page
 from bnengine.ui.fits import idle_problem
 from bnengine.ui.server import jobs
@@ -25,28 +27,29 @@ from bnengine.work import Progress, part, silent
 _QUICK = 30_000
 
 
-def show(run: Run, node: str) -> None:
+def show(study: Study, run: Run, node: str) -> None:
     result, variables = run.result, run.analysis.variables
     row = result.node_table.to_dict("index")[node]
     terms = [*result.network.parents(node), *variables.adjust]
     if node in variables.person_time:
         terms.append(f"offset(log({variables.person_time[node]}))")
-    if variables.group:
-        terms.append(f"(1 | {variables.group})")
+    if run.group:
+        terms.append(f"(1 | {run.group})")
     st.code(f"{node} ~ {' + '.join(terms) or 1}", language=None, wrap_lines=True)
     family = FAMILIES[row["family"]].title
     st.markdown(f"{family}, {count(row['df'], 'parameter')}, score {row['score']:,.2f}")
-    problem, obstacle = None, ""
+    problem, obstacle, settings = None, "", study.analysis.effects
+    saved = None if run.result.problem and study.lacks_effects(run) else run.effects
     try:
-        problem = _ready(run, node, row["df"])
+        problem = _ready(run, node, row["df"], settings if saved is None else None)
     except InputError as refusal:
         obstacle = str(refusal)
     if result.network.parents(node):
         with page.refusals():
-            if run.effects is not None:
-                _show_effects(run.effects[run.effects["node"] == node])
+            if saved is not None:
+                _show_effects(saved[saved["node"] == node])
             elif problem:
-                _show_effects(_effects(problem, result.network, node))
+                _show_effects(_effects(problem, result.network, node, settings))
 
     blanket = markov_blanket(result.network, node)
     st.markdown(
@@ -66,18 +69,18 @@ def show(run: Run, node: str) -> None:
         _show_runners_up(_runners_up(problem, result.network, node), result.network, node)
 
 
-def _ready(run: Run, node: str, parameters: float) -> Problem:
+def _ready(run: Run, node: str, parameters: float, effects: Effects | None) -> Problem:
     """The problem, once its data hold the fits that would keep the page waiting."""
     problem, network = idle_problem(run.result), run.result.network
-    question = _ready, node, network.parents(node), repr(run.analysis), run.fingerprint
+    question = _ready, node, network.parents(node), repr((run.analysis, effects)), run.fingerprint
     if problem.data.n_stored * parameters < _QUICK or question in problem.data.memo:
         return problem
 
     def work(progress: Progress) -> None:
         with suppress(InputError):  # The page meets the same refusal, and shows it.
             _runners_up(problem, network, node, part(progress, 0, 0.3))
-            if run.effects is None:
-                _effects(problem, network, node, part(progress, 0.3, 1))
+            if effects:
+                _effects(problem, network, node, effects, part(progress, 0.3, 1))
         problem.data.memo[question] = True
 
     # After Cancel it waits to be asked again.
@@ -88,11 +91,12 @@ def _ready(run: Run, node: str, parameters: float) -> Problem:
 
 
 def _effects(
-    problem: Problem, network: Network, node: str, progress: Progress = silent
+    problem: Problem, network: Network, node: str, settings: Effects, progress: Progress = silent
 ) -> pd.DataFrame:
     """As on the Effects page, but with only this node's model fitted."""
     own = Network(network.nodes, [(parent, node) for parent in network.parents(node)])
-    return effects_table(fit_network(problem.data, own, progress=progress), progress=progress)
+    fitted = fit_network(problem.data, own, settings.estimator, progress=progress)
+    return effects_table(fitted, steps=settings.steps_among(own.nodes), progress=progress)
 
 
 def _runners_up(

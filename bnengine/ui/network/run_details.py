@@ -7,7 +7,7 @@ from bnengine.errors import InputError, count
 from bnengine.scores.cache.inspection import evaluated_sets
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.search.result import Result
-from bnengine.study.study import Run
+from bnengine.study.run import Run
 from bnengine.ui.fits import idle_problem
 from bnengine.ui.widgets.download import download_csv
 from bnengine.ui.widgets.tables import show_table

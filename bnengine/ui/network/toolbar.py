@@ -9,11 +9,11 @@ from bnengine.share.drawing import Drawing
 from bnengine.share.figures import FORMATS, figure
 from bnengine.share.interactive import to_html
 from bnengine.share.report.score_table import as_text, score_table
-from bnengine.study.study import Run, Study
-from bnengine.ui import page
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.fits import NEEDS_DATA
-from bnengine.ui.network import edits
-from bnengine.ui.widgets.bound import bound
+from bnengine.ui.network import actions
+from bnengine.ui.widgets.bound import action, bound
 from bnengine.ui.widgets.download import download
 from bnengine.ui.widgets.text import plain
 
@@ -21,29 +21,24 @@ from bnengine.ui.widgets.text import plain
 def show(study: Study, run: Run, drawing: Drawing) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(study.runs) > 1:
-            runs = list(study.runs)
+            runs = {other.number: other for other in study.runs}
             bound(
                 st.selectbox,
                 "Run on show",
                 key="run on show",
-                value=runs.index(run),
-                store=lambda number: setattr(study, "run", runs[number]),
-                options=range(len(runs)),
+                value=run.number,
+                store=lambda number: study.show(runs[number]),
+                options=runs,
                 format_func=lambda number: describe(runs[number]),
                 label_visibility="collapsed",
                 width=290,
             )
         _edit_by_hand(study, run)
-        if steps := edits.history(run):
-            st.button(
-                "Undo",
-                icon=":material/undo:",
-                help=plain(f"Undo: {steps[-1].title}"),
-                on_click=edits.undo,
-                args=(study, run),
-            )
+        if edits := study.edits(run):
+            tip = plain(f"Undo: {edits[-1].title}")
+            action("Undo", actions.undo, study, key="undo", icon=":material/undo:", help=tip)
         if study.layout:
-            st.button("Reset layout", icon=":material/account_tree:", on_click=study.layout.clear)
+            action("Reset layout", study.arrange, None, icon=":material/account_tree:")
         st.space("stretch")
         _downloads(study, run, drawing)
 
@@ -59,12 +54,12 @@ def _edit_by_hand(study: Study, run: Run) -> None:
     with st.popover("Edit by hand", icon=":material/edit:", disabled=no_data, help=tip):
         parent = st.selectbox("From", network.nodes, index=None, key="edit from", width=320)
         child = st.selectbox("To", network.nodes, index=None, key="edit to", width=320)
-        row = st.container(horizontal=True)
-        for move, label in edits.MOVES.items():
-            fits = parent and child and ((parent, child) in network.arcs) != (move == "add")
-            if row.button(label, key=f"edit {move}", disabled=not fits) and parent and child:
-                with page.refusals():
-                    edits.edit(study, run, move, (parent, child))
+        arc = parent, child
+        with st.container(horizontal=True):
+            for move, label in actions.MOVES.items():
+                fits = parent and child and (arc in network.arcs) != (move == "add")
+                options = {"key": f"edit {move}", "disabled": not fits}
+                action(label, actions.edit, study, run, move, arc, **options)
         st.caption("The score is updated without a new search. The learned run is kept.")
 
 

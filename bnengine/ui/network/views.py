@@ -10,7 +10,8 @@ from bnengine.errors import count
 from bnengine.graph.equivalence import equivalent_networks, undecided_arcs
 from bnengine.share.drawing import BLUE, ArcStyle, draw
 from bnengine.share.report.score_table import FORMS, score_table
-from bnengine.study.study import Run, Study
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.widgets import canvas
 from bnengine.ui.widgets.download import download_csv
 from bnengine.ui.widgets.tables import show_table

@@ -11,7 +11,7 @@ from numba.core import event
 from bnengine.search.learn import warm_up
 from bnengine.ui.server import hosting, jobs, visitor
 
-_PAGES_NEED = "bnengine.share.report.html", "bnengine.ui.effects.causal", "pyvis.network"
+_PAGES_NEED = "study.project.archive", "share.report.html", "ui.effects.causal"
 
 
 class _Compiler(event.Listener):  # type: ignore[misc]
@@ -52,15 +52,19 @@ def run(stopping: threading.Event) -> None:
 def _warm_up() -> None:
     """So that no first click waits for an import or a kernel."""
     result = warm_up()
-    from bnengine.inference.effects import default_effects
+    from bnengine.inference.effects import effects_table
+    from bnengine.inference.fit import fit_network
+    from bnengine.inference.stability.support import problem_of
     from bnengine.share.drawing import draw_result
 
     draw_result(result)
-    default_effects(result)
+    effects_table(fit_network(problem_of(result).data, result.network))
     for module in _PAGES_NEED:
-        import_module(module)
+        import_module(f"bnengine.{module}")
     # Or each collection would walk all that the libraries have made, and hold up a click.
-    if all(guest.study.empty for guest in visitor.registry.everyone()):  # Data must stay freeable.
+    if not any(
+        guest.shelf.in_use() for guest in visitor.registry.everyone()
+    ):  # Data must stay freeable.
         gc.collect()
         gc.freeze()
 

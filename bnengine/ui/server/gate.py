@@ -1,11 +1,14 @@
 """What every request passes through: it tells browsers apart and keeps other sites out."""
 
+import logging
 import secrets
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bnengine.ui.server import hosting
 
 COOKIE = "bnengine_visitor"
 
@@ -25,19 +28,37 @@ class Gate:
         request = HTTPConnection(scope)
         if scope["type"] == "websocket" and _from_another_site(request):
             # Streamlit would admit a page from any local port, and the cookie would come with it.
+            _log_refusal(request)
             return await send({"type": "websocket.close", "code": 1008})
+        accepted = False
 
         async def send_with_headers(message: Message) -> None:
+            nonlocal accepted
+            accepted |= message["type"] == "websocket.accept"
+            if message["type"] == "websocket.close" and not accepted:
+                _log_refusal(request)  # Streamlit's own, of a host that is not allowed.
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["content-security-policy"] = POLICY
                 if COOKIE not in request.cookies and "html" in request.headers.get("accept", ""):
                     cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
+                    if not hosting.hosted():  # A class's computers are used by others next.
+                        cookie += f"; Max-Age={hosting.PRIVATE_IDLE_HOURS * 3600}"
                     headers.append("set-cookie", cookie + "; Secure" * request.url.is_secure)
                     headers["cache-control"] = "no-store"  # No proxy may hand the key on.
             await send(message)
 
         return await self.app(scope, receive, send_with_headers)
+
+
+def _log_refusal(request: HTTPConnection) -> None:
+    """The browser shows only an empty page."""
+    logging.getLogger("bnengine").warning(
+        "Refused a page from %.100r that asked for the host %.100r. Behind a proxy, pass the Host "
+        "header on unchanged and name it in STREAMLIT_SERVER_ALLOWED_HOSTS; see docs/privacy.md.",
+        request.headers.get("origin"),
+        request.headers.get("host"),
+    )
 
 
 def _from_another_site(request: HTTPConnection) -> bool:

@@ -54,8 +54,6 @@ def server_flags(port: int | None, host: str | None) -> list[str]:
     exposed = bool(host) and host not in hosting.LOOPBACK
     if exposed and not named:
         flags.append("--server.allowedHosts=*")
-    if exposed or named:
-        flags.append(f"--server.maxUploadSize={hosting.UPLOAD_MEGABYTES}")
     return flags
 
 

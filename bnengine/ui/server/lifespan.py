@@ -1,5 +1,6 @@
 """The start and the end of the server. The engine is imported while the browser loads the app."""
 
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -7,6 +8,8 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
+from streamlit import config
 
 from bnengine.data import limits
 from bnengine.ui.server import hosting
@@ -14,7 +17,10 @@ from bnengine.ui.server import hosting
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    MultiPartParser.spool_max_size = sys.maxsize  # Or an upload over 1 MB would go to the disk.
     if hosting.hosted():
+        most = min(st.get_option("server.maxUploadSize"), hosting.UPLOAD_MEGABYTES)
+        config.set_option("server.maxUploadSize", most)  # However the server was started.
         limits.FILE_BYTES = hosting.UPLOAD_MEGABYTES * 2**20
         limits.CELLS = limits.FILE_BYTES // 2
     _announce()

@@ -14,17 +14,27 @@ LONG_TURN = 60
 LONG_WAIT = 30
 
 
+def report_fault(fault: Exception) -> str:
+    """Log an error that nothing foresaw, and give what to tell the user. It may quote data."""
+    logging.getLogger("bnengine").error("Something unforeseen went wrong", exc_info=fault)
+    return (
+        f"A fault in bnengine ({type(fault).__name__}) stopped it; your study is as it was. "
+        "The details are in the terminal where the app was started."
+    )
+
+
 class _Cancelled(BaseException):
     """Not an Exception, so that code which reports failures does not mistake it for one."""
 
 
 @dataclass(eq=False)
 class Job:
-    """Work for one `owner`. `error` says why it failed, if it did."""
+    """Work for one `owner`. `subject()` is its study, and `error` says why it failed, if it did."""
 
     title: str
     work: Callable[[Progress], object] | None
     owner: str
+    subject: Callable[[], object] = object
     share: float = 0.0
     activity: str = ""
     error: str = ""
@@ -59,11 +69,7 @@ class Job:
         except MemoryError:
             self.error = "There was not enough memory. Use fewer variables or fewer parents."
         except Exception as fault:
-            logging.getLogger("bnengine").exception("A job failed")
-            self.error = (
-                f"A fault in bnengine ({type(fault).__name__}) stopped it; your analysis is "
-                "unchanged. The details are in the terminal where the app was started."
-            )
+            self.error = report_fault(fault)
 
 
 class Queue:

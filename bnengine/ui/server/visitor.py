@@ -1,27 +1,41 @@
-"""Each browser's own analysis. It is kept on the server, so it outlives a refresh."""
+"""Each browser's own studies. They are kept on the server, so they outlive a refresh."""
 
 import gc
 import secrets
 import threading
 import time
+import weakref
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
 from bnengine.errors import InputError
+from bnengine.study.project.folder import Folder, usual_folder
+from bnengine.study.shelf import Shelf
 from bnengine.study.study import Study
 from bnengine.ui.server import hosting
 from bnengine.ui.server.gate import COOKIE
 from bnengine.ui.server.queue import Job
 
+_OF_THE_TAB = {"visitor", "page", "study", "awaited", "destination", "ticking", "uploads"}
+
+
+def _new_shelf() -> Shelf:
+    """A server that others can reach writes nothing."""
+    return Shelf(None if hosting.hosted() else Folder(usual_folder()))
+
 
 @dataclass(eq=False)
 class Visitor:
-    study: Study = field(default_factory=Study)
+    shelf: Shelf = field(default_factory=_new_shelf)
     scratch: dict[str, Any] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
     seen: float = 0.0
+
+    @property
+    def study(self) -> Study:
+        return self.shelf.study
 
     @property
     def busy(self) -> bool:
@@ -41,7 +55,7 @@ class Registry:
 
     def admit(self, key: str) -> Visitor:
         with self._lock:
-            visitor = self._visitors.setdefault(key, Visitor())
+            visitor = self._visitors[key] = self._visitors.get(key) or Visitor()
             visitor.seen = time.time()
             return visitor
 
@@ -66,8 +80,8 @@ class Registry:
                     del self._visitors[key]
         if hosting.memory_beyond(hosting.MEMORY_SHORT):
             for visitor in self.everyone():
-                if not visitor.busy:
-                    visitor.study.forget_fits()
+                for study in [] if visitor.busy else visitor.shelf.in_use():
+                    study.forget_fits()
             gc.collect()
 
 
@@ -77,8 +91,13 @@ registry = Registry()
 def arrive(page: str) -> None:
     """Note which page this tab shows. A full server turns away those who have nothing to lose."""
     st.session_state["page"] = page
-    if study().empty and not registry.has_room():
+    if study().empty and not registry.has_room() and not shelf().entries():
         raise InputError(f"The server is full. {hosting.ADVICE}")
+    last, st.session_state["study"] = st.session_state.get("study"), weakref.ref(study())
+    if last is not None and last() is not study():
+        # Another study has been opened, perhaps in another tab, and this click was not for it.
+        forget_widgets()
+        st.rerun()
 
 
 def current() -> Visitor:
@@ -92,21 +111,16 @@ def study() -> Study:
     return current().study
 
 
-def replace_study(study: Study) -> None:
-    """Put another study in the place of the open one, whose jobs are then of no use."""
-    visitor = current()
-    visitor.cancel_jobs()
-    visitor.study = study
+def shelf() -> Shelf:
+    return current().shelf
 
 
 def scratch() -> dict[str, Any]:
-    """Where pages keep what should survive a page switch or a refresh."""
+    """Where pages keep what should survive a page switch or a refresh, whichever study is open."""
     return current().scratch
 
 
-def start_over() -> None:
-    """Drop the data and all that was made from them."""
-    replace_study(Study())
-    current().scratch = {}
-    for key in set(st.session_state) - {"visitor"}:
+def forget_widgets() -> None:
+    """Let this tab's controls start afresh."""
+    for key in set(st.session_state) - _OF_THE_TAB:
         del st.session_state[key]

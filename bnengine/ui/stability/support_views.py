@@ -86,6 +86,9 @@ def heat_map(support: ArcSupport, by_direction: bool) -> None:
         "layer": [squares, numbers] if len(nodes) <= _MOST_LABELLED else [squares],
     }
     table = support.arc_table.query("either_direction > 0")
+    if table.empty:
+        st.info("No arc has any support.")
+        return
     # Rounded here, since the browser would round a half otherwise than the picture does.
-    labels = table[measure].map("{:.0%}".format).str.removesuffix("%")
+    labels = [f"{share:.0%}".removesuffix("%") for share in table[measure]]
     st.vega_lite_chart(table.assign(label=labels), chart, width=260 + min(44 * len(nodes), 1000))

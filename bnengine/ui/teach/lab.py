@@ -14,6 +14,7 @@ from bnengine.inference.simulation.generator import Generator
 from bnengine.inference.truth import PRESETS, preset_truth, random_truth
 from bnengine.share.drawing import draw
 from bnengine.study.analysis import Analysis
+from bnengine.study.study import Study
 from bnengine.ui import page
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.teach.pictures import overlay, ring
@@ -132,11 +133,9 @@ def show() -> None:
             drawing = draw(truth.network, families, layout=layout)
         canvas.show(drawing, "lab", clicks=False)
 
-    study = visitor.study()
-    in_use = "They replace your open data. Runs are kept, and the settings return with your file."
-    if controls.button(
-        "Analyse these data", type="primary", help=in_use if study.table is not None else None
-    ):
+    tip = "They open as a study of their own." if not visitor.study().empty else None
+    if controls.button("Analyse these data", type="primary", help=tip):
         analysis = Analysis(Variables(families=families), rules, score)
-        study.load(truth.simulate(rows, seed), f"{choice.name} (simulated)", analysis)
+        study = Study.of(truth.simulate(rows, seed), f"{choice.name} (simulated)", analysis)
+        visitor.shelf().add(study, keep_rows=True)  # They are no one's, and are in no file.
         page.go("data")

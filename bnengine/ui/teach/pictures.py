@@ -2,12 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from bnengine.graph.network import Network
 from bnengine.share.drawing import Drawing, Layout, draw_comparison
-
-_WORDS = {"Shared": "True", "Extra": "False", "Missing": "Missed"}
 
 
 def ring(nodes: Sequence[str], narrow: bool = False) -> Layout:
@@ -24,11 +21,6 @@ def overlay(
     learned: Network, truth: Network, families: Mapping[str, str], layout: Layout
 ) -> Drawing:
     """With a legend that speaks of right and wrong, for the kinds of arc that are there."""
-    drawing = draw_comparison(learned, truth, families, layout)
-    captions = (caption.split() for caption in drawing.legend)
-    legend = {
-        f"{_WORDS.get(kind, kind)} {number}": style
-        for (kind, number), style in zip(captions, drawing.legend.values(), strict=True)
-        if number != "(0)"
-    }
-    return replace(drawing, legend=legend)
+    return draw_comparison(
+        learned, truth, families, layout, ("True", "Reversed", "False", "Missed")
+    )

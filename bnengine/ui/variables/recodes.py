@@ -12,10 +12,11 @@ from bnengine.data.dataset import Dataset
 from bnengine.data.editing import Editor
 from bnengine.data.profiling.numbers import parse_list, spell
 from bnengine.data.profiling.profile import Profile
-from bnengine.data.profiling.recode import Filter
+from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.errors import InputError
 from bnengine.study.study import Study
 from bnengine.ui.variables.edits import edit, editor
-from bnengine.ui.widgets.bound import attempt, bound, explain
+from bnengine.ui.widgets.bound import action, attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
 
@@ -28,20 +29,47 @@ def _listed(column: Profile) -> list[str]:
 def _undoable(study: Study, text: str, key: str, undo: Callable[[Editor], Editor]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(text), width="content")
-        st.button("Undo", key, type="tertiary", on_click=attempt, args=(key, edit, study, undo))
-    explain(key)
+        action("Undo", edit, study, undo, key=key, type="tertiary")
 
 
 def made(study: Study) -> None:
-    """The recodes and filters in force."""
+    """The recodes and filters in force, each step with an Undo of its own."""
     variables = study.analysis.variables
     for name, recode in variables.recodes.items():
-        text = f'"{name}": {recode.describe()}.'
-        _undoable(study, text, f"undo {name}", partial(Editor.without_recode, column=name))
-    for position, rule in enumerate(variables.filters):
-        others = variables.filters[:position] + variables.filters[position + 1 :]
-        text = f"Only rows where {rule.describe()}."
-        _undoable(study, text, f"undo filter {position}", _filtering(others))
+        for key, step in _steps(recode).items():
+            undo = partial(_without_step, name=name, step=step)
+            _undoable(study, f'"{name}": {step.describe()}.', f"undo {name} {key}", undo)
+    for rule in variables.filters:
+        undo = partial(_without_filter, rule=rule)
+        _undoable(study, f"Only rows where {rule.describe()}.", f"undo filter {rule}", undo)
+
+
+def _steps(recode: Recode) -> dict[str, Recode]:
+    """Each merged level is a step, and so is each other field that is set."""
+    unset, steps = vars(Recode()), {}
+    for field, value in vars(recode).items():
+        if field == "merge":
+            for level in dict.fromkeys(value.values()):
+                parts = {old: new for old, new in value.items() if new == level}
+                steps[f"merge {level}"] = Recode(merge=parts)
+        elif value != unset[field] and field != "shift":
+            steps[field] = Recode(**{field: value, "shift": recode.shift * (field == "log")})
+    return steps
+
+
+def _without_step(current: Editor, name: str, step: Recode) -> Editor:
+    unset, merge = vars(Recode()), current.variables.recode(name).merge
+    changes = {field: unset[field] for field, value in vars(step).items() if value != unset[field]}
+    if step.merge:
+        changes["merge"] = {old: new for old, new in merge.items() if old not in step.merge}
+    try:
+        return current.with_recode(name, **changes)
+    except InputError:  # The recode was made for other data, and names values that these lack.
+        return replace(current, variables=current.variables.with_recode(name, **changes))
+
+
+def _without_filter(current: Editor, rule: Filter) -> Editor:
+    return _filtering(tuple(one for one in current.variables.filters if one != rule))(current)
 
 
 def _filtering(filters: tuple[Filter, ...]) -> Callable[[Editor], Editor]:
@@ -96,7 +124,7 @@ def recode(study: Study, data: Dataset | None) -> None:
 
 
 def _merge(study: Study, name: str) -> None:
-    if levels := st.session_state["merged"]:
+    if levels := st.session_state.get("merged"):
         target = st.session_state["merged name"].strip()
         edit(study, lambda it: it.with_merged(name, levels, target))
 

@@ -5,6 +5,7 @@ newer settings with older ones.
 """
 
 import inspect
+import secrets
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -14,7 +15,10 @@ import streamlit as st
 
 from bnengine.errors import InputError
 from bnengine.ui.server import visitor
+from bnengine.ui.server.queue import report_fault
 from bnengine.ui.widgets.text import plain
+
+AT_THE_HEAD = "page"
 
 
 def bound(
@@ -24,15 +28,52 @@ def bound(
     key: str,
     value: Any,
     store: Callable[[Any], object],
+    clearable: bool = False,
     **options: Any,
 ) -> None:
-    """Draw `widget` showing `value`. If `store` refuses a change, it is undone and explained."""
+    """Draw `widget` showing `value`. If `store` refuses a change, it is undone and explained.
+
+    `store` never gets a choice that is not on offer, nor None unless the widget is `clearable`.
+    """
+    state, own = st.session_state, _edition(key, value)
+    choices = None if options.get("accept_new_options") else options.get("options")
+
+    def changed() -> None:
+        new, state[f"{key} touched"] = state.get(own), True
+        if choices is not None and isinstance(new, list):
+            new = [item for item in new if item in choices]
+        elif (new is None and not clearable) or not (choices is None or new in (None, *choices)):
+            return
+        attempt(key, store, new)
+
     # Set in every run, and as the default too: a browser that missed it, because a run was cut
     # short, would show something else and report that as the user's change.
-    st.session_state[key] = value
-    options |= _as_default(widget, value, options.get("options", ()))
-    widget(label, key=key, on_change=lambda: attempt(key, store, st.session_state[key]), **options)
+    state[own] = value
+    options |= _as_default(widget, None if clearable else value, options.get("options", ()))
+    widget(label, key=own, on_change=changed, **options)
     explain(key)
+
+
+def _edition(key: str, value: Any) -> str:
+    """The widget's own key, which is a new one if something else has changed its value.
+
+    Until the browser has drawn the new value, each click sends the old one along, and under the
+    same key that would count as the user's wish to go back.
+    """
+    state = st.session_state
+    own, shown = state.get(f"{key} shown", (key, value))
+    if not state.pop(f"{key} touched", False) and shown != value:
+        own = f"{key} {secrets.token_hex(4)}" if own in state else key
+    state[f"{key} shown"] = own, value
+    return str(own)
+
+
+def action(label: str, change: Callable[..., object], *arguments: Any, **options: Any) -> None:
+    """A button whose `change` is made before the page is drawn, to what the user saw.
+
+    A refusal is shown at the head of the page, since the button may be gone by then.
+    """
+    st.button(label, on_click=attempt, args=(AT_THE_HEAD, change, *arguments), **options)
 
 
 def remembered(
@@ -108,6 +149,8 @@ def attempt(key: str, change: Callable[..., object], *arguments: Any) -> None:
         change(*arguments)
     except InputError as refusal:
         st.session_state[f"{key} refused"] = str(refusal)
+    except Exception as fault:
+        st.session_state[f"{key} refused"] = report_fault(fault)
 
 
 def explain(key: str) -> None:

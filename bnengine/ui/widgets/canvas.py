@@ -1,6 +1,6 @@
 """A drawing in the app, which reports clicks and remembers where nodes were dragged."""
 
-from collections.abc import MutableMapping
+from collections.abc import Callable, Mapping
 
 import streamlit as st
 
@@ -23,13 +23,13 @@ export default function ({ data, parentElement, setTriggerValue }) {
 def show(
     drawing: Drawing,
     key: str,
-    layout: MutableMapping[str, Point] | None = None,
+    arrange: Callable[[Mapping[str, Point]], None] | None = None,
     clicks: bool = True,
 ) -> str | Arc | None:
     """Show a drawing, and return the node or arc that is selected in it.
 
     The selection is `st.session_state[key]`, which a page may set or share with a widget. A drag
-    writes the places of all nodes into `layout`, so that the arrangement outlasts a new search.
+    gives the places of all nodes to `arrange`, so that the arrangement outlasts a new search.
     Without `clicks` a click stays in the browser and does not run the page again.
     """
     names = [node.name for node in drawing.nodes]
@@ -37,7 +37,7 @@ def show(
     element = f"canvas-{key}".replace("__", "-")
 
     def select() -> None:
-        match st.session_state[element]["clicked"]:
+        match st.session_state.get(element, {}).get("clicked"):
             case {"node": int(number)} if number < len(names):
                 st.session_state[key] = names[number]
             case {"arc": int(number)} if number < len(arcs):
@@ -46,9 +46,11 @@ def show(
                 st.session_state[key] = None
 
     def remember() -> None:
-        places = st.session_state[element]["moved"]
-        if layout is not None and len(places or ()) == len(names):
-            layout.update(zip(names, ((float(x), float(y)) for x, y in places), strict=True))
+        places = st.session_state.get(element, {}).get("moved")
+        if arrange and len(places or ()) == len(names):
+            arrange(
+                {name: (float(x), float(y)) for name, (x, y) in zip(names, places, strict=True)}
+            )
 
     chosen: str | Arc | None = st.session_state.get(key)
     selection = None
@@ -65,7 +67,7 @@ def show(
             "scene": scene(drawing),
             "selection": selection,
             "clicks": clicks,
-            "moves": layout is not None,
+            "moves": arrange is not None,
         },
         on_clicked_change=select,
         on_moved_change=remember,

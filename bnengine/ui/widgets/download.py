@@ -2,13 +2,15 @@
 
 import mimetypes
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from bnengine.data.dataset import Dataset
 from bnengine.share.exchange.spreadsheet import to_csv
+from bnengine.study.privacy.masking import Mask
+from bnengine.ui.server import visitor
 
 
 def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
@@ -19,6 +21,20 @@ def download(label: str, make: Callable[[], str | bytes], name: str, **options: 
     )
 
 
-def download_csv(table: pd.DataFrame, name: str, label: str = "Download as CSV") -> None:
-    """No cell of the file is a formula."""
-    download(label, partial(to_csv, table), name, key=name)
+def download_masked(
+    label: str, make: Callable[[Mask], str | bytes], name: str, data: Dataset | None = None
+) -> None:
+    """`make` gets the mask of the run on show or, given them, of the `data` as they stand."""
+    study = visitor.study().copy()
+    download(label, lambda: make(Mask.for_download(study, data)), name, key=name)
+
+
+def download_csv(
+    table: pd.DataFrame,
+    name: str,
+    label: str = "Download as CSV",
+    laid_out: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame,
+    data: Dataset | None = None,
+) -> None:
+    """The table is masked, and then `laid_out` for a reader. No cell of the file is a formula."""
+    download_masked(label, lambda mask: to_csv(laid_out(mask(table))), name, data)

@@ -1,6 +1,5 @@
 """A result as the command line prints it."""
 
-import json
 import textwrap
 import unicodedata
 from collections import defaultdict
@@ -15,22 +14,6 @@ from bnengine.share.report import tables, wording
 from bnengine.share.report.score_table import as_text as rounded
 from bnengine.share.report.score_table import score_table
 from bnengine.study.study import Study
-
-
-def as_json(study: Study) -> str:
-    run = study.shown()
-    result = run.result
-    facts = {
-        "nodes": result.network.nodes,
-        "families": result.families,
-        "arcs": result.network.arcs,
-        "score": float(result.score),
-        "optimal": bool(result.optimal),
-        "rows": int(result.n_rows),
-    }
-    if run.support:
-        facts["support"] = run.support.arc_table.to_dict("records")
-    return json.dumps(facts)
 
 
 def as_text(study: Study, remarks: Sequence[str]) -> str:
@@ -61,6 +44,7 @@ def remarks(study: Study) -> list[str]:
         *data.table.attrs.get("notes", ()),
         *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
         *(note for note in run.result.notes if note != data.heavy_loss),  # A finding has it too.
+        *run.broken_rules,
         *_guesses(study),
         *map(_advice, study.findings()),
         *(run.support.notes if run.support else ()),

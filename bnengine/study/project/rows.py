@@ -1,8 +1,6 @@
-"""DataFrames to and from a project file: results as columns of JSON, and the data as Parquet."""
+"""The table of data to and from Parquet."""
 
 import io
-import math
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -12,47 +10,6 @@ import pyarrow.parquet as pq
 from bnengine.data import limits
 from bnengine.data.files.options import Labels
 from bnengine.study.project import schema as stored
-
-_TYPES: dict[type, Any] = {
-    stored.Text: "str",
-    stored.Numbers: float,
-    stored.Counts: "Int64",
-    stored.Flags: bool,
-    stored.Names: object,
-}
-
-
-def pack(table: pd.DataFrame, kind: str) -> stored.Table:
-    """Only the columns that the format names, so that nothing else can travel with them."""
-    columns = {name.rstrip("?"): form for name, form in stored.COLUMNS[kind].items()}
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, float) and math.isinf(value):
-            return str(value)
-        return None if value is pd.NA or value != value else value
-
-    return {
-        str(name): form([cell(value) for value in values.astype(_TYPES[form]).tolist()])
-        for name, values in table.items()
-        if (form := columns.get(str(name)))
-    }
-
-
-def unpack(table: stored.Table, kind: str) -> pd.DataFrame:
-    """Raises ValueError unless the columns are those of the format, and of one length."""
-    forms = stored.COLUMNS[kind]
-    if lacking := [name for name in forms if name[-1] != "?" and name not in table]:
-        raise ValueError(f"{kind} lacks the column {lacking[0]}")
-    if len({len(column.values) for column in table.values()}) > 1:
-        raise ValueError(f"the columns of {kind} differ in length")
-    columns = {}
-    for name, column in table.items():
-        if type(column) is not forms.get(name, forms.get(f"{name}?")):
-            raise ValueError(f"{kind} has an unknown or mistyped column")
-        values = pd.Series(column.values, dtype=object).astype(_TYPES[type(column)])
-        whole = isinstance(column, stored.Counts) and not values.hasnans
-        columns[name] = values.astype("int64") if whole else values
-    return pd.DataFrame(columns)
 
 
 def pack_rows(table: pd.DataFrame) -> tuple[stored.Rows, bytes]:

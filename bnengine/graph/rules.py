@@ -1,0 +1,119 @@
+"""Changing constraints one rule at a time, and telling which of them a network breaks.
+
+Each change gives new Constraints, or raises InputError for a contradiction.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from bnengine.errors import InputError, count
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Arc, Network, arrows
+
+Change = Callable[[Constraints], Constraints]
+
+
+def among_nodes(rules: Constraints, nodes: Collection[str], change: Change) -> Constraints:
+    """Make a change. A required arc that rests, as one end is no node, gives way to it."""
+    resting = [arc for arc in rules.whitelist if not set(arc) <= set(nodes)]
+    changed = change(replace(rules, whitelist=tuple(set(rules.whitelist) - set(resting))))
+    for arc in resting:
+        with suppress(InputError):
+            changed = with_arcs(changed, "whitelist", [arc])
+    return changed
+
+
+def with_arcs(rules: Constraints, kind: str, arcs: Iterable[Arc]) -> Constraints:
+    """`kind` is "blacklist" or "whitelist"."""
+    changed: dict[str, Any] = {kind: [*getattr(rules, kind), *arcs]}
+    return replace(rules, **changed)
+
+
+def without_arc(rules: Constraints, kind: str, arc: Arc) -> Constraints:
+    changed: dict[str, Any] = {kind: set(getattr(rules, kind)) - {arc}}
+    return replace(rules, **changed)
+
+
+def with_tick(rules: Constraints, kind: str, arc: Arc, ticked: bool) -> Constraints:
+    """A click in the grid, whose forbidden cells include those that other rules imply."""
+    if arc[0] == arc[1]:
+        raise InputError("A variable is never its own parent.")
+    if ticked:
+        return with_arcs(rules, kind, [arc])
+    if kind == "blacklist" and (reason := replace(rules, blacklist=()).objection(arc)):
+        raise InputError(f"The arc {arrows(arc)} is {reason}. Change that rule to allow it.")
+    return without_arc(rules, kind, arc)
+
+
+def with_tier(
+    rules: Constraints, nodes: Collection[str], position: int, members: list[str]
+) -> Constraints:
+    """A node that was in another tier moves, and a tier left empty closes up. Others rest."""
+    tiers = [[name for name in tier if name not in members] for tier in [*rules.tiers, ()]]
+    position = min(position, len(tiers) - 1)
+    tiers[position] = members + [name for name in tiers[position] if name not in nodes]
+    return replace(rules, tiers=tuple(map(tuple, filter(None, tiers))))
+
+
+def with_uncaused(rules: Constraints, nodes: Collection[str], names: list[str]) -> Constraints:
+    resting = [name for name in rules.no_parents if name not in nodes]
+    return replace(rules, no_parents=(*names, *resting))
+
+
+def with_limit(rules: Constraints, limit: int) -> Constraints:
+    """Another overall parent limit; those of single nodes stay."""
+    return replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
+
+
+def with_node_limit(rules: Constraints, node: str, limit: int | None) -> Constraints:
+    """None takes the node's own limit away."""
+    limits = {**rules.node_limits, node: limit}
+    own = {name: value for name, value in limits.items() if value is not None}
+    return replace(rules, max_parents=own or rules.default_limit)
+
+
+def resting_rules(rules: Constraints, nodes: Collection[str]) -> list[str]:
+    """In words, the rules that mention a column which is no node at present."""
+    arcs = {"forbidden": rules.blacklist, "required": rules.whitelist}
+    tiers = [(name, number) for number, tier in enumerate(rules.tiers, 1) for name in tier]
+    return [
+        *(
+            f"{arrows(arc)} is {kind}"
+            for kind, some in arcs.items()
+            for arc in some
+            if not set(arc) <= set(nodes)
+        ),
+        *(f'"{name}" is in tier {number}' for name, number in tiers if name not in nodes),
+        *(f'Nothing causes "{name}"' for name in rules.no_parents if name not in nodes),
+        *(
+            f'"{name}" has at most {count(limit, "parent")}'
+            for name, limit in rules.node_limits.items()
+            if name not in nodes
+        ),
+    ]
+
+
+def broken_rules(rules: Constraints, network: Network) -> list[str]:
+    """A sentence for each rule that the network does not keep. A search breaks none."""
+    rules = rules.among(network.nodes)
+    parents = Counter(child for _, child in network.arcs)
+    return [
+        *(
+            f"The arc {arrows(arc)} is in the network, but is {objection}."
+            for arc in network.arcs
+            if (objection := rules.objection(arc))
+        ),
+        *(
+            f"The arc {arrows(arc)} is required, but is not in the network."
+            for arc in rules.whitelist
+            if arc not in network.arcs
+        ),
+        *(
+            f'"{node}" has {count(number, "parent")}, but its limit is {rules.limit(node)}.'
+            for node, number in parents.items()
+            if number > rules.limit(node)
+        ),
+    ]

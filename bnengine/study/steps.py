@@ -1,0 +1,168 @@
+"""The stages of an analysis, each from a run and its settings to the run with the result.
+
+The app, the command and `save` all come here through `Study`. The heavier libraries are imported
+only when their stage is reached.
+"""
+
+import copy
+import math
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from platform import python_version
+from typing import TYPE_CHECKING
+
+from bnengine import __version__
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.errors import InputError
+from bnengine.graph.network import Network
+from bnengine.inference.stability.support import ArcSupport, problem_of
+from bnengine.scores.node_table import score_network
+from bnengine.search.learn import assess, solve
+from bnengine.search.result import Result
+from bnengine.study.analysis import Analysis, Effects, Question, Stability
+from bnengine.study.description import describe
+from bnengine.study.loaded import LoadedTable
+from bnengine.study.privacy.private import find_private
+from bnengine.study.run import Origin, Run
+from bnengine.work import Progress, part, silent
+
+if TYPE_CHECKING:
+    from bnengine.inference.fit import FittedNetwork
+
+_LIBRARIES = "numpy", "scipy", "pandas", "numba", "statsmodels"
+
+
+def new_run(result: Result, analysis: Analysis, table: LoadedTable, source: str) -> Run:
+    """It gets its number and its label when the study keeps it."""
+    origin: Origin = "learned" if result.method else "given"
+    run = Run(0, "", origin, analysis, table.fingerprint, result, _versions())
+    return _described(run.without_effects(), table.catalogue, source)
+
+
+def with_result(run: Run, result: Result, origin: Origin) -> Run:
+    """Another network for the same rows."""
+    return replace(run.without_effects(), origin=origin, result=result, versions=_versions())
+
+
+def rescored(run: Run, network: Network, origin: Origin) -> Run:
+    """The run with another network. Its support was measured for the same search, and stays."""
+    return with_result(run, assess(problem_of(run.result), network, run.analysis.search), origin)
+
+
+def pinned(run: Run, table: LoadedTable) -> Analysis:
+    """Its analysis, held to the nodes and families that it had, whatever is suggested today."""
+    variables, families = run.analysis.variables, run.result.families
+    data = table.dataset(variables)
+    if data.families == families:
+        return run.analysis
+    return replace(run.analysis, variables=variables.pinned(families, data.nodes))
+
+
+def attached(run: Run, table: LoadedTable, source: str) -> Run:
+    """The run with its rows again. Raises InputError if they no longer give it the same score."""
+    analysis = pinned(run, table)
+    problem = analysis.problem(table.dataset(analysis.variables))
+    # On a copy, whose fits are its own, so that a later search starts as the first one did.
+    nodes = score_network(copy.copy(problem.data), run.result.network, problem.score, problem.prior)
+    if not math.isclose(now := nodes["score"].sum(), run.result.score, rel_tol=1e-7, abs_tol=0.01):
+        raise InputError(
+            f"{run.label} scored {run.result.score:,.2f}, and would now score {now:,.2f}: "
+            "its score or the coding of a variable has changed. It can be viewed and shared. "
+            "To go on, learn again."
+        )
+    result = replace(run.result, problem=problem, row_flow=problem.data.row_flow)
+    run = replace(run, analysis=analysis, result=result)
+    if run.masked:  # What was hidden is estimated again when it is next asked for.
+        run = replace(run.without_effects(), masked=False)
+    return _described(run, table.catalogue, source)
+
+
+def repeated(
+    run: Run,
+    analysis: Analysis,
+    table: LoadedTable,
+    source: str,
+    executor: Executor | None,
+    progress: Progress,
+) -> Run:
+    """A search is run again. A network that was edited or adopted is scored as it stands."""
+    problem, search = analysis.problem(table.dataset(analysis.variables)), analysis.search
+    learned = run.origin == "learned"
+    result = (
+        solve(problem, search, progress) if learned else assess(problem, run.result.network, search)
+    )
+    fresh = replace(
+        new_run(result, analysis, table, source), origin=run.origin, adoption=run.adoption
+    )
+    if run.support is None:
+        return fresh
+    if not learned:  # A consensus has the support of the network that it came from.
+        result = assess(problem, Network(run.support.nodes, run.support.learned), search)
+    return replace(fresh, support=support(result, analysis.stability, executor, progress))
+
+
+def stability_seconds(result: Result, settings: Stability) -> float:
+    """Roughly how long `support` will take. Raises its refusal, if it has one."""
+    from bnengine.inference.stability.bootstrap import bootstrap_seconds
+    from bnengine.inference.stability.posterior import posterior_seconds
+
+    if settings.method == "posterior":
+        return posterior_seconds(result)
+    return bootstrap_seconds(result, settings.replicates, settings.method)
+
+
+def support(
+    result: Result, settings: Stability, executor: Executor | None, progress: Progress
+) -> ArcSupport:
+    from bnengine.inference.stability.bootstrap import bootstrap
+    from bnengine.inference.stability.posterior import arc_probabilities
+
+    if settings.method == "posterior":
+        return arc_probabilities(result, settings.seed, progress=progress)
+    replicates, kind = settings.replicates, settings.method
+    return bootstrap(result, replicates, kind, settings.seed, executor, progress)
+
+
+def fitted(run: Run, estimator: str, progress: Progress = silent) -> "FittedNetwork":
+    from bnengine.inference.fit import fit_network
+
+    data = problem_of(run.result).data
+    return fit_network(data, run.result.network, estimator, progress=progress)
+
+
+def with_effects(run: Run, settings: Effects, progress: Progress) -> Run:
+    from bnengine.inference.effects import effects_table
+
+    fit = fitted(run, settings.estimator, part(progress, 0, 0.8))
+    steps = settings.steps_among(fit.network.nodes)
+    table = effects_table(fit, run.support, steps, progress=part(progress, 0.8, 1))
+    if settings.estimator != run.analysis.effects.estimator:
+        run = run.without_effects()  # Its total effects were the other estimator's.
+    return replace(run, analysis=replace(run.analysis, effects=settings), effects=table)
+
+
+def with_answer(run: Run, question: Question, progress: Progress) -> Run:
+    from bnengine.inference.total_effect import total_effect
+
+    if run.answer(question):
+        return run
+    arc, arms = (question.exposure, question.outcome), (question.baseline, question.value)
+    direct = not run.analysis.constraints.objection(arc)
+    fit = fitted(run, run.analysis.effects.estimator, part(progress, 0, 0))
+    total = total_effect(fit, *arc, *arms, direct=direct, progress=progress)
+    analysis = replace(run.analysis, questions=(*run.analysis.questions, question))
+    return replace(run, analysis=analysis, totals=(*run.totals, total))
+
+
+def _described(run: Run, catalogue: Catalogue, source: str) -> Run:
+    data = problem_of(run.result).data
+    private = find_private(run.analysis, catalogue, data)
+    return replace(run, description=describe(data, catalogue, source), private=private)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"bnengine": __version__, "Python": python_version(), **libraries}
