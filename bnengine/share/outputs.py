@@ -35,11 +35,12 @@ class Output:
     def render(self, study: Study, rows: bool = False, greyscale: bool = False) -> bytes:
         """The file for the run on show. Raises InputError if the study lacks what it needs."""
         own = study.copy()
+        for run in own.runs if self.rows else filter(None, [own.run]):
+            if run.description is None:  # Of an old format: only its rows can say what is rare.
+                with suppress(InputError):
+                    own.attach(run)
         if self.effects:
             own.complete()
-        elif own.run:
-            with suppress(InputError):
-                own.attach(own.run)  # A run of an old format is described only then.
         if self.rows and rows:
             if own.table is None:
                 raise InputError("The rows cannot be saved, since they are not attached.")

@@ -1,6 +1,7 @@
 """Open any page of the app, without a browser, on a study prepared by the test."""
 
 import secrets
+import threading
 
 import numpy as np
 import pandas as pd
@@ -36,9 +37,7 @@ def table():
 @pytest.fixture
 def study(table):
     """Data loaded, nothing learned."""
-    study = Study()
-    study.load(table, "clinic.csv", Analysis(Variables(families=FAMILIES)))
-    return study
+    return Study.of(table, "clinic.csv", Analysis(Variables(families=FAMILIES)))
 
 
 @pytest.fixture
@@ -48,7 +47,18 @@ def learned(study):
 
 
 @pytest.fixture
-def open_page(monkeypatch):
+def faults(caplog):
+    """The app catches unforeseen errors. One fails the test, unless the test takes it from here."""
+    seen = []
+    caplog.handler.addFilter(note := lambda record: seen.extend([record] * bool(record.exc_info)))
+    yield seen
+    caplog.handler.removeFilter(note)
+    for record in seen:
+        raise record.exc_info[1]
+
+
+@pytest.fixture
+def open_page(monkeypatch, tmp_path, faults):
     """`open_page("learn", study)` gives the AppTest after its first run.
 
     A job finishes within the `run()` that starts it. `app.visitor` holds the study, scratch and
@@ -56,6 +66,7 @@ def open_page(monkeypatch):
     """
     # The server always goes through app.py; AppTest would run a script in pages/ on its own.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    monkeypatch.setenv("BNENGINE_STUDIES", str(tmp_path / "studies"))
     monkeypatch.setattr(jobs, "PATIENCE", 300)
     monkeypatch.setattr(visitor, "registry", visitor.Registry())
 
@@ -65,9 +76,35 @@ def open_page(monkeypatch):
         app.session_state["visitor"] = key
         app.visitor = visitor.registry.admit(key)
         if study:
-            app.visitor.study = study
+            app.visitor.shelf.add(study)
         app.switch_page(page.path(name)).run()
         assert not app.exception, app.exception[0].stack_trace
         return app
 
     return open_page
+
+
+@pytest.fixture
+def slow(monkeypatch, open_page):
+    """`slow("learn")` holds that method of Study until the event is set; no page waits for it."""
+    released = threading.Event()
+
+    def slow(name):
+        method = getattr(Study, name)
+
+        def slowly(*arguments):
+            *others, progress = arguments
+
+            def held(share, activity):
+                while not released.wait(0.005):
+                    progress(share, activity)
+                progress(share, activity)
+
+            return method(*others, held)
+
+        monkeypatch.setattr(Study, name, slowly)
+        monkeypatch.setattr(jobs, "PATIENCE", 0)
+        return released
+
+    yield slow
+    released.set()

@@ -1,6 +1,5 @@
 """What holds on every page: visitors, jobs, out-of-date results and the limits of hosting."""
 
-import threading
 import time
 
 import pytest
@@ -8,35 +7,13 @@ import pytest
 from bnengine.errors import InputError
 from bnengine.study.study import Study
 from bnengine.ui import page
-from bnengine.ui.server import hosting, jobs, launch, visitor
-
-
-def button(app, label):
-    return next(button for button in app.button if button.label == label)
+from bnengine.ui.server import hosting, launch, visitor
+from tests.app.controls import button, click, control, upload
 
 
 @pytest.fixture
 def hosted(monkeypatch):
     monkeypatch.setattr(hosting, "hosted", lambda: True)
-
-
-@pytest.fixture
-def slow(monkeypatch, open_page):
-    """Learning takes until this event is set, and no page waits for it."""
-    released, learn = threading.Event(), Study.learn
-
-    def slowly(study, progress):
-        def held(share, activity):
-            while not released.wait(0.005):
-                progress(share, activity)
-            progress(share, activity)
-
-        return learn(study, held)
-
-    monkeypatch.setattr(Study, "learn", slowly)
-    monkeypatch.setattr(jobs, "PATIENCE", 0)
-    yield released
-    released.set()
 
 
 @pytest.mark.parametrize("name", [name for name in page.STEPS if name not in {"data", "teach"}])
@@ -55,7 +32,7 @@ def test_an_old_tab_does_not_undo_what_a_newer_one_set(open_page, study):
     open_page("learn", like=old).radio("score").set_value("aic").run()
     old.number_input("seed").set_value(5).run()
     assert (study.analysis.score, study.analysis.search.seed) == ("aic", 5)
-    assert old.radio("score").value == "aic"
+    assert control(old, "score").value == "aic"
 
 
 def test_an_out_of_date_result_says_why_and_offers_both_ways_back(open_page, learned):
@@ -72,6 +49,7 @@ def test_an_out_of_date_result_says_why_and_offers_both_ways_back(open_page, lea
 
 
 def test_cancel_keeps_the_earlier_result_and_a_restart_works(open_page, learned, slow):
+    released = slow("learn")
     learned.edit(score="aic")
     app = open_page("learn", learned)
     button(app, "Learn").click().run()
@@ -80,33 +58,35 @@ def test_cancel_keeps_the_earlier_result_and_a_restart_works(open_page, learned,
     assert job.ended.wait(30)
     assert [run.label for run in learned.runs] == ["Run 1"]
     button(app.run(), "Learn").click().run()
-    slow.set()
+    released.set()
     assert app.visitor.jobs[-1].ended.wait(60)
     assert app.run().run().title[0].value == "Network"  # The browser asks for the second run.
     assert learned.run.analysis.score == "aic"
 
 
 def test_a_job_goes_on_across_pages_without_pulling_the_user_away(open_page, study, slow):
+    released = slow("learn")
     app = open_page("learn", study)
     button(app, "Learn").click().run()
     assert button(app.switch_page(page.path("constraints")).run(), "Cancel")
-    slow.set()
+    released.set()
     assert app.visitor.jobs[0].ended.wait(60)
     assert app.run().title[0].value == "Constraints"
     assert "done" in app.toast[0].value
 
 
-def test_a_file_is_read_during_a_run_whose_result_is_then_out_of_date(open_page, study, slow):
+def test_a_run_ends_in_its_own_study_though_another_was_opened(open_page, study, slow):
+    released = slow("learn")
     app = open_page("learn", study)
     button(app, "Learn").click().run()
     app.switch_page(page.path("data")).run()
     app.file_uploader[0].set_value(("new.csv", b"a,b\n1.5,2\n2.5,1\n4,7.5\n", "text/csv")).run()
     learning, reading = app.visitor.jobs
     assert reading.ended.wait(60)
-    slow.set()
+    released.set()
     assert learning.ended.wait(60)
-    assert study.source == "new.csv"
-    assert "Out of date" in app.run().sidebar.markdown[0].value
+    assert (study.is_current(study.run), app.visitor.study.runs) == (True, ())
+    assert app.run().title[0].value == "Data"
 
 
 def test_a_failed_job_is_shown_until_dismissed(open_page, study, monkeypatch):
@@ -120,11 +100,33 @@ def test_a_failed_job_is_shown_until_dismissed(open_page, study, monkeypatch):
     assert not button(app, "Dismiss").click().run().error
 
 
-def test_start_over_drops_everything(open_page, learned):
-    app = open_page("learn", learned)
-    button(app, "Drop everything").click().run()
-    assert app.visitor.study.empty
-    assert "No data are loaded" in app.info[0].value
+def test_a_new_study_leaves_the_old_one_in_the_list_without_its_rows(open_page, learned):
+    app = click(open_page("learn", learned), "New study")
+    assert (app.title[0].value, app.visitor.study.empty, learned.table) == ("Data", True, None)
+    assert click(app, "Open").title[0].value == "Network"
+
+
+def test_a_click_in_a_tab_that_shows_another_study_does_nothing(open_page, study, table):
+    old = open_page("learn", study)
+    old.visitor.shelf.add(other := Study.of(table[["age", "smoker"]], "other.csv"))
+    click(old, "Learn")
+    assert (study.runs, other.runs) == ((), ())
+
+
+def test_an_unforeseen_error_shows_a_way_back(open_page, learned, monkeypatch, faults):
+    with monkeypatch.context() as patch:
+        patch.setattr("bnengine.ui.network.views.nodes", None)
+        app = open_page("network", learned)
+        assert "your study is as it was" in app.error[0].value
+        faults.clear()
+    assert click(app, "Try again").table
+
+
+def test_a_hosted_server_writes_nothing(open_page, hosted, table, tmp_path):
+    app = open_page("data")
+    upload(app, table.to_csv(index=False)).learn()
+    assert (len(app.visitor.shelf.entries()), list(tmp_path.iterdir())) == (1, [])
+    assert not app.checkbox
 
 
 def test_idle_visitors_expire_sooner_when_hosted(open_page, study, monkeypatch):
@@ -152,10 +154,7 @@ def test_a_full_server_turns_away_only_newcomers(
 def test_only_a_host_beyond_loopback_widens_the_defaults():
     assert launch.server_flags(None, None) == []
     assert launch.server_flags(None, "localhost") == ["--server.address=localhost"]
-    assert launch.server_flags(80, "0.0.0.0")[2:] == [
-        "--server.allowedHosts=*",
-        "--server.maxUploadSize=20",
-    ]
+    assert launch.server_flags(80, "0.0.0.0")[2:] == ["--server.allowedHosts=*"]
 
 
 def test_an_impossible_port_is_refused_plainly():

@@ -7,7 +7,7 @@ from bnengine import Network
 from bnengine.share.drawing import ArcStyle, draw
 from bnengine.share.interactive import to_html
 from tests.browser import picture
-from tests.share.pictures import AWKWARD, random_network
+from tests.share.drawing.pictures import AWKWARD, random_network
 
 _INK = """{
     const canvas = view.stage.querySelector("canvas");

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -167,6 +168,8 @@ def test_run_repeats_a_project_that_has_no_rows(bnengine):
     again = open_project("b.bnproject")
     assert (again.title, again.layout) == (study.title, study.layout)
     pd.testing.assert_frame_equal(again.run.effects, study.run.effects)
+    pd.testing.assert_frame_equal(again.run.totals[0].table, study.run.totals[0].table)
+    assert studies.text_of(again, ".methods.txt") == studies.text_of(study, ".methods.txt")
 
 
 def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
@@ -215,6 +218,9 @@ def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
         ("learn a.csv --out a.docx", "not known from its name"),
         ("learn a.csv --out none/a.html", "no folder"),
         ("learn a.csv --out ./a.csv", "is an input"),
+        ("learn a.csv --out clinic.csv", "--force"),
+        ("learn a.csv --out a.csv --force", "is an input"),
+        ("learn a.csv --bootstrap 2 --bootstrap-kind posterior", "no kind of bootstrap"),
         ("run a.csv", "no bnengine project"),
         ("app --port 70000", "1 to 65535"),
     ],
@@ -232,6 +238,47 @@ def test_another_name_for_the_input_is_no_way_to_lose_it(capsys):
     os.link("a.csv", "same.csv")
     assert main(["learn", "a.csv", "--out", "same.csv"]) == 2
     assert "is an input" in capsys.readouterr().err
+
+
+def test_an_earlier_output_is_replaced_and_an_edited_one_only_by_force(bnengine):
+    for _ in range(2):
+        bnengine("learn a.csv --out m.methods.txt --out s.csv")
+    Path("m.methods.txt").write_text("My own words.")
+    assert main(["learn", "a.csv", "--out", "m.methods.txt"]) == 2
+    bnengine("learn a.csv --out m.methods.txt --force")
+    assert "We analysed" in Path("m.methods.txt").read_text("utf-8")
+
+
+def test_files_are_masked_unless_told_otherwise_and_the_terminal_never(bnengine):
+    table = pd.read_csv("a.csv")
+    table.loc[0, "diet"] = "fruit only"
+    table.to_csv("b.csv", index=False)
+    assert "fruit only" in bnengine("learn b.csv --out masked.R")
+    bnengine("learn b.csv --out open.R --no-masking")
+    assert ["fruit only" in Path(name).read_text() for name in ("masked.R", "open.R")] == [
+        False,
+        True,
+    ]
+
+
+def test_other_data_must_have_the_columns_that_have_settings(bnengine, capsys):
+    bnengine("learn a.csv --forbid age diet --out a.bnproject")
+    pd.read_csv("a.csv").drop(columns="diet").to_csv("b.csv", index=False)
+    assert main(["run", "a.bnproject", "--data", "b.csv", "--other-data"]) == 2
+    assert 'these data lack: "diet"' in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signal")
+@pytest.mark.parametrize("module", ["numpy", "pandas.core.frame", "numba", "bnengine.cli.commands"])
+def test_ctrl_c_during_an_import_gives_no_traceback(module):
+    line = "-X importtime -m bnengine learn a.csv --bootstrap 100000"
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    command = [sys.executable, *line.split()]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if f" {module}" in line)
+        process.send_signal(signal.SIGINT)
+        rest = [line for line in process.stderr if not line.startswith("import time")]
+    assert (process.returncode, rest) == (130, [])
 
 
 def test_a_terminal_gets_a_progress_bar(bnengine, monkeypatch):
@@ -269,7 +316,16 @@ def test_an_ascii_terminal_works_and_no_slow_library_is_loaded():
     assert rb"Gr\xf6\xdfe\x1b[2J -> " in done.stdout
     assert "Größe" in Path("b.dot").read_text("utf-8")
     loaded = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
-    slow = {"streamlit", "statsmodels", "scipy.stats", "networkx", "pyvis", "highspy", "jinja2"}
+    slow = {
+        "streamlit",
+        "statsmodels",
+        "scipy.stats",
+        "networkx",
+        "pyvis",
+        "highspy",
+        "jinja2",
+        "matplotlib",
+    }
     assert not loaded & slow
 
 

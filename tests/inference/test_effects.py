@@ -9,8 +9,6 @@ from bnengine.inference.effects import (
     LIMITS,
     UNADJUSTED,
     Step,
-    choices_in,
-    default_effects,
     effects_table,
     footnotes,
     format_interval,
@@ -18,6 +16,7 @@ from bnengine.inference.effects import (
     sd_steps,
 )
 from bnengine.inference.stability.support import ArcSupport
+from bnengine.study.analysis import Effects
 from tests.inference import known
 from tests.inference.known import TRUTH, fit_known, fit_star
 
@@ -42,7 +41,7 @@ def test_a_step_equals_a_fit_in_those_units():
         refitted = effects_table(fit_known(FRAME.assign(age=FRAME["age"] / size)))
         pd.testing.assert_frame_equal(stepped[LIMITS], refitted[LIMITS])
         assert set(stepped.query("parent == 'age'")["comparison"]) == {words}
-        assert choices_in(stepped) == ("auto", {"age": step, "visits": Step()})
+        assert Effects.of(stepped) == Effects("auto", {"age": step, "visits": Step()})
 
 
 def test_a_logged_parent_is_reported_per_doubling():
@@ -88,7 +87,7 @@ def test_footnotes_say_what_applies():
 
 def test_a_network_without_arcs_has_an_empty_table():
     result = bn.learn(bn.Dataset(FRAME), bn.Constraints(max_parents=0))
-    assert paper_table(default_effects(result)).empty
+    assert paper_table(effects_table(bn.fit_network(result.problem.data, result.network))).empty
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,11 @@
 """Simulated studies for the tests of what is shared."""
 
+import base64
+import io
+import re
+import zipfile
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +13,10 @@ import bnengine as bn
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
 from bnengine.inference.stability.support import Threshold
-from bnengine.study.analysis import Analysis
+from bnengine.share.interactive import script
+from bnengine.share.outputs import OUTPUTS
+from bnengine.study.analysis import Analysis, Effects, Question, Stability
+from bnengine.study.project.archive import open_project
 from bnengine.study.study import Study
 
 FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
@@ -38,8 +47,7 @@ def clinic_table(n=300):
 
 
 def study_of(table, source="clinic.csv", **analysis):
-    study = Study()
-    study.load(table, source, Analysis(**analysis))
+    study = Study.of(table, source, Analysis(**analysis))
     study.learn()
     return study
 
@@ -84,20 +92,48 @@ def full_study(table=None):
         ),
         prior=bn.StructurePrior("koivisto", [("smoker", "visits", 0.8)]),
     )
-    study.title, study.notes = "Smoking and visits", "Simulated.\nTwo lines."
-    study.layout = {"age": (10.0, -20.5)}
+    study.describe("Smoking and visits", "Simulated.\nTwo lines.")
+    study.arrange({"age": (10.0, -20.5)})
     return study
 
 
 def with_findings(study):
-    """Adds a bootstrap, effects per ten years, and a second, edited run that is then on show."""
-    from bnengine.inference.effects import Step, effects_table
-
-    first = study.run
-    first.support = bn.bootstrap(first.result, replicates=4, seed=3)
-    network = first.result.network.changed(add=[("age", "diet")])
-    run = study.keep(first.with_network(network, "Run 2 (consensus at 25%)"))
-    run.support, run.threshold = first.support, Threshold(0.25, by_direction=True)
-    fitted = bn.fit_network(run.result.problem.data, network)
-    run.effects = effects_table(fitted, run.support, {"age": Step(10, "years")})
+    """Adds a bootstrap, its consensus with an arc added by hand, effects and a total effect."""
+    study.edit(
+        stability=Stability("rows", 4, 3),
+        threshold=Threshold(0.25, by_direction=True),
+        effects=Effects(steps={"age": bn.Step(10, "years")}),
+    )
+    study.measure_stability(study.run)
+    run = study.adopt_consensus(study.run)
+    move = "remove" if ("age", "diet") in run.result.network.arcs else "add"
+    run = study.edit_network(run, move, ("age", "diet"))
+    study.ask(run, Question("smoker", "visits", "no", "yes"))
     return study
+
+
+def altered(study, **fields):
+    """A study without rows, with fields of the run on show as no method of it would set them."""
+    return Study(replace(study.record(), runs=(replace(study.run, **fields),)))
+
+
+def project(study, rows=False):
+    return OUTPUTS[".bnproject"].render(study, rows)
+
+
+def reopened(study, rows=False):
+    return open_project(io.BytesIO(project(study, rows)))
+
+
+def text_of(study, suffix):
+    """An output, with archives unpacked and embedded pictures decoded."""
+    content = OUTPUTS[suffix].render(study)
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return "".join(archive.read(name).decode() for name in archive.namelist())
+    text = content.decode().replace(script(), "")
+    return re.sub(r"base64,([\w+/=]+)", lambda found: base64.b64decode(found[1]).decode(), text)
+
+
+# The pictures are drawn from the same text as the SVG, which can be searched.
+SEARCHABLE = [suffix for suffix in OUTPUTS if not suffix.endswith((".pdf", ".png"))]

@@ -1,62 +1,48 @@
-import base64
 import io
 import re
-import zipfile
-from dataclasses import replace
 
 import openpyxl
-import pandas as pd
 import pytest
 
 import bnengine as bn
 from bnengine.data.profiling.recode import Filter
 from bnengine.data.variables import Variables
-from bnengine.share.interactive import script
 from bnengine.share.outputs import OUTPUTS
-from bnengine.share.saving import save
-from bnengine.study.project.archive import open_project, write_project
 from tests.share import studies
-
-PICTURES = ".pdf", ".png"  # Drawn from the same text as the SVG, which can be searched.
-
-
-def all_text(content):
-    """With archives unpacked and embedded pictures decoded."""
-    if content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return "".join(archive.read(name).decode() for name in archive.namelist())
-    text = content.decode().replace(script(), "")
-    return re.sub(r"base64,([\w+/=]+)", lambda found: base64.b64decode(found[1]).decode(), text)
+from tests.share.studies import SEARCHABLE, reopened, text_of
 
 
-def leaks(content):
+def leaks(text):
     # Estimates have digits of their own, so numbers count only in the form that the cells have.
-    return re.findall(r"ZQ|\b\d{3}\.7391\b|\b91827\d{3}\b", all_text(content))
+    return re.findall(r"ZQ|\b\d{3}\.7391\b|\b91827\d{3}\b", text)
 
 
-@pytest.mark.parametrize("suffix", [name for name in OUTPUTS if not name.endswith(PICTURES)])
-def test_nothing_shared_holds_an_identifier_a_cluster_or_a_folder(full, suffix):
-    assert not leaks(OUTPUTS[suffix].render(full))
+@pytest.mark.parametrize("suffix", SEARCHABLE)
+def test_nothing_shared_holds_an_identifier_a_cluster_or_a_folder_even_unmasked(full, suffix):
+    unmasked = full.copy()
+    unmasked.set_masking(False)
+    assert not leaks(text_of(unmasked, suffix))
 
 
 def test_the_markers_would_be_noticed(full):
-    found = leaks(full.table.head(1).to_csv().encode())
+    found = leaks(full.table.head(1).to_csv())
     assert len(set(found)) == 3
 
 
-def test_runs_on_replaced_data_leak_nothing_either(full, plain):
-    for problem in full.run.result.problem, None:
-        run = replace(full.run, result=replace(full.run.result, problem=problem))
-        study = replace(plain, runs=[*plain.runs, run], run=run)
-        for suffix in ".bnproject", ".py", ".methods.txt":
-            assert not leaks(OUTPUTS[suffix].render(study))
+def test_runs_on_replaced_data_leak_nothing_either(full):
+    study = full.copy()
+    study.load(full.table[:200], "clinic.csv")
+    for _ in "with rows", "without":
+        for suffix in ".bnproject", ".py", ".methods.txt", ".R":
+            assert not leaks(text_of(study, suffix))
+        study.release_rows()
 
 
 def test_clusters_that_are_adjusted_for_are_not_named():
     table = studies.clinic_table()[["age", "smoker", "visited"]]
     study = studies.study_of(table, variables=Variables(adjust=("visited",)))
     for suffix in ".html", ".bnproject", ".xlsx", ".abn.R":
-        assert not leaks(OUTPUTS[suffix].render(study))
+        assert not leaks(text_of(study, suffix))
 
 
 def test_ordinary_criteria_are_still_reported():
@@ -73,14 +59,21 @@ def test_ordinary_criteria_are_still_reported():
     )
 
 
-def test_a_project_without_rows_gives_what_needs_none(full, plain):
-    for study in full, plain:
-        opened = open_project(io.BytesIO(write_project(study)))
-        assert "Fit" in OUTPUTS[".html"].render(opened).decode()
-        for suffix in ".csv", ".svg", ".dagitty":
-            assert OUTPUTS[suffix].render(opened) == OUTPUTS[suffix].render(study)
-        with pytest.raises(bn.InputError, match="Attach"):
-            OUTPUTS[".R"].render(opened)
+@pytest.mark.parametrize("suffix", [".html", ".methods.txt", ".csv", ".effects.csv", ".svg", ".R"])
+def test_a_collaborator_without_the_rows_gets_what_the_author_does(full, suffix):
+    table = studies.clinic_table()[list(studies.FAMILIES)]  # With a code that the review finds.
+    straight_to_share = studies.study_of(table, constraints=bn.Constraints(no_parents=["age"]))
+    for study in full, straight_to_share:
+        assert text_of(reopened(study), suffix) == text_of(study, suffix)
+
+
+def test_an_out_of_date_result_says_so_wherever_it_is_described(plain):
+    study = plain.copy()
+    for suffix in ".html", ".methods.txt", ".xlsx":
+        assert "out of date" not in text_of(study, suffix)
+    study.edit(score="aic")
+    for suffix in ".html", ".methods.txt", ".xlsx":
+        assert re.search("out of date.*Changed since: the score", text_of(study, suffix))
 
 
 def test_the_workbook_keeps_names_as_text():
@@ -94,29 +87,6 @@ def test_the_workbook_keeps_names_as_text():
     *nodes, total = list(book["Node scores"].values)[1:]
     assert [row[0] for row in nodes] == names
     assert total[-1] == pytest.approx(study.run.result.score, abs=1e-9)
-
-
-def test_a_result_of_the_library_can_be_saved(plain, tmp_path):
-    result = bn.learn(bn.Dataset(plain.table), bn.Constraints(no_parents=["age"]), "aic")
-    support = bn.bootstrap(result, replicates=3)
-    save(result, tmp_path / "a.bnproject", support=support, title="Mine")
-    study = open_project(tmp_path / "a.bnproject")
-    assert (study.title, study.analysis.score, study.table) == ("Mine", "aic", None)
-    assert study.analysis.constraints.no_parents == ("age",)
-    assert study.run.support.samples == 3
-    save(result, tmp_path / "effects.csv")
-    assert set(pd.read_csv(tmp_path / "effects.csv")["parent"]) >= {"age", "smoker"}
-
-
-def test_a_failed_save_leaves_the_old_file_whole(plain, tmp_path, monkeypatch):
-    def no_room(descriptor):
-        raise OSError(28, "No space left on device")
-
-    (path := tmp_path / "a.bnproject").write_bytes(b"old")
-    monkeypatch.setattr("os.fsync", no_room)
-    with pytest.raises(bn.InputError, match="No space left"):
-        save(plain, path)
-    assert [(one, one.read_bytes()) for one in tmp_path.iterdir()] == [(path, b"old")]
 
 
 def test_the_report_passes_on_what_the_review_found():

@@ -16,13 +16,13 @@ def show(study: Study, shown: Run) -> None:
     runs = study.runs
     table = pd.DataFrame([_row(study, run) for run in runs])
     column = st.column_config
-    words = {str(name): table[name] for name in table.select_dtypes("str")}
+    words = table.select_dtypes("str").columns
     bound_table(
         table,
         key=f"runs {[run.number for run in runs]}",
         store=lambda row, _, label: study.rename(runs[row], label or ""),
         disabled=[name for name in table if name != "Name"],
-        column_config={name: column.TextColumn(width=width(name, words[name])) for name in words}
+        column_config={name: column.TextColumn(width=width(name, table[name])) for name in words}
         | {"Total": column.NumberColumn(format="%,.2f")},
         hide_index=True,
         width="content",

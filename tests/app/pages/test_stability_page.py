@@ -1,14 +1,10 @@
-from dataclasses import replace
-
+import numpy as np
 import pytest
 
-from bnengine.inference.stability.support import ArcSupport
+from bnengine.inference.stability.support import ArcSupport, arc_table
+from bnengine.study.analysis import Stability
+from tests.app.controls import click
 from tests.inference.test_consensus import support as made_up
-
-
-def click(app, label):
-    next(button for button in app.button if button.label == label).click().run()
-    assert not app.exception
 
 
 @pytest.mark.parametrize(
@@ -31,17 +27,30 @@ def test_the_slider_needs_no_new_run_and_the_consensus_is_adopted(open_page, lea
     names = dict(zip("ABCD", ["age", "smoker", "visits", "diet"], strict=True))
     table = made_up(AB=0.70, BC=0.65, CA=0.60).arc_table.replace(names)
     first = learned.run
-    first.support = support = ArcSupport("rows", tuple(names.values()), table, 100)
+    support = ArcSupport("rows", tuple(names.values()), table, 100)
+    learned.set_support(first, support, Stability())
     app = open_page("stability", learned)
     assert '"visits" → "age"' in app.warning[0].value
     app.slider(key="stability threshold").set_value(68).run()
     assert not app.warning
     click(app, "Adopt the consensus")
-    assert learned.runs == [first, learned.run]
+    assert [run.origin for run in learned.runs] == ["learned", "consensus"]
     assert learned.run.result.network.arcs == (("age", "smoker"),)
     assert learned.run.support is support
     assert learned.is_current(learned.run)
     assert open_page("stability", like=app).slider(key="stability threshold").value == 68
+
+
+def test_the_heat_map_of_no_support_says_so(open_page, learned):
+    nodes = learned.run.result.network.nodes
+    learned.set_support(
+        learned.run, ArcSupport("rows", nodes, arc_table(nodes, np.zeros((4, 4))), 9), Stability()
+    )
+    app = open_page("stability", learned)
+    for view in "Table", "Heat map":
+        app.session_state["stability view"] = view
+        app.run()
+    assert app.info[0].value == "No arc has any support."
 
 
 def test_a_score_without_a_posterior_is_explained_before_any_click(open_page, study):
@@ -56,6 +65,6 @@ def test_saved_supports_show_without_the_rows(open_page, learned):
     app = open_page("stability", learned)
     app.selectbox(key="stability method").set_value("posterior").run()
     click(app, "Measure stability")
-    learned.table, learned.run.result = None, replace(learned.run.result, problem=None)
+    learned.release_rows()
     app = open_page("stability", like=app)
     assert app.subheader[0].value == "Exact posterior probabilities"

@@ -12,7 +12,7 @@ from bnengine.search.result import Result
 from bnengine.share.drawing import THICKEST, THINNEST, ArcStyle, draw, draw_comparison, draw_result
 from bnengine.share.drawing.labels import label_size
 from bnengine.share.drawing.shapes import LOOKS, wrap
-from tests.share.pictures import AWKWARD, random_network
+from tests.share.drawing.pictures import AWKWARD, random_network
 
 
 def apart(centre, size, other_centre, other_size):

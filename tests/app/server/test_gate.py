@@ -8,9 +8,10 @@ import pytest
 from bnengine.ui.server.gate import COOKIE, Gate
 
 
-def answer(kind, **headers):
+def answer(kind, admitted=True, **headers):
     async def app(scope, receive, send):
         accepted = {"http": "http.response.start", "websocket": "websocket.accept"}[kind]
+        accepted = accepted if admitted else "websocket.close"
         await send({"type": accepted, "headers": []})
 
     async def send(message):
@@ -46,3 +47,15 @@ def test_a_key_is_kept_and_never_sent_with_files_that_a_proxy_may_store():
 def test_only_the_apps_own_pages_may_connect(origin, outcome):
     message = answer("websocket", host="localhost:8501", origin=origin)
     assert message["type"] == f"websocket.{outcome}"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1:8501", "class.invalid"])
+def test_a_host_that_a_proxy_rewrote_or_that_is_not_allowed_is_logged(host, caplog):
+    answer("websocket", admitted=False, host=host, origin="https://class.invalid")
+    assert f"asked for the host {host!r}" in caplog.text
+
+
+def test_the_key_outlasts_the_browser_only_on_ones_own_computer(monkeypatch):
+    for hosted in True, False:
+        monkeypatch.setattr("bnengine.ui.server.hosting.hosted", lambda hosted=hosted: hosted)
+        assert (b"Max-Age" in cookie(accept="text/html")) != hosted

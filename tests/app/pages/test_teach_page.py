@@ -1,7 +1,7 @@
 import pytest
 
 from bnengine.teaching import LESSONS
-from tests.app.test_stability import click
+from tests.app.controls import click
 
 
 def text(app):

@@ -6,10 +6,8 @@ import bnengine as bn
 from bnengine.scores.priors import StructurePrior
 from bnengine.scores.registry import all_scores, load_scores
 from bnengine.study.analysis import Analysis
-
-
-def button(app, label):
-    return next(button for button in app.button if button.label == label)
+from bnengine.study.study import Study
+from tests.app.controls import button, control
 
 
 def text(app):
@@ -43,7 +41,7 @@ def test_a_typed_formula_is_kept_even_while_wrong_and_then_used(open_page, study
     assert "cannot be read" in app.error[0].value
     assert button(app, "Learn").disabled
     app.text_input("formula formula").set_value("loglik - parameters").run()
-    app.radio("score").set_value("bic").run()
+    control(app, "score").set_value("bic").run()
     app.selectbox("another score").set_value("formula").run()
     button(app, "Learn").click().run()
     assert study.run.result.score == pytest.approx(bn.learn(study.dataset(), score="aic").score)
@@ -84,9 +82,17 @@ def test_search_settings_and_priors_reach_the_analysis(open_page, learned):
     assert learned.analysis.prior == StructurePrior("koivisto", [("diet", "age", 0.9)])
 
 
-def test_an_exact_search_that_cannot_fit_is_refused_before_the_click(open_page, study):
+def test_a_time_limit_can_be_cleared(open_page, study):
+    app = open_page("learn", study)
+    app.number_input("time_limit").set_value(30.0).run()
+    assert not app.number_input("time_limit").proto.HasField("default")  # It would come back.
+    app.number_input("time_limit").set_value(None).run()
+    assert study.analysis.search.time_limit is None
+
+
+def test_an_exact_search_that_cannot_fit_is_refused_before_the_click(open_page):
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 35))).add_prefix("x")
-    study.load(wide, "wide", Analysis(constraints=bn.Constraints(max_parents=20)))
+    study = Study.of(wide, "wide", Analysis(constraints=bn.Constraints(max_parents=20)))
     app = open_page("learn", study)
     app.selectbox("method").set_value("exact").run()
     assert "parent limit" in app.error[0].value
@@ -94,7 +100,7 @@ def test_an_exact_search_that_cannot_fit_is_refused_before_the_click(open_page, 
 
 
 def test_a_rare_outcome_is_pointed_out_before_the_run(open_page, study, table):
-    study.load(table.assign(died=["yes"] * 2 + ["no"] * 298), "rare", study.analysis)
+    study.load(table.assign(died=["yes"] * 2 + ["no"] * 298), "rare")
     assert '"died"' in open_page("learn", study).warning[0].value
 
 

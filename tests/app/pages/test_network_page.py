@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 
 import bnengine as bn
-from bnengine.study.analysis import Analysis
 from bnengine.study.study import Study
 from bnengine.ui.network import node
+from tests.app.controls import button, control
+from tests.app.controls import click as press
 
 ARC = ("smoker", "visits")
 
@@ -16,11 +17,6 @@ def tiered(study):
     study.edit(constraints=bn.Constraints(tiers=[["age"], ["smoker"], ["visits"]]))
     study.learn()
     return study
-
-
-def press(app, label):
-    next(button for button in app.button if button.label == label).click().run()
-    assert not app.exception
 
 
 def pick(app, choice):
@@ -135,7 +131,7 @@ def test_edits_make_one_new_run_and_undo_retraces_them(open_page, tiered):
     press(app, "Undo")
     assert tiered.run.result.network == learned.result.network.changed(add=[("diet", "visits")])
     press(app, "Undo")
-    assert tiered.runs == [learned] == [tiered.run]
+    assert tiered.runs == (learned,) == (tiered.run,)
     assert "Undo" not in [button.label for button in app.button]
 
 
@@ -151,7 +147,7 @@ def test_runs_with_other_scores_are_compared_on_one_scale(open_page, tiered):
     tiered.edit(score="loglik")
     second = tiered.learn()
     app = open_page("network", tiered)
-    app.selectbox(key="run on show").set_value(0).run()
+    app.selectbox(key="run on show").set_value(first.number).run()
     assert tiered.run is first
     open_tab(app, "Compare")
     difference = first.result.score - total(tiered, second.result.network)
@@ -186,6 +182,52 @@ def test_the_parent_limit_is_pointed_out_swept_and_raised(open_page, tiered):
     assert tiered.run.result.network.parents("visits") == ("age", "smoker")
 
 
+def test_the_sweep_stops_at_the_highest_limit_and_any_limit_can_be_adopted(open_page, tiered):
+    first = tiered.run
+    tiered.edit(score="aic")
+    tiered.learn()
+    tiered.show(first)
+    app = open_page("network", tiered)
+    open_tab(app, "Parent limit")
+    app.number_input(key="highest limit").set_value(2)
+    button(app, "Sweep the parent limit").click()
+    open_tab(app, "Parent limit")
+    assert control(app, "swept limit").options == ["1", "2"]
+    control(app, "swept limit").set_value(1)
+    open_tab(app, "Parent limit")
+    press(app, "Learn again with a limit of 1")
+    assert (tiered.run.analysis.score, tiered.run.analysis.constraints.default_limit) == ("bic", 1)
+
+
+def test_the_runs_are_listed_and_deleted_and_a_broken_rule_is_flagged(open_page, tiered):
+    app = open_page("network", tiered)
+    edit(app, "reverse", *ARC)
+    assert "earlier tier" in app.warning[0].value
+    open_tab(app, "Runs")
+    assert app.dataframe[0].value[
+        ["Origin", "Score", "Limit", "Constraints"]
+    ].to_numpy().tolist() == [
+        ["Learned, proved best", "bic", 4, "3 tiers"],
+        ["Edited by hand", "bic", 4, "3 tiers (not kept)"],
+    ]
+    press(app, "Delete")
+    assert [run.label for run in tiered.runs] == ["Run 1"] == [tiered.run.label]
+
+
+def test_quick_edits_wait_their_turn_and_undo_takes_back_the_last(open_page, tiered, slow):
+    released, app = slow("edit_network"), open_page("network", tiered)
+    for parent, child in tiered.run.result.network.arcs[:2]:
+        edit(app, "remove", parent, child)
+    released.set()
+    assert app.visitor.jobs[-1].ended.wait(60)
+    assert (len(tiered.runs), len(tiered.run.result.network.arcs)) == (2, 1)
+    released.clear()
+    edit(app.run(), "remove", *tiered.run.result.network.arcs[0])
+    press(app, "Undo")
+    assert app.visitor.jobs[-1].ended.wait(60)
+    assert len(tiered.run.result.network.arcs) == 1
+
+
 def test_the_equivalence_class_with_and_without_constraints(open_page, tiered):
     app = open_page("network", tiered)
     open_tab(app, "Equivalence class")
@@ -198,16 +240,14 @@ def test_the_equivalence_class_with_and_without_constraints(open_page, tiered):
 def test_a_project_without_its_data_can_be_explored(open_page, tiered):
     tiered.edit(score="aic")
     tiered.learn()
-    for run in tiered.runs:
-        run.result = replace(run.result, problem=None)
-    bare = Study(tiered.analysis, fingerprint=tiered.fingerprint, runs=tiered.runs, run=tiered.run)
-    app = open_page("network", bare)
+    tiered.release_rows()
+    app = open_page("network", tiered)
     assert len(app.table[0].value) == 5
     for choice in ("visits", ARC):
         pick(app, choice)
         assert "needs the data" in words(app)
     assert "Forbid" not in [button.label for button in app.button]
-    for tab in ("Arcs", "Parent limit", "Equivalence class", "Compare"):
+    for tab in ("Arcs", "Runs", "Parent limit", "Equivalence class", "Compare"):
         open_tab(app, tab)
     assert "Structural Hamming distance" in metrics(app)
     assert "No score difference" in words(app)
@@ -217,8 +257,7 @@ def test_independent_columns_are_shown_with_a_sentence(open_page, table):
     shuffled = table.apply(
         lambda column: column.sample(frac=1, random_state=len(column.name)).array
     )
-    study = Study()
-    study.load(shuffled[["age", "smoker", "diet"]], "noise.csv", Analysis())
+    study = Study.of(shuffled[["age", "smoker", "diet"]], "noise.csv")
     study.learn()
     app = open_page("network", study)
     assert "no arc" in words(app).lower()

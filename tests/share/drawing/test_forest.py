@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -5,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.inference.effects import default_effects, effects_table, paper_table
+from bnengine.inference.effects import effects_table, paper_table
 from bnengine.share.drawing import BLUE, GREEN, ORANGE, PURPLE
 from bnengine.share.drawing.effect_styles import draw_effects, draw_paths
 from bnengine.share.forest import forest_plot
@@ -16,6 +17,10 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 def texts(svg):
     return {text.text: text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")}
+
+
+def default_effects(result):
+    return effects_table(bn.fit_network(result.problem.data, result.network))
 
 
 @pytest.fixture(scope="module")
@@ -34,14 +39,21 @@ def test_every_row_is_plotted_in_every_format(result):
 
 def test_an_interval_ends_at_its_ticks(result):
     svg = forest_plot(default_effects(result)[:1].assign(effect=1.5, lower=0.5, upper=5.0))
-    lines = ElementTree.fromstring(svg).iter(f"{SVG}polyline")
-    points = next(line for line in lines if line.get("stroke-width") == "1.3").get("points")
-    ends = [float(point.split(",")[0]) for point in points.split()]
+    paths = ElementTree.fromstring(svg).iter(f"{SVG}path")
+    line = next(path for path in paths if "stroke-width: 1.3" in path.get("style", ""))
+    ends = list(map(float, line.get("d").split()[1::3]))
     assert ends == pytest.approx([float(texts(svg)[tick].get("x")) for tick in ("0.5", "5")], abs=1)
 
 
+@pytest.mark.parametrize("upper", [1.0001, 1e5, 1e300, np.inf])
+def test_any_ratio_has_a_readable_axis(result, upper):
+    svg = forest_plot(default_effects(result)[:1].assign(effect=1.0, lower=1 / upper, upper=upper))
+    ticks = [text for text in texts(svg) if re.fullmatch(r"[\d.,e+−]+", text)]
+    assert 2 <= len(ticks) <= 9
+
+
 def test_names_stay_text_and_inestimable_rows_stay_listed():
-    names = ["<script>&amp;", r"a\nb\G", "Größe"]
+    names = ["<script>&amp;", r"a\nb\G $x^2$", "Größe"]
     x, y = np.random.default_rng(0).normal(size=(2, 40))
     data = bn.Dataset(pd.DataFrame(dict(zip(names, [x, 2 * x, y], strict=True))))
     shown = texts(forest_plot(effects_table(known.fit_star(data, names[2], names[:2]))))

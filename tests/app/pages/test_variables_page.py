@@ -56,12 +56,12 @@ def test_roles_families_and_levels_are_edited_without_profiling_again(
 
 def test_a_missing_code_is_applied_on_a_click_and_can_be_undone(open_page, study, table):
     table = table.assign(age=table["age"].mask(table.index < 3, 999))
-    study.load(table, "clinic.csv", study.analysis)
+    study.load(table, "clinic.csv")
     app = open_page("variables", study)
     assert study.dataset().n_rows == 300
     next(button for button in app.button if button.label == "Treat as missing").click().run()
     assert "297 of 300 rows" in "".join(box.value for box in [*app.success, *app.warning])
-    app.button(key="undo age").click().run()
+    app.button(key="undo age missing").click().run()
     assert study.dataset().n_rows == 300
 
 
@@ -92,10 +92,29 @@ def test_choices_made_for_other_data_can_be_taken_back(open_page, study):
     study.edit(variables=replace(study.analysis.variables, recodes=recodes))
     app = open_page("variables", study)
     assert "eggs" in app.error[0].value
-    assert not app.button(key="undo diet").click().run().error
+    assert not app.button(key="undo diet merge other").click().run().error
     study.edit(variables=Variables(exclude=("weight",)))
     next(one for one in app.run().button if "suggestions" in one.label).click().run()
     assert not app.error
+    assert app.button(key="undo last variables").click().run().error
+
+
+def test_each_recode_of_a_column_is_undone_on_its_own(open_page, study):
+    merge = {"fish": "sea", "meat": "land"}
+    recodes = {"age": Recode(missing=[50], log=True, shift=1), "diet": Recode(merge=merge)}
+    study.edit(variables=Variables(recodes=recodes))
+    app = open_page("variables", study)
+    app.button(key="undo age log").click().run()
+    app.button(key="undo diet merge sea").click().run()
+    left = {"age": Recode(missing=[50]), "diet": Recode(merge={"meat": "land"})}
+    assert study.analysis.variables.recodes == left
+
+
+def test_a_cut_with_a_decimal_comma_is_asked_about(open_page, study):
+    app = on_tab(open_page("variables", study), "Recode a column")
+    app.text_input(key="cuts age").input("45,5")
+    assert on_tab(app, "Recode a column").error
+    assert study.analysis.variables.recodes == {}
 
 
 def test_a_few_columns_can_be_picked_from_a_list(open_page, study):

@@ -2,11 +2,9 @@ import pytest
 
 from bnengine import Constraints, InputError
 from bnengine.data.variables import Variables
-from bnengine.ui import rules
-
-
-def button(app, label):
-    return next(button for button in app.button if button.label == label)
+from bnengine.graph import rules
+from bnengine.share.exchange.constraints import write_constraints
+from tests.app.controls import button, control
 
 
 def add(app, kind, parents, children):
@@ -46,7 +44,7 @@ def test_a_variable_moves_between_tiers_and_empty_tiers_close_up(open_page, stud
     app.multiselect("tier 1").set_value(["smoker", "diet"]).run()
     app.multiselect("tier 2").set_value(["age"]).run()
     assert study.analysis.constraints.tiers == (("smoker", "diet"), ("age",))
-    assert app.multiselect("tier 0").value == ["smoker", "diet"]
+    assert control(app, "tier 0").value == ["smoker", "diet"]
 
 
 def test_rules_on_a_column_left_out_survive_other_edits(open_page, study):
@@ -66,15 +64,29 @@ def test_the_grid_has_parents_in_rows_and_explains_what_a_tier_rules_out(open_pa
     assert grid.loc["smoker", "0"]
     assert not grid.loc["age", "1"]
     with pytest.raises(InputError, match="earlier tier"):
-        rules.tick_arc(study, "blacklist", ("smoker", "age"), False)
+        rules.with_tick(study.analysis.constraints, "blacklist", ("smoker", "age"), False)
 
 
-def test_limits_leave_no_trace_once_taken_back(study):
-    rules.set_limit(study, "age", 0)
-    rules.set_limit(study, None, 2)
-    assert [study.analysis.constraints.limit(node) for node in ("age", "diet")] == [0, 2]
-    rules.set_limit(study, "age", None)
-    assert study.analysis.constraints == Constraints(max_parents=2)
+def test_limits_leave_no_trace_once_taken_back():
+    limited = rules.with_limit(rules.with_node_limit(Constraints(), "age", 0), 2)
+    assert [limited.limit(node) for node in ("age", "diet")] == [0, 2]
+    assert rules.with_node_limit(limited, "age", None) == Constraints(max_parents=2)
+
+
+def test_resting_rules_are_shown_and_give_way_to_new_ones(open_page, study):
+    known = Constraints([("diet", "visits")], [("diet", "age")])
+    study.edit(constraints=known, variables=Variables(exclude=("diet",)))
+    app = open_page("constraints", study)
+    assert '"diet" → "age" is required' in app.main.markdown[-1].value
+    app.multiselect("uncaused").set_value(["age"]).run()
+    assert "gave way" in app.toast[0].value
+    assert study.analysis.constraints == Constraints([("diet", "visits")], no_parents=["age"])
+    button(app, "Undo the last change").click().run()
+    assert study.analysis.constraints == known
+    button(app, "Remove all constraints").click().run()
+    upload(app, write_constraints(known).decode())
+    button(app, "Replace the constraints").click().run()
+    assert study.analysis.constraints == known
 
 
 def test_uploads(open_page, study):

@@ -8,7 +8,7 @@ from PIL import Image
 from bnengine import InputError, Network
 from bnengine.share.drawing import ORANGE, ArcStyle, NodeStyle, draw
 from bnengine.share.figures import figure
-from tests.share.pictures import AWKWARD, random_network
+from tests.share.drawing.pictures import AWKWARD, random_network
 
 
 def texts(svg):
@@ -19,7 +19,9 @@ def texts(svg):
 
 
 def test_names_labels_and_legend_are_text_in_the_svg():
-    network, families = random_network([*AWKWARD, "<table>", "ends in \\", "bell\x07"])
+    network, families = random_network(
+        [*AWKWARD, "<table>", "ends in \\", "bell\x07", "$a$ or $b$"]
+    )
     styles = {network.arcs[0]: ArcStyle("<i>OR</i> 2\\n")}
     badge = {"a:b": NodeStyle("exposure")}
     drawing = draw(network, families, styles, legend={"A & B": ArcStyle()}, node_styles=badge)
