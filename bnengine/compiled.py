@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,11 +10,28 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _fingerprints: dict[str, str] = {}
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so a damaged file or a full disk must not stop the work."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*arguments)
 
 
 def kernel(function: Function, inline: str = "never", allocates: bool = True) -> Function:
@@ -30,7 +48,7 @@ def kernel(function: Function, inline: str = "never", allocates: bool = True) ->
     folder = user_cache_path("bnengine") / _fingerprint(function.__module__)
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     with suppress(RuntimeError):  # Raised where no folder is writable: compile on each start.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)  # As `enable_caching` does, with numba's own class.
     numba.config.CACHE_DIR = previous
     return cast(Function, compiled)
 

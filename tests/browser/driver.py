@@ -71,7 +71,9 @@ def new_visitor(browser, faults, **options):
     context.add_init_script("""
         addEventListener("securitypolicyviolation", e => reportFault("Blocked " + e.blockedURI));
         new MutationObserver(() => {
-            const shown = document.querySelector("[data-testid=stException]:not([data-seen])");
+            const alerts = document.querySelectorAll(".stAlert:not([data-seen])");
+            const shown = document.querySelector("[data-testid=stException]:not([data-seen])")
+                ?? [...alerts].find(one => one.textContent.includes("A fault in bnengine"));
             if (shown) { shown.dataset.seen = true; reportFault(shown.textContent); }
         }).observe(document, {childList: true, subtree: true});
     """)
@@ -81,7 +83,7 @@ def new_visitor(browser, faults, **options):
 def settle(page):
     """Wait until the page has been drawn and no job is running."""
     page.wait_for_function("""() => {
-        const shown = document.querySelector("[data-testid=stException]");
+        const shown = document.querySelector("[data-testid=stException], .st-key-fault");
         if (shown) throw new Error(shown.textContent);
         const app = document.querySelector("[data-testid=stApp]");
         const busy = app?.dataset.testScriptState != "notRunning" || !document.querySelector("h1")
@@ -100,7 +102,7 @@ def go(page, step):
 
 def choose(page, key, option):
     """Pick an option in the selectbox or multiselect with this key, hyphens standing for spaces."""
-    page.locator(f".st-key-{key} input").click()
+    page.locator(f"[class*=st-key-{key}] input").click()
     page.keyboard.type(option)  # A long list draws only the options in view.
     page.get_by_role("option", name=option, exact=True).click()
     page.keyboard.press("Escape")
@@ -110,5 +112,5 @@ def choose(page, key, option):
 def upload(page, file):
     """Upload a table on the Data page."""
     page.locator("input[type=file]").first.set_input_files(file)
-    page.get_by_test_id("stSidebar").get_by_text(file.name).wait_for()
+    page.get_by_test_id("stSidebar").get_by_text(file.name).first.wait_for()
     settle(page)

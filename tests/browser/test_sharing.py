@@ -15,9 +15,9 @@ NAMES = [
 def test_the_report_draws_offline_and_shows_names_as_text(visit, tmp_path):
     table = studies.plain_study().table.replace({"yes": NAMES[0]}).set_axis(NAMES, axis=1)
     study = studies.study_of(table, constraints=bn.Constraints(tiers=[NAMES[:1], NAMES[1:]]))
-    study.run.support = bn.bootstrap(study.run.result, replicates=2)
-    study.layout = {NAMES[3]: (400.0, 50.0)}
-    bn.save(study, tmp_path / "report.html", title=NAMES[0], notes=NAMES[1])
+    support = bn.bootstrap(study.run.result, replicates=2)
+    study.arrange({NAMES[3]: (400.0, 50.0)})
+    bn.save(study, tmp_path / "report.html", support=support, title=NAMES[0], notes=NAMES[1])
     page, requests = visit("about:blank", offline=True), []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", requests.append)

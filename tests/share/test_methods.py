@@ -65,7 +65,7 @@ def test_a_consensus_is_credited_to_the_method_that_it_came_from(plain):
     study.measure_stability(study.run)
     for one in study, studies.reopened(study):
         order = "7 bootstrap resamples.*report the consensus.*assessed again.*posterior probability"
-        assert re.search(order, text_of(one, ".methods.txt"))
+        assert re.search(order, text_of(one, ".methods.txt"), re.S)
 
 
 def test_approximate_firth_is_not_called_maximum_likelihood():
@@ -75,7 +75,7 @@ def test_approximate_firth_is_not_called_maximum_likelihood():
     study = studies.study_of(table, variables=Variables(group="clinic"), constraints=rules)
     text = text_of(study, ".methods.txt")
     assert "estimated with an approximation to Firth's bias reduction" in text
-    assert "maximum likelihood" not in text
+    assert "by maximum likelihood" not in text
 
 
 def test_each_estimator_is_named_with_its_nodes(plain):

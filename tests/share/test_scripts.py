@@ -136,7 +136,7 @@ def with_rare_levels(tmp_path):
     table.loc[[0, 1, 2], "diet"] = "ZQ one", "ZQ two", "ZQ two"
     table.to_csv(tmp_path / "clinic.csv", index=False)
     merge = dict.fromkeys(["ZQ one", "fish"], "ZQ one or fish")
-    recodes = {"diet": Recode(merge=merge, reference="ZQ one or fish")}
+    recodes = {"diet": Recode(merge=merge, reference="ZQ one or fish"), "age": Recode(cuts=[50])}
     variables = Variables(exclude=("visits",), recodes=recodes)
     return studies.study_of(table, variables=variables, score="bic-cg")
 
@@ -205,6 +205,7 @@ def test_r_reads_the_same_rows(tmp_path, name):
     )
     assert (study.run.result.n_rows, len(study.run.result.families)) == (1300, 4)
     _, ours = re.findall(r"network: (\S+)", run_r(text_of(study, ".bnlearn.R"), tmp_path))
+    # bnlearn divides a residual variance by its degrees of freedom, and not by the rows.
     assert float(ours) == pytest.approx(study.run.result.score, abs=0.05)
 
 
@@ -218,7 +219,8 @@ buildScoreCache <- function(data.df, dag.banned, dag.retained, max.parents, ...)
     rowSums((1 - cache$node.defn) * dag.retained[cache$children, ]) == 0
   cache <- list(children = cache$children[allowed], node.defn = cache$node.defn[allowed, ])
   cache$bic <- sapply(seq_along(cache$children), function(row) {
-    BIC(lm(data.df[[cache$children[row]]] ~ 0 + cbind(1, as.matrix(data.df)[, cache$node.defn[row, ] == 1])))
+    terms <- cbind(1, as.matrix(data.df)[, cache$node.defn[row, ] == 1])
+    BIC(lm(data.df[[cache$children[row]]] ~ 0 + terms))
   })
   cache
 }

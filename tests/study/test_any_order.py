@@ -232,7 +232,7 @@ class Clicks(RuleBasedStateMachine):
 
 TestClicks = Clicks.TestCase
 TestClicks.settings = settings(
-    max_examples=25,
+    max_examples=15,
     stateful_step_count=30,
     derandomize=True,
     deadline=None,

@@ -1,24 +1,38 @@
 """Running numbered tasks on an executor of the user's, such as a Dask cluster's."""
 
+import pkgutil
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 
+from bnengine import __version__
 from bnengine.errors import InputError
 from bnengine.work import Answer
 
+_INSTALL = "Install the same version of bnengine on the scheduler and on every worker."
+
 
 def connect(scheduler: str) -> Executor:
+    """Raises InputError unless a Dask scheduler answers, with this version of bnengine on it."""
     try:
         from distributed import Client
     except ImportError:
         raise InputError("A cluster needs Dask: pip install distributed.") from None
     try:
-        return cast(Executor, Client(scheduler, timeout=5).get_executor(pure=False))  # type: ignore[no-untyped-call]
+        client: Any = Client(scheduler, timeout=5)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f'No Dask scheduler answers at "{scheduler}": {error}') from None
+    asking = pkgutil.resolve_name, "bnengine:__version__"
+    try:
+        versions = {client.run_on_scheduler(*asking), *client.run(*asking).values()}
+    except ImportError:
+        versions = {None}
+    if versions != {__version__}:
+        client.close()
+        raise InputError(f'The cluster at "{scheduler}" lacks bnengine {__version__}. {_INSTALL}')
+    return cast(Executor, client.get_executor(pure=False))
 
 
 def on_executor(
@@ -43,6 +57,11 @@ def on_executor(
         raise InputError(
             "The cluster stopped before the work was done. Start it again, or run without it."
         ) from error
+    except (ImportError, RuntimeError) as error:
+        # A scheduler reports the task that it could not unpickle as a RuntimeError.
+        if not isinstance(error.__cause__ or error, ImportError):
+            raise
+        raise InputError(f"The cluster cannot load the work. {_INSTALL}") from error
     finally:
         for future in queued:
             future.cancel()

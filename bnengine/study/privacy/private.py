@@ -11,6 +11,7 @@ from bnengine.data.dataset import Dataset
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.numbers import parse_levels, spell
 from bnengine.data.profiling.profile import Profile
+from bnengine.data.profiling.recode import Filter
 from bnengine.data.variables import Variables
 from bnengine.study.analysis import Analysis
 
@@ -85,9 +86,8 @@ def find_private(analysis: Analysis, catalogue: Catalogue, data: Dataset | None 
     for rule in variables.filters:
         # A threshold on time at risk is a criterion of the study; one on an identifier is not.
         if rule.column in catalogue.names and _identifies(rule.column, variables, catalogue):
-            bounds = [spell(one) for one in (rule.minimum, rule.maximum) if one is not None]
-            held = _holders(catalogue.column(rule.column), bounds)
-            identifying.setdefault(rule.column, {}).update({v: held[v][0] for v in held})
+            own = identifying.setdefault(rule.column, {})
+            own.update(_rows_at_bounds(rule, catalogue))
     for name, levels in _rare_levels(data).items() if data else ():
         held = _holders(catalogue.column(name), levels) if name in catalogue.names else {}
         rare.setdefault(name, {}).update({level: held.get(level, (0,))[0] for level in levels})
@@ -107,6 +107,24 @@ def _mentioned(analysis: Analysis) -> dict[str, list[str]]:
     # A question names only levels in use, and `_rare_levels` looks at those.
     with_values(replace(analysis, questions=()), note)
     return values
+
+
+def _rows_at_bounds(rule: Filter, catalogue: Catalogue) -> dict[str, int]:
+    """An identifier may have left the table. The nearest that is kept then draws the same line."""
+    column, rows = catalogue.column(rule.column), {}
+    for bound, inwards in (rule.minimum, 1), (rule.maximum, -1):
+        if bound is None:
+            continue
+        row, _ = _holders(column, [spell(bound)])[spell(bound)]
+        if (
+            not row
+            and column.kind == "number"
+            and catalogue.suggestion(column).cause == "identifier"
+        ):
+            distances = inwards * (column.values - bound)
+            row = int(np.where(distances >= 0, distances, np.inf).argmin()) + 1
+        rows[spell(bound)] = row
+    return rows
 
 
 def _rare_levels(data: Dataset) -> dict[str, list[str]]:

@@ -1,11 +1,14 @@
 """What every request passes through: it tells browsers apart and keeps other sites out."""
 
 import logging
+import os
 import secrets
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bnengine.ui.server import hosting
@@ -14,6 +17,9 @@ COOKIE = "bnengine_visitor"
 
 # Whatever finds its way onto a page, the browser will fetch nothing from another host.
 POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
+
+# Where Linux lists each connection with its owner.
+CONNECTIONS = Path("/proc/net/tcp"), Path("/proc/net/tcp6")
 
 
 class Gate:
@@ -26,6 +32,10 @@ class Gate:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request = HTTPConnection(scope)
+        opening = scope["type"] == "websocket" or "html" in request.headers.get("accept", "")
+        if opening and not hosting.hosted() and _from_another_account(request):
+            refusal = "Another user of this computer started this app. Start one of your own."
+            return await PlainTextResponse(refusal, 403)(scope, receive, send)
         if scope["type"] == "websocket" and _from_another_site(request):
             # Streamlit would admit a page from any local port, and the cookie would come with it.
             _log_refusal(request)
@@ -59,6 +69,20 @@ def _log_refusal(request: HTTPConnection) -> None:
         request.headers.get("origin"),
         request.headers.get("host"),
     )
+
+
+def _from_another_account(request: HTTPConnection) -> bool:
+    """Loopback is open to every account, and the app lists its user's saved studies."""
+    if request.client is None or not request.scope.get("server"):
+        return False
+    ports = f":{request.client.port:04X}", f":{request.scope['server'][1]:04X}"
+    lines = (
+        line for table in CONNECTIONS if table.exists() for line in table.read_text().splitlines()
+    )
+    for _, local, remote, _, _, _, _, owner, *_ in map(str.split, lines):
+        if (local[-5:], remote[-5:]) == ports and int(owner) not in (0, os.getuid()):
+            return True
+    return False
 
 
 def _from_another_site(request: HTTPConnection) -> bool:

@@ -13,7 +13,7 @@ def test_the_choices_made_are_shown_and_can_be_changed(open_page, table):
     assert app.selectbox(key="reading separator").value == ";"
     assert app.selectbox(key="reading decimal").value == ","
     assert app.number_input(key="reading header_row").value == 3
-    assert "skipped" in app.info[0].value
+    assert "skipped" in app.info[1].value
     app.selectbox(key="reading encoding").select("cp1252").run()
     assert study.analysis.variables.reading.choices() == {"encoding": "cp1252"}
 

@@ -1,11 +1,18 @@
 """The gate, in front of a stand-in for Streamlit; nothing here opens a socket."""
 
 import asyncio
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from bnengine.ui.server.gate import COOKIE, Gate
+
+
+@pytest.fixture(autouse=True)
+def connections(tmp_path, monkeypatch):
+    monkeypatch.setattr("bnengine.ui.server.gate.CONNECTIONS", [tmp_path / "tcp"])
+    return tmp_path / "tcp"
 
 
 def answer(kind, admitted=True, **headers):
@@ -20,6 +27,7 @@ def answer(kind, admitted=True, **headers):
     sent = []
     raw = [(name.encode(), value.encode()) for name, value in headers.items()]
     scope = {"type": kind, "path": "/", "headers": raw}
+    scope |= {"client": ("127.0.0.1", 0xD431), "server": ("127.0.0.1", 0x2135)}
     with ThreadPoolExecutor() as thread:  # Playwright may have a loop running in this one.
         thread.submit(asyncio.run, Gate(app)(scope, None, send)).result()
     return sent[0]
@@ -59,3 +67,12 @@ def test_the_key_outlasts_the_browser_only_on_ones_own_computer(monkeypatch):
     for hosted in True, False:
         monkeypatch.setattr("bnengine.ui.server.hosting.hosted", lambda hosted=hosted: hosted)
         assert (b"Max-Age" in cookie(accept="text/html")) != hosted
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such accounts")
+@pytest.mark.parametrize(("stranger", "status"), [(0, None), (1, 403)])
+def test_another_account_on_this_computer_is_turned_away(connections, stranger, status):
+    heading = "sl local_address rem_address st tx_queue rx_queue tr tm->when retrnsmt uid"
+    line = f"0: 0100007F:D431 0100007F:2135 01 0:0 00:0 0 {os.getuid() + stranger} 0 1"
+    connections.write_text(f"{heading}\n{line}\n")
+    assert answer("http", accept="text/html").get("status") == status
