@@ -10,6 +10,7 @@ import pandas as pd
 
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_type
+from bnengine.families import MEASURES
 from bnengine.inference import coefficients
 from bnengine.inference.coefficients import CONFIDENCE, METHODS
 from bnengine.inference.fit import FittedNetwork, fit_network, without_clusters
@@ -130,7 +131,7 @@ def versus(level: str, reference: str) -> str:
 
 
 def is_ratio(effects: pd.DataFrame) -> "pd.Series[bool]":
-    return effects["measure"].astype(str).str.endswith("ratio")
+    return effects["measure"].isin([name for name, one in MEASURES.items() if one.is_ratio])
 
 
 def effect_texts(effects: pd.DataFrame, columns: list[str] = LIMITS) -> list[str]:

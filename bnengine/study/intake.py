@@ -173,6 +173,6 @@ class _Attempts:
         own = replace(saved, **given.choices())
         return [
             replace(layout, missing=missing, as_text=columns)
-            for layout in (own, given)
+            for layout in (own, replace(given, edition=saved.edition))
             for columns in (as_text, given.as_text)
         ]

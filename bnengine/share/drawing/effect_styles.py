@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from bnengine.families import MEASURES
 from bnengine.graph.causal import back_door_arcs, causal_arcs
 from bnengine.graph.network import Arc
 from bnengine.inference.effects import effect_texts, is_ratio, outcome_label, rounded
@@ -23,13 +24,6 @@ from bnengine.share.drawing import (
 )
 
 _SIGNS = {"Raises": ORANGE, "Lowers": BLUE, "Differs by level": PURPLE, "Not estimable": GREY}
-_SHORT = {
-    "odds ratio": "OR",
-    "rate ratio": "RR",
-    "count ratio": "CR",
-    "relative risk ratio": "RRR",
-    "mean difference": "MD",
-}
 
 
 def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = None) -> Drawing:
@@ -47,7 +41,9 @@ def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = 
         )
         styles[arc] = replace(
             styles[arc],
-            label=f"{_SHORT[known[0]['measure']]} {' … '.join(ends)}" if known else "?",
+            label=f"{MEASURES[known[0]['measure']].abbreviation} {' … '.join(ends)}"
+            if known
+            else "?",
             colour=_SIGNS[sign],
             tooltip="\n".join(
                 f"{outcome_label(row['node'], row['outcome'])}, {row['measure']} for "
@@ -62,7 +58,8 @@ def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = 
 
 def abbreviations(effects: pd.DataFrame) -> str:
     """The key to the labels of `draw_effects`."""
-    return "; ".join(f"{_SHORT[measure]}: {measure}" for measure in effects["measure"].unique())
+    names = effects["measure"].unique()
+    return "; ".join(f"{MEASURES[name].abbreviation}: {name}" for name in names)
 
 
 def draw_paths(

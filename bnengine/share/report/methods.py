@@ -15,22 +15,6 @@ from bnengine.share.report.wording import series
 from bnengine.study.record import Record
 from bnengine.study.run import Run
 
-_SCORES = {
-    "loglik": "the log-likelihood, without a penalty",
-    "aic": "Akaike's information criterion (AIC)",
-    "bic": "the Bayesian information criterion (BIC)",
-    "mdl": "the minimum description length (MDL)",
-    "bayes": "the log marginal likelihood, by Laplace's approximation, with Gaussian variables "
-    "standardised, Normal priors of precision 0.001 on coefficients and Gamma(1, 0.00005) priors "
-    "on precisions",
-    "bdeu": "the Bayesian Dirichlet equivalent uniform (BDeu) score",
-    "bds": "the Bayesian Dirichlet sparse (BDs) score",
-    "bdla": "the locally averaged Bayesian Dirichlet score",
-    "k2": "the K2 score",
-    "bge": "the Bayesian Gaussian equivalent (BGe) score",
-    "formula": "a formula of the authors' own",
-}
-_TABLES = "each categorical variable has a probability table given its parents"
 # How each `method` of the effects table estimates, and the source to cite.
 _ESTIMATORS = {
     METHODS["firth"]: ("with Firth's bias reduction", "firth"),
@@ -100,39 +84,10 @@ def _data(run: Run) -> Iterator[str]:
 
 
 def _model(run: Run, cite: _Citations) -> Iterator[str]:
-    name, variables = run.analysis.score, run.analysis.variables
-    base, _, suffix = name.partition("-")
-    families = dict.fromkeys(run.result.node_table["family"])
-    if base not in _SCORES:
-        yield "We learned a Bayesian network, a directed acyclic graph over the variables."
-    elif name == "bge":
-        yield "We learned a Gaussian Bayesian network: each variable is linear in its parents."
-    elif name in ("bdeu", "bds", "bdla", "k2") or (
-        suffix in ("cg", "mixed", "mixed-reml") and "gaussian" not in families
-    ):
-        yield f"We learned a discrete Bayesian network, in which {_TABLES}."
-    elif suffix == "cg":
-        yield (
-            f"We learned a conditional Gaussian Bayesian network{cite('cg')}, in which {_TABLES}, "
-            "and each Gaussian one a linear regression for each configuration of its categorical "
-            "parents."
-        )
-    elif suffix.startswith("mixed"):
-        fitted = "restricted maximum likelihood" if suffix == "mixed-reml" else "maximum likelihood"
-        yield (
-            f"We learned a Bayesian network in which {_TABLES}, and each Gaussian one a linear "
-            f"mixed model with a random intercept for each categorical parent, fitted by {fitted}."
-        )
-    else:
-        links = series(dict.fromkeys(FAMILIES[family].link for family in families))
-        plural = "s" * (" " in links)
-        yield (
-            f"We learned an additive Bayesian network{cite('abn')}, a directed acyclic graph in "
-            f"which each variable is a generalised linear regression on its parents "
-            f"({links} link{plural})."
-        )
-    if suffix == "firth":
-        yield f"Categorical variables were fitted with Firth's bias reduction{cite('firth')}."
+    score, variables = wording.score(run), run.analysis.variables
+    yield f"We learned {score.network}{cite(score.network_source)}."
+    if score.remark:
+        yield f"{score.remark}{cite(score.remark_source)}."
     if adjust := covariates(run):
         yield f"Every regression was adjusted for {_names(adjust)}."
     if run.group:
@@ -144,15 +99,14 @@ def _model(run: Run, cite: _Citations) -> Iterator[str]:
 
 def _score(run: Run, cite: _Citations) -> Iterator[str]:
     analysis = run.analysis
-    base = analysis.score.partition("-")[0]
-    words = _SCORES.get(base, f'a function of the authors\' own, "{analysis.score}"')
+    score = wording.score(run)
     options = ", ".join(
         f"{value}" if name == "formula" else f"{name} = {value}"
         for name, value in analysis.score_options.items()
         if value is not None
     )
-    source = cite("abn" if base == "bayes" else base) if base in _SCORES else ""
-    yield f"Networks were scored by {words}{f' ({options})' * bool(options)}{source}."
+    given = f" ({options})" * bool(options)
+    yield f"Networks were scored by {score.criterion}{given}{cite(score.criterion_source)}."
     if analysis.prior.kind == "koivisto":
         yield f"The structure prior made each number of parents equally likely{cite('koivisto')}."
     if analysis.prior.arcs:

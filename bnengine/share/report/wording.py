@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.errors import count
+from bnengine.scores.base import Description
+from bnengine.scores.custom import CustomScore
+from bnengine.scores.registry import all_scores
 from bnengine.search.result import Result
 from bnengine.study.analysis import Analysis
 from bnengine.study.privacy.stand_ins import STAND_IN
@@ -47,6 +50,13 @@ def warnings(record: Record) -> list[str]:
     )
     broken = " ".join(["This network does not keep its constraints.", *run.broken_rules])
     return [outdated] * (not record.is_current(run)) + [broken] * bool(run.broken_rules)
+
+
+def score(run: Run) -> Description:
+    """A custom score need not be loaded to be described, or to have its results shared."""
+    name = run.analysis.score
+    found = all_scores().get(name) or CustomScore(lambda *_: 0.0, name=name)
+    return found.describe(list(run.result.families.values()))
 
 
 def origin(run: Run) -> str:

@@ -16,6 +16,7 @@ from bnengine.study.record import Record
 from bnengine.study.run import Run
 
 _WIDTH = 96
+_PLAIN = "nodes", "arcs"
 
 
 class _Code(str):
@@ -171,7 +172,8 @@ def _literal(value: Any) -> str:
             text = repr(str(value))
             return text if '"' in text else f'"{text[1:-1]}"'
         case Network():
-            return _call("bn.Network", value.nodes, value.arcs)
+            marks = {name: one for name, one in vars(value).items() if one and name not in _PLAIN}
+            return _call("bn.Network", value.nodes, value.arcs, **marks)
         case Step():
             return _call("bn.Step", float(value.size), value.unit)
         case Mapping():

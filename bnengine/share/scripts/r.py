@@ -15,9 +15,10 @@ from bnengine.share.scripts.r_data import literal
 from bnengine.study.record import Record
 from bnengine.study.run import Run
 
-_BNLEARN_SCORES = {"bdeu": "bde", "bds": "bds", "bdla": "bdla", "k2": "k2", "bge": "bge"}
 _BNLEARN_OPTIONS = {"iss": "iss", "iss_mu": "iss.mu", "iss_w": "iss.w", "n_sizes": "l"}
-_ABN_SCORES = {"loglik": "mlik", "aic": "aic", "bic": "bic", "mdl": "mdl", "bayes": "mlik"}
+# These take an ending for the kind of network, and the other scores take options.
+_BNLEARN_CRITERIA = "loglik", "aic", "bic"
+_ABN_FAMILIES = "gaussian", "binomial", "poisson", "multinomial"
 # abn's manual gives this as about the most that its exact search can do.
 _ABN_EXACT_NODES = 20
 
@@ -36,10 +37,10 @@ def r_script(record: Record, package: str | None = None) -> str:
     if run.description is None:
         raise InputError("The R script needs the data, for their levels. Attach them first.")
     columns, found, analysis = run.description.columns, run.description.found, run.analysis
-    score, variables, nodes = analysis.score, analysis.variables, run.result.network.nodes
+    variables, nodes = analysis.variables, run.result.network.nodes
     if package is None:
-        classic = score in _BNLEARN_SCORES or "-cg" in score or "-mixed" in score
-        package = "bnlearn" if classic else "abn"
+        score = wording.score(run)
+        package = "bnlearn" if (score.abn or score.bnlearn) and not score.abn_model else "abn"
     families = {name: coding.family for name, coding in columns.items() if coding.family}
     values, gaps = (_abn if package == "abn" else _bnlearn)(run, families)
     gaps |= {
@@ -80,61 +81,67 @@ def r_script(record: Record, package: str | None = None) -> str:
 
 
 def _abn(run: Run, families: dict[str, str]) -> _Setup:
-    name, rules = run.analysis.score, run.analysis.constraints
-    criterion, _, suffix = name.partition("-")
-    multinomial = "multinomial" in families.values()
-    same = criterion in _ABN_SCORES and not (name == "bayes" and multinomial)
-    bayes, exact = same and name == "bayes", len(families) <= _ABN_EXACT_NODES
+    name, rules, score = run.analysis.score, run.analysis.constraints, wording.score(run)
+    bayes, exact = score.abn == "mlik" and name == "bayes", len(families) <= _ABN_EXACT_NODES
     limits = _limits(run, list(families))
+    in_abn = {family: _abn_family(family) for family in families.values()}
     values = {
-        "distributions": [
-            family.replace("negative_binomial", "poisson") for family in families.values()
-        ],
+        "distributions": [in_abn[family] for family in families.values()],
         "method": "bayes" if bayes else "mle",
-        "score": _ABN_SCORES[criterion] if same else "bic",
+        "score": score.abn or "bic",
         "limits": limits if bayes and len(set(limits)) > 1 else [max(limits)],
         "exact": exact,
     }
-    other_model = same and suffix not in ("", "firth")
-    overdispersed = "negative_binomial" in families.values()
+    other_families = {
+        f"{FAMILIES[ours].title} nodes: they are {FAMILIES[theirs].title} here, and may get more "
+        "arcs.": ours != theirs
+        for ours, theirs in in_abn.items()
+    }
+    other_model = score.abn and not score.abn_model
     koivisto = run.analysis.prior.kind == "koivisto"
-    where = " of a multinomial node" * (name == "bayes")
     return values, {
-        f"The score {literal(name)}{where}: BIC is used.": not same,
+        f"The score {literal(name)}, for these nodes: BIC is used.": not score.abn,
         f"The local model of {literal(name)}: abn's regressions are used.": other_model,
-        "Negative binomial counts: they are Poisson here, and may get more arcs.": overdispersed,
+        **other_families,
         _ONE_LIMIT: not bayes and any(rules.node_limits.values()),
         f"The search, with over {_ABN_EXACT_NODES} nodes: this script's own is used.": not exact,
         "Koivisto's prior, in a heuristic search.": koivisto and not exact,
     }
 
 
+def _abn_family(name: str) -> str:
+    """The nearest of those that abn has."""
+    family = FAMILIES[name]
+    nearest = "multinomial" if family.categorical else "poisson" if family.count else "gaussian"
+    return name if name in _ABN_FAMILIES else nearest
+
+
 def _bnlearn(run: Run, families: dict[str, str]) -> _Setup:
-    analysis = run.analysis
+    analysis, score = run.analysis, wording.score(run)
     name, method = analysis.score, analysis.search.method
-    criterion, _, suffix = name.partition("-")
     used = [FAMILIES[family] for family in families.values()]
     kinds = {family.categorical for family in used}
-    known = criterion in ("loglik", "aic", "bic")
     ending = "-cg" if len(kinds) > 1 else "" if True in kinds else "-g"
+    theirs = score.bnlearn or "bic"
+    criterion = theirs in _BNLEARN_CRITERIA
     options = {key: value for key, value in analysis.score_options.items() if value is not None}
-    off_centre = name == "bdla" and options.pop("iss", 1) != 1
+    off_centre = theirs == "bdla" and options.pop("iss", 1) != 1
     values = {
-        "score": _BNLEARN_SCORES.get(name, (criterion if known else "bic") + ending),
+        "score": theirs + ending * criterion,
         "options": "".join(
             f", {_BNLEARN_OPTIONS[key]} = {literal(value)}"
             for key, value in options.items()
-            if name in _BNLEARN_SCORES and key in _BNLEARN_OPTIONS
+            if not criterion and key in _BNLEARN_OPTIONS
         ),
         "limits": [max(_limits(run, list(families)))],
         "algorithm": "hc" if method == "hill-climbing" else "tabu",
     }
-    classic = name in _BNLEARN_SCORES or suffix == "cg" or True not in kinds
-    other_search = run.result.method and method not in ("hill-climbing", "tabu")
+    other_search = run.origin == "learned" and method not in ("hill-climbing", "tabu")
     return values, {
-        f"The score {literal(name)}: BIC is used.": not known and name not in _BNLEARN_SCORES,
-        _CLASSIC_MODELS: not classic,
+        f"The score {literal(name)}: BIC is used.": not score.bnlearn,
+        _CLASSIC_MODELS: not score.bnlearn_model and True in kinds,
         "The option iss of bdla: the sizes lie around 1.": off_centre,
+        "The score bdla: bnlearn has it only up to version 5.1.": theirs == "bdla",
         "Counts: they are Gaussian here.": any(family.count for family in used),
         "The random intercept for the cluster is left out.": run.group,
         _ONE_LIMIT: any(analysis.constraints.node_limits.values()),

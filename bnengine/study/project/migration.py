@@ -46,6 +46,7 @@ def upgraded(project: Json) -> Json:
 
 def _as_released(analysis: Json) -> None:
     """Spell out each setting that these formats lack and whose default has since changed."""
+    analysis["variables"]["reading"]["edition"] = 1
 
 
 def _from_format_1(run: Json) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from bnengine.data.variables import Variables
-from bnengine.families import FAMILIES
+from bnengine.families import FAMILIES, MEASURES
 from bnengine.graph.network import Arc
 from bnengine.inference.effects import Step
 from bnengine.inference.stability.support import ArcSupport
@@ -113,9 +113,9 @@ def check_run(run: Run) -> None:
         and _complete(flow[["step"]])
         and flow["left"].iloc[[0, -1]].count() == 2,
         "supports": all(_is_over(support, nodes) for support in supports),
-        "effects": effects is None or (_complete(effects) and _arcs(effects, "node") <= arcs),
+        "effects": effects is None or (_is_known(effects) and _arcs(effects, "node") <= arcs),
         "total effects": len(run.totals) == len(run.analysis.questions)
-        and all(_complete(total.table) for total in run.totals),
+        and all(_is_known(total.table) for total in run.totals),
         "variables": description is None
         or (_complete(description.summaries) and _names_in_use(run) <= description.columns.keys()),
     }
@@ -140,6 +140,10 @@ def _is_over(support: ArcSupport, nodes: list[str]) -> bool:
         and _arcs(support.arc_table) == set(permutations(nodes, 2)) >= set(support.learned)
         and bool(((shares - 0.5).abs() < 0.5 + 1e-9).all(axis=None))
     )
+
+
+def _is_known(effects: pd.DataFrame) -> bool:
+    return _complete(effects) and set(effects["measure"]) <= MEASURES.keys()
 
 
 def _complete(table: pd.DataFrame) -> bool:

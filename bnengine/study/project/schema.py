@@ -63,7 +63,7 @@ class Reading(_Strict):
     header_row: Count | None
     missing: tuple[str, ...]
     as_text: tuple[str, ...]
-    edition: Literal[1, 2] = 1
+    edition: Literal[1, 2]
 
 
 class Recode(_Strict):

@@ -30,7 +30,7 @@ def in_words(reading: Reading, only: Collection[str] | None = None) -> str:
     words = [
         phrases.get(name, f'the {name.replace("_", " ")} "{value}"')
         for name, value in reading.choices().items()
-        if only is None or name in only
+        if name != "edition" and (only is None or name in only)
     ]
     return series(words) if words else ""
 

@@ -4,7 +4,9 @@ from typing import Any
 
 import streamlit as st
 
+from bnengine.families import FAMILIES
 from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
+from bnengine.share.report.wording import series
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.effects.state import Fit, Workspace
@@ -28,15 +30,16 @@ def show(study: Study, run: Run, space: Workspace, fit: Fit) -> None:
         st.warning(by_remark(flagged))
     else:
         st.success("Every model converged, with no separation, collinearity or overdispersion.")
-    poisson = [
-        node for node in table.index[table["overdispersed"]] if data.families[node] == "poisson"
-    ]
-    if poisson and study.is_current(run) and st.button("Learn again with the negative binomial"):
-        variables = study.analysis.variables
-        for node in poisson:
-            variables = variables.with_family(node, "negative_binomial")
-        study.edit(variables=variables)
-        jobs.learn_now(study)
+    overdispersed = table.index[table["overdispersed"]]
+    wider = {node: FAMILIES[data.families[node]].overdispersed_family for node in overdispersed}
+    if study.is_current(run) and (titles := {FAMILIES[one].title for one in wider.values() if one}):
+        label = f"Learn again with the {series(sorted(titles)).lower()}"
+        if st.button(label):
+            variables = study.analysis.variables
+            for node in filter(wider.get, wider):
+                variables = variables.with_family(node, wider[node])
+            study.edit(variables=variables)
+            jobs.learn_now(study)
 
     busiest = max(data.nodes, key=lambda node: len(fit.fitted.network.parents(node)))
     node = space.ask(st.selectbox, "Plot for", "plotted", busiest, options=data.nodes, width=320)

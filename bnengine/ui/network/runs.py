@@ -16,7 +16,7 @@ def show(study: Study, shown: Run) -> None:
     runs = study.runs
     table = pd.DataFrame([_row(study, run) for run in runs])
     column = st.column_config
-    words = table.select_dtypes("str").columns
+    words = [name for name, cell in _row(study, shown).items() if isinstance(cell, str)]
     bound_table(
         table,
         key=f"runs {[run.number for run in runs]}",

@@ -32,7 +32,7 @@ def test_a_refused_file_leaves_the_open_one_and_its_controls(open_page, table):
 @pytest.mark.parametrize(("remedy", "missing"), [("as missing", 1), ("as text", 0)])
 def test_text_among_numbers_has_two_ways_out(open_page, table, remedy, missing):
     app = open_page("data")
-    study = upload(app, table.to_csv(index=False) + "<18,no,1,fish\n")
+    study = upload(app, table.to_csv(index=False) + "lost,no,1,fish\n")
     assert study.table is None
     study = click(app, remedy).visitor.study
     assert (len(study.table), study.table["age"].isna().sum()) == (301, missing)
@@ -73,7 +73,7 @@ def test_studies_are_listed_by_name_reopened_after_a_restart_and_deleted(
 
 
 def test_a_project_reads_its_file_with_the_choices_that_were_made(open_page, table):
-    app, text = open_page("data"), table.to_csv(index=False) + "<18,no,1,fish\n"
+    app, text = open_page("data"), table.to_csv(index=False) + "lost,no,1,fish\n"
     upload(app, text)
     study = click(app, "as missing").visitor.study
     study.learn()
