@@ -105,6 +105,7 @@ def test_two_dates_in_any_spelling_become_a_time(spelling):
         ([*rng.normal(85, 15, N).round(1), *[99.9] * 20], ("99.9",)),
         ([*rng.normal(size=N), -999], ("-999",)),
         ([*rng.integers(0, 5, N), -1, -3], ("-3", "-1")),
+        ([*rng.poisson(3, N), -1, -1], ("-1",)),
         (["(+)", "(-)", "(.)"], ("(.)",)),
         (["Yes", "No", "9. Don't know/refused"], ("9. Don't know/refused",)),
         (["+", "-", "++"], ()),

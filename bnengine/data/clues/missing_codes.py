@@ -75,8 +75,7 @@ def _below(found: Tally) -> set[float]:
         return set()
     codes = all(value in range(-9, 0) or _is_customary(-value) for value in negative)
     # A scale runs through zero, but beside 0 and 1 a rare -1 is more likely "not known".
-    steps = values[: len(negative) + 2]
-    through_zero = (np.diff(steps) == 1).all()
+    through_zero = {-2, -1, 0} <= set(values[:8]) or (values[0] == -1 and values[-1] == 1)
     rare = len(values) == 3 and counts[0] < 0.1 * found.rows
     return set(negative) if codes and (rare or not through_zero) else set()
 
