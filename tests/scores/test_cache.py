@@ -14,7 +14,7 @@ from tests import classic
 from tests.awkward import mixed
 
 RULES = bn.Constraints(
-    blacklist=[("g", "b")], whitelist=[("m", "p")], max_parents={"h": 1, "rare": 3}
+    blacklist=[("g", "b")], whitelist=[("m", "p")], max_parents={"h": 1, "rare": 3}, default_limit=4
 )
 
 

@@ -107,7 +107,7 @@ def test_the_arc_table_gives_the_change_of_rescoring_each_edit():
             network = result.network.changed(add=added, remove=[arc])
         except bn.InputError:
             return np.nan
-        return bn.score_network(data, network)["score"].sum() - result.score
+        return bn.score_network(data, network, "auto")["score"].sum() - result.score
 
     for arc, row in table.iterrows():
         assert row["on_removal"] == pytest.approx(change(arc, []), abs=1e-5)
@@ -127,7 +127,9 @@ def test_a_given_network_is_assessed_even_against_the_rules():
 @every_search
 def test_the_lean_path_finds_the_same_network(search):
     data = problems.dataset(7)
-    assert best_network(problem(data), Search(search)) == bn.learn(data, search=search).network
+    assert (
+        best_network(problem(data), Search(search)) == bn.learn(data, None, "bic", search).network
+    )
 
 
 @pytest.mark.parametrize(
@@ -197,7 +199,7 @@ def test_the_sweep_equals_separate_searches_and_goes_on_until_flat(limit):
     assert list(table["max_parents"]) == list(range(1, max(limit, 4) + 1))
     assert flat_from == 3
     for row in table.itertuples():
-        alone = bn.learn(data, bn.Constraints(max_parents=row.max_parents))
+        alone = bn.learn(data, bn.Constraints(max_parents=row.max_parents), "bic")
         assert (row.score, row.arcs) == (pytest.approx(alone.score), len(alone.network.arcs))
 
 

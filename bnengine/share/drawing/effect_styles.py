@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from bnengine.families import MEASURES
 from bnengine.graph.causal import back_door_arcs, causal_arcs
 from bnengine.graph.network import Arc
-from bnengine.inference.effects import format_interval, is_ratio, outcome_label, rounded
+from bnengine.inference.effects import effect_texts, is_ratio, outcome_label, rounded
 from bnengine.search.result import Result
 from bnengine.share.drawing import (
     BLUE,
@@ -23,19 +24,12 @@ from bnengine.share.drawing import (
 )
 
 _SIGNS = {"Raises": ORANGE, "Lowers": BLUE, "Differs by level": PURPLE, "Not estimable": GREY}
-_SHORT = {
-    "odds ratio": "OR",
-    "rate ratio": "RR",
-    "count ratio": "CR",
-    "relative risk ratio": "RRR",
-    "mean difference": "MD",
-}
 
 
 def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = None) -> Drawing:
     """Each arc labelled with its effect, or the range of its effects, and coloured by sign."""
     styles = result_styles(result)
-    rows = effects.assign(ratio=is_ratio(effects)).to_dict("records")
+    rows = effects.assign(ratio=is_ratio(effects), text=effect_texts(effects)).to_dict("records")
     for arc in result.network.arcs:
         own = [row for row in rows if (row["parent"], row["node"]) == arc]
         known = sorted((row for row in own if pd.notna(row["effect"])), key=lambda r: r["effect"])
@@ -47,12 +41,13 @@ def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = 
         )
         styles[arc] = replace(
             styles[arc],
-            label=f"{_SHORT[known[0]['measure']]} {' … '.join(ends)}" if known else "?",
+            label=f"{MEASURES[known[0]['measure']].abbreviation} {' … '.join(ends)}"
+            if known
+            else "?",
             colour=_SIGNS[sign],
             tooltip="\n".join(
                 f"{outcome_label(row['node'], row['outcome'])}, {row['measure']} for "
-                f"{row['parent']} {row['comparison']}: "
-                + format_interval(row["effect"], row["lower"], row["upper"], row["ratio"])
+                f"{row['parent']} {row['comparison']}: {row['text']}"
                 for row in own
             ),
         )
@@ -63,7 +58,8 @@ def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = 
 
 def abbreviations(effects: pd.DataFrame) -> str:
     """The key to the labels of `draw_effects`."""
-    return "; ".join(f"{_SHORT[measure]}: {measure}" for measure in effects["measure"].unique())
+    names = effects["measure"].unique()
+    return "; ".join(f"{MEASURES[name].abbreviation}: {name}" for name in names)
 
 
 def draw_paths(

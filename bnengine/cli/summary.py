@@ -1,0 +1,94 @@
+"""A result as the command line prints it."""
+
+import textwrap
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+
+from bnengine.data.review.findings import Finding
+from bnengine.errors import listing
+from bnengine.families import FAMILIES
+from bnengine.share.report import tables, wording
+from bnengine.share.report.score_table import as_text as rounded
+from bnengine.share.report.score_table import score_table
+from bnengine.study.study import Study
+
+
+def as_text(study: Study, remarks: Sequence[str]) -> str:
+    run = study.shown()
+    result = run.result
+    parts = [
+        _aligned(tables.readable_flow(result), words=1),
+        _aligned(rounded(score_table(result)), words=3),
+        _aligned(tables.readable_arcs(result), words=2) if result.network.arcs else "",
+    ]
+    if run.support:
+        parts.append(f"{run.support.title}\n{_aligned(tables.readable_support(run), words=2)}")
+    if run.effects is not None and len(run.effects):
+        from bnengine.inference.effects import footnotes, paper_table
+
+        parts.append(_aligned(paper_table(run.effects), words=9))
+        parts.append("\n".join(map(_bullet, footnotes(run.effects))))
+    score = f"Score ({run.analysis.score}, higher is better): {result.score:.4f}"
+    parts.append(f"{_printable(result.network.modelstring)}\n{score}\n{wording.proof(result)}")
+    return "\n\n".join(filter(None, [*parts, "\n".join(map(_bullet, remarks))]))
+
+
+def remarks(study: Study) -> list[str]:
+    """All that was skipped, tidied or left out on the way, and all that is worth a look."""
+    run, data = study.shown(), study.dataset()
+    read, *_, used = data.row_flow["left"]
+    found = [
+        *data.table.attrs.get("notes", ()),
+        *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
+        *(note for note in run.result.notes if note != data.heavy_loss),  # A finding has it too.
+        *run.broken_rules,
+        *_guesses(study),
+        *map(_advice, study.findings()),
+        *(run.support.notes if run.support else ()),
+    ]
+    return list(map(_printable, found))
+
+
+def _guesses(study: Study) -> list[str]:
+    """The nodes whose suggested family is doubtful."""
+    variables, guessed = study.analysis.variables, defaultdict(list)
+    preparation = variables.preparation(study.catalogue())
+    for node, family in study.dataset().families.items():
+        if node not in variables.families and preparation.suggestion(node).doubtful:
+            guessed[FAMILIES[family].title].append(node)
+    return [
+        f"Taken for {family} by a guess, which --family overrides: {listing(nodes)}."
+        for family, nodes in sorted(guessed.items())
+    ]
+
+
+def _advice(finding: Finding) -> str:
+    return " ".join([finding.message, *(f"Remedy: {one.label}." for one in finding.remedies[:1])])
+
+
+def _aligned(table: pd.DataFrame, words: int) -> str:
+    """The first `words` columns to the left, and the numbers to the right."""
+    rows = [list(map(_printable, row)) for row in [table.columns, *table.to_numpy()]]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        padding = " " * (widths[at] - _width(cell))
+        return cell + padding if at < words else padding + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def _bullet(text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ")
+
+
+def _printable(text: str) -> str:
+    """A name must not be able to send the terminal commands."""
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
