@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bnengine.data.dataset import Dataset as Dataset
+    from bnengine.data.designs.tiers import suggested_constraints as suggested_constraints
     from bnengine.data.files.read import read_table as read_table
     from bnengine.data.profiling.derived import Derived as Derived
     from bnengine.data.profiling.recode import Filter as Filter
@@ -68,6 +69,7 @@ _HOMES = {
     "review": "data.review.findings",
     "save": "share.saving",
     "score_network": "scores.node_table",
+    "suggested_constraints": "data.designs.tiers",
     "table_one": "data.review.describe",
     "total_effect": "inference.total_effect",
     "write_network": "share.exchange.write",

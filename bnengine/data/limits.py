@@ -1,5 +1,7 @@
 """The sizes past which data are refused."""
 
+from collections.abc import Mapping
+
 from bnengine.errors import InputError
 
 FILE_BYTES = 500 * 2**20
@@ -30,3 +32,16 @@ def check_shape(rows: int, columns: int, cells: int | None = None) -> None:
                 f"The table has more than {limit:,} {unit}, which is the limit. "
                 "Save only the columns and rows that you need."
             )
+
+
+def check_nodes(rows: int, nodes: int, set_aside: Mapping[str, str]) -> None:
+    if rows < 2:
+        raise InputError("The table has fewer than two rows, which is too few to learn from.")
+    if not nodes:
+        reasons = "; ".join(f'"{name}": {why}' for name, why in list(set_aside.items())[:8])
+        aside = f" Set aside are {reasons}." if reasons else ""
+        raise InputError(f"No column is left to be a node.{aside} Include at least one.")
+    if nodes > NODES:
+        raise InputError(
+            f"{nodes:,} columns would be nodes, and the limit is {NODES}. Leave some out."
+        )

@@ -9,12 +9,12 @@ import pandas as pd
 from bnengine.arrays import Bools
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.tally import tally
-from bnengine.errors import listing
+from bnengine.errors import InputError, listing
 
 HEAVY_LOSS = 0.1
 _NOTABLE_LEVEL = 5
 
-Kind = Literal["read", "filter", "zero", "missing", "used"]
+Kind = Literal["read", "filter", "zero", "missing", "imputed", "used"]
 
 
 class FlowLine(NamedTuple):
@@ -74,7 +74,21 @@ def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[FlowLin
     for (step, column, fails, kind), before, after in zip(hurdles, left, left[1:], strict=False):
         failing, won_back = int(np.count_nonzero(fails)), int(np.count_nonzero(fails & once))
         steps.append(FlowLine(step, column, failing, before - after, after, won_back, kind))
+    if left[-1] < 2:
+        worst = sorted(steps[1:], key=lambda step: -(step.failing or 0))[:4]
+        losses = "; ".join(f"{step.step}: {step.failing:,} rows" for step in worst)
+        raise InputError(
+            f"Of {n_rows:,} rows, {left[-1]} can be used, which is too few. {losses}. "
+            "Leave such columns out, or loosen the filters."
+        )
     return failures == 0, [*steps, FlowLine("Rows used", None, None, None, left[-1], None, "used")]
+
+
+def with_incomplete(steps: list[FlowLine], incomplete: int) -> list[FlowLine]:
+    """With a line for the rows used that have gaps to impute, if there are any."""
+    *before, used = steps
+    line = FlowLine("Incomplete, kept and imputed", None, incomplete, 0, used.left, None, "imputed")
+    return [*before, line, used] if incomplete else steps
 
 
 def lost_levels(

@@ -9,55 +9,31 @@ import pandas as pd
 
 from bnengine.data.dataset import Dataset
 from bnengine.data.files.options import Reading
-from bnengine.data.preparation import Preparation
+from bnengine.data.preparing.preparation import Preparation
+from bnengine.data.preparing.suggested_design import prepare
 from bnengine.data.profiling.catalogue import Catalogue
-from bnengine.data.profiling.derived import Derived
-from bnengine.data.profiling.recode import Filter, Recode
-from bnengine.families import FAMILIES
+from bnengine.data.profiling.recode import Recode
+from bnengine.data.settings import HELD_BY_ONE, Design, Settings, checked
+from bnengine.families import CLASSIC_FAMILIES, FAMILIES
 
 
 @dataclass(frozen=True)
-class Variables:
+class Variables(Settings):
     """The arguments of `read_table` and `Dataset`, as plain data that can be compared and saved."""
 
-    families: Mapping[str, str] = field(default_factory=dict)
-    exclude: tuple[str, ...] = ()
-    adjust: tuple[str, ...] = ()
-    group: str | None = None
-    person_time: Mapping[str, str] = field(default_factory=dict)
-    weights: str | None = None
-    frequencies: str | None = None
-    recodes: Mapping[str, Recode] = field(default_factory=dict)
-    filters: tuple[Filter, ...] = ()
     # What reading did shows in the table, so two ways to the same table are the same analysis.
     reading: Reading = field(default_factory=Reading, compare=False)
-    derived: Mapping[str, Derived] = field(default_factory=dict)
-    natural_order: Mapping[str, bool] = field(default_factory=dict)
-    follow_up: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    events: Mapping[str, str] = field(default_factory=dict)
-    curves: str | tuple[str, ...] = "auto"
-    interactions: tuple[tuple[str, str], ...] = ()
-    missing: str = "impute"
-    case_control: str | None = None
-    matched: str | None = None
-    strata: str | None = None
-    psu: str | None = None
-    design_corrections: bool = True
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         """The description that makes these data from their file."""
         return cls(**data.arguments, reading=Reading(**data.table.attrs.get("choices", {})))
 
-    def arguments(self) -> dict[str, Any]:
-        """Those of `Dataset`."""
-        return {name: value for name, value in vars(self).items() if name != "reading"}
-
     def dataset(self, table: pd.DataFrame | Catalogue) -> Dataset:
         return Dataset(table, **self.arguments())
 
     def preparation(self, catalogue: Catalogue) -> Preparation:
-        return Preparation(catalogue, **self.arguments())
+        return prepare(catalogue, checked(**self.arguments()))
 
     def columns(self, own: Collection[str]) -> list[str]:
         """A table's `own` columns, and those derived from them."""
@@ -71,15 +47,14 @@ class Variables:
         def kept(name: str | None) -> str | None:
             return name if name in columns else None
 
+        held: dict[str, Any] = {name: kept(getattr(self, name)) for name in HELD_BY_ONE.values()}
+        held["matched"] = held["matched"] if kept(self.case_control) else None
         return replace(
             self,
             families={name: one for name, one in self.families.items() if kept(name)},
             exclude=tuple(filter(kept, self.exclude)),
             adjust=tuple(filter(kept, self.adjust)),
-            group=kept(self.group),
             person_time={n: time for n, time in self.person_time.items() if kept(n) and kept(time)},
-            weights=kept(self.weights),
-            frequencies=kept(self.frequencies),
             recodes={name: one for name, one in self.recodes.items() if kept(name)},
             filters=tuple(rule for rule in self.filters if kept(rule.column)),
             derived={name: rule for name, rule in self.derived.items() if kept(name)},
@@ -89,9 +64,26 @@ class Variables:
             curves=self.curves if isinstance(self.curves, str) else (*filter(kept, self.curves),),
             interactions=tuple(pair for pair in self.interactions if set(pair) <= columns),
             case_control=kept(self.case_control),
-            matched=kept(self.matched) if kept(self.case_control) else None,
-            strata=kept(self.strata),
-            psu=kept(self.psu),
+            **held,
+        )
+
+    def classic(self) -> Self:
+        """abn's model: five families, straight lines, complete rows and no suggested design.
+
+        Recodes, filters, the cluster and the weight stay. Other design columns are left out.
+        """
+        families = {name: one for name, one in self.families.items() if one in CLASSIC_FAMILIES}
+        labels = filter(None, (self.matched, self.strata, self.psu))
+        kept = Design(group=self.group, weights=self.weights, derived=self.derived)
+        return replace(
+            self,
+            **vars(kept),
+            families=families,
+            exclude=(*self.exclude, *labels),
+            curves="none",
+            interactions=(),
+            missing="complete",
+            design_corrections=False,
         )
 
     def recode(self, column: str) -> Recode:
@@ -107,9 +99,19 @@ class Variables:
             orders[column] = natural  # The opposite of what would hold without it.
         return replace(self, families=families, natural_order=orders)
 
-    def pinned(self, families: Mapping[str, str], nodes: Iterable[str]) -> Self:
-        """With these families, and without the other `nodes`, whatever is suggested."""
-        pinned = reduce(lambda one, pair: one.with_family(*pair), families.items(), self)
+    def with_design(self, design: Design) -> Self:
+        """With just this design and follow-up, to which nothing is suggested any more."""
+        return replace(self, **vars(design.design), suggest_design=False)
+
+    def pinned(
+        self, families: Mapping[str, str], nodes: Iterable[str], design: Design | None = None
+    ) -> Self:
+        """With these families, and without the other `nodes`, whatever is suggested.
+
+        `design` is the `Dataset.design` of the data that had those families.
+        """
+        chosen = self if design is None else self.with_design(design)
+        pinned = reduce(lambda one, pair: one.with_family(*pair), families.items(), chosen)
         others = (node for node in nodes if node not in families)
         return replace(pinned, exclude=(*self.exclude, *others))
 

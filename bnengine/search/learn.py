@@ -1,12 +1,14 @@
 """Learning a network from data: the ways in to the searches."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.tiers import describe_tiers, suggested_constraints
 from bnengine.errors import require_type
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
@@ -47,7 +49,7 @@ def learn(
 
     Args:
         data: a Dataset, or a table, which gets the suggested families.
-        constraints: what is known beforehand.
+        constraints: what is known beforehand. With None, `suggested_constraints` apply.
         score: a name or a Score.
         seed: for the searches that draw at random.
         prior: over networks; it adds to the score.
@@ -65,12 +67,15 @@ def learn(
         InputError: if the score does not suit the data, the constraints name unknown nodes or
             require a model that has no score, or an exact search is out of reach.
     """
-    constraints = Constraints() if constraints is None else constraints
-    require_type(constraints, Constraints, "the constraints as Constraints(blacklist=...)")
-    problem = Problem(as_dataset(data), constraints, get_score(score), prior)
-    return solve(
+    data = as_dataset(data)
+    rules = suggested_constraints(data) if constraints is None else constraints
+    require_type(rules, Constraints, "the constraints as Constraints(blacklist=...)")
+    problem = Problem(data, rules, get_score(score), prior)
+    result = solve(
         problem, Search(search, seed, start, restarts, time_limit), progress, on_evaluation
     )
+    note = describe_tiers(rules) if constraints is None else None
+    return replace(result, notes=(*result.notes, note)) if note else result
 
 
 @one_thread()

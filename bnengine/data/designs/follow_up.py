@@ -6,7 +6,7 @@ import numpy as np
 
 from bnengine.arrays import Bools, Floats
 from bnengine.data.column import Column
-from bnengine.data.encode import order_levels, refuse_rows
+from bnengine.data.preparing.encode import order_levels, refuse_rows
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.tally import tally
 from bnengine.errors import InputError, listing

@@ -7,11 +7,12 @@ import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.column import Column
-from bnengine.data.encode import refuse_rows
+from bnengine.data.preparing.encode import refuse_rows
 from bnengine.data.profiling import words
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.profile import Profile
 from bnengine.errors import InputError
+from bnengine.families import FAMILIES
 
 ROLE_PHRASES = {
     "ignore": "a column to leave out",
@@ -53,17 +54,36 @@ def assign_roles(catalogue: Catalogue, named: Mapping[str, Iterable[str | None]]
     return roles
 
 
+def conflicts(roles: Collection[str]) -> list[tuple[str, str]]:
+    """The pairs among these roles that one study cannot have."""
+    pairs = ((role, other) for role, (others, _) in _EXCLUSIVE.items() for other in others)
+    return [pair for pair in pairs if all(role in roles for role in pair)]
+
+
 def refuse_combinations(roles: Collection[str], case_control: str | None) -> None:
     """`roles` are those that some column has."""
     if "matched set" in roles and case_control is None:
         raise InputError("Matched sets need the column that tells cases from controls. Name it.")
-    for role, (others, reason) in _EXCLUSIVE.items():
-        for other in others:
-            if role in roles and other in roles:
-                raise InputError(
-                    f"A study cannot have both {ROLE_PHRASES[role]} and {ROLE_PHRASES[other]}: "
-                    f"{reason}. Choose one."
-                )
+    if found := conflicts(roles):
+        role, other = found[0]
+        raise InputError(
+            f"A study cannot have both {ROLE_PHRASES[role]} and {ROLE_PHRASES[other]}: "
+            f"{_EXCLUSIVE[role][1]}. Choose one."
+        )
+
+
+def check_counted(node: str, role: str | None, family: str | None) -> None:
+    """Of a column that is given person-time."""
+    if role or family is None:
+        what = ROLE_PHRASES.get(role or "", "set aside")
+    elif FAMILIES[family].count:
+        return
+    else:
+        what = FAMILIES[family].title
+    raise InputError(
+        f'Person-time applies only to count nodes, but "{node}" is {what}. '
+        "Make it a Poisson or negative binomial node, or remove its person-time."
+    )
 
 
 def check_weights(column: Profile, role: str, rows: Bools) -> None:

@@ -12,7 +12,8 @@ from bnengine.arrays import Floats
 from bnengine.data import limits
 from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.profile import Profile, profile
-from bnengine.data.profiling.recode import Recode
+from bnengine.data.profiling.recode import UNCHANGED, Recode
+from bnengine.data.profiling.refine import refined
 from bnengine.data.profiling.suggest import Suggestion, suggest
 from bnengine.errors import InputError, listing
 
@@ -92,7 +93,7 @@ class Catalogue:
             label = self.table.attrs.get("labels", {}).get(name, "")
             self._columns[name] = profile(name, self.table[self._keys[name]], label)
         original = self._derived[name][1] if name in self._derived else self._columns[name]
-        if recode is None or (recode := replace(recode, reference=None)) == Recode():
+        if recode is None or (recode := replace(recode, reference=None)) == UNCHANGED:
             return original
         kept = self._recoded.get(name)
         if kept is None or kept[0] != recode:
@@ -104,10 +105,12 @@ class Catalogue:
         return 2 * self.column(name).n_missing > len(self.table)
 
     def suggestion(
-        self, column: Profile, counts: Floats | None = None, counted_by: object = None
+        self, column: Profile, counts: Floats | None, counted_by: object, classic: bool
     ) -> Suggestion:
         """`counted_by` tells one set of row `counts` from another."""
         kept = self._suggested.get(column.name)
-        if kept is None or kept[:2] != (column, counted_by):
-            kept = self._suggested[column.name] = column, counted_by, suggest(column, counts)
+        if kept is None or kept[:2] != (column, (counted_by, classic)):
+            found = suggest(column, counts)
+            found = found if classic else refined(column, found, counts)
+            kept = self._suggested[column.name] = column, (counted_by, classic), found
         return kept[2]

@@ -27,12 +27,12 @@ class DayOrMonthError(InputError):
 
 @dataclass(frozen=True)
 class Derived:
-    """How a new column follows from the table's own. Make one with `time`, `choice` or `recorded`.
+    """How a new column follows from the table's own. Make one with a class method.
 
     Its sources are seen without their missing codes, and before any other recode.
     """
 
-    kind: Literal["time", "choice", "recorded"]
+    kind: Literal["time", "choice", "recorded", "combination"]
     sources: tuple[str, ...]
     unit: str = ""
     option: str = ""
@@ -40,11 +40,15 @@ class Derived:
 
     def __post_init__(self) -> None:
         vars(self).update(sources=tuple(self.sources))
-        require_choice("kind of derived column", self.kind, ("time", "choice", "recorded"))
+        kinds = "time", "choice", "recorded", "combination"
+        require_choice("kind of derived column", self.kind, kinds)
         if self.kind == "time":
             require_choice("unit", self.unit, UNITS)
             if len(set(self.sources)) < max(len(self.sources), 2):
                 raise InputError("A time needs a start and an end, in different columns.")
+        elif self.kind == "combination":
+            if len(set(self.sources)) != 2 or len(self.sources) != 2:
+                raise InputError("A combination is made from two different columns.")
         elif len(self.sources) != 1:
             raise InputError("An indicator is made from one column.")
 
@@ -78,10 +82,19 @@ class Derived:
         """Yes or no: whether `column` has a value, as a date of death says who died."""
         return cls("recorded", (column,))
 
+    @classmethod
+    def combination(cls, outer: str, inner: str) -> Self:
+        """A number for each pair of values, for patient numbers that restart in each centre."""
+        return cls("combination", (outer, inner))
+
     def apply(self, name: str, sources: Sequence[Profile]) -> Profile:
         """Raises InputError for a value that is no date, or an option that no row has."""
         if self.kind == "time":
             return Profile(name, "number", self._time(sources), label=self.describe())
+        if self.kind == "combination":
+            outer, inner = (source.as_levels for source in sources)
+            pairs = Profile(name, "number", outer.values * len(inner.levels) + inner.values)
+            return Profile(name, "number", pairs.as_levels.values + 1, label=self.describe())
         source = sources[0]
         values = (
             self._ticks(source) if self.kind == "choice" else np.where(source.missing, 0.0, 1.0)
@@ -94,6 +107,8 @@ class Derived:
         if self.kind == "time":
             end = f"the earliest of {listing(others)}" if len(others) > 1 else listing(others)
             return f'{self.unit} from "{first}" to {end}'
+        if self.kind == "combination":
+            return f'an identifier for each "{others[0]}" within "{first}"'
         return f'whether "{first}" ' + (f'lists "{self.option}"' if self.option else "has a value")
 
     def reads_day_first(self, sources: Sequence[Profile]) -> bool:

@@ -19,6 +19,7 @@ _SCALES = (
     "not at all|not, slightly|not too|not very|a little|a little bit, somewhat|moderately, "
     "quite a bit|quite, "
     "very|very much|a lot, extremely",
+    "none, few, several|some, most|majority, almost all, all",
     "not at all, several days, more than half the days, nearly every day",
     "never|none|no, almost never|hardly ever, rarely|seldom, "
     "sometimes|some|occasionally|occasional, monthly, often|frequently|frequent|regularly|regular, "

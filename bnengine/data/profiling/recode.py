@@ -23,6 +23,7 @@ class Recode:
         log, shift: take the natural logarithm of the value plus `shift`.
         cuts: cut into groups; each cut is the lowest value of its group.
         reference: the level that the others are compared with. Of two, the other is the event.
+        order: the levels from the lowest to the highest, which makes them a scale.
     """
 
     missing: tuple[str, ...] = ()
@@ -32,6 +33,7 @@ class Recode:
     cuts: tuple[float, ...] = ()
     reference: str | None = None
     blank: str | None = None
+    order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -40,7 +42,12 @@ class Recode:
             cuts=tuple(sorted({float(cut) for cut in self.cuts})),
             reference=None if self.reference is None else spell(self.reference),
             blank=None if self.blank in (None, "") else spell(self.blank),
+            order=_spelled(self.order),
         )
+        if len(set(self.order)) < len(self.order):
+            raise InputError(f"The order {listing(self.order)} names a level twice. Keep one.")
+        if self.order and (self.log or self.cuts):
+            raise InputError("Levels that are put in order cannot be logged or cut. Choose one.")
         if self.log and self.cuts:
             raise InputError("A column is either logged or cut into groups. Choose one.")
         if self.shift and not self.log:
@@ -63,6 +70,8 @@ class Recode:
             column = replace(column, values=values)
         if self.merge:
             column = _merged(column, self.merge)
+        if self.order:
+            column = _ordered(column.as_levels, self.order, self.blank)
         if self.log:
             # What has no logarithm becomes -inf, and is refused only if its row is used.
             column = column.as_numbers
@@ -96,6 +105,8 @@ class Recode:
             )
         if self.cuts:
             steps.append(f"cut into groups at {', '.join(map(spell, self.cuts))}")
+        if self.order:
+            steps.append(f"levels in the order {listing(self.order, most=len(self.order))}")
         if self.reference is not None:
             steps.append(f'reference level "{self.reference}"')
         return "; ".join(steps)
@@ -178,6 +189,20 @@ def _merged(column: Profile, merge: Mapping[str, str]) -> Profile:
     )
 
 
+def _ordered(column: Profile, order: tuple[str, ...], blank: str | None) -> Profile:
+    """Blanks that are a level of their own, and have no place, come last and undo the scale."""
+    unplaced = [level for level in column.spelled(column.tally.values) if level not in order]
+    if wrong := [level for level in unplaced if level != blank]:
+        raise InputError(
+            f'The order of "{column.name}" lacks {listing(wrong)}, first found in row '
+            f"{column.holds(tuple(wrong)).argmax() + 1}. Add each, or declare it missing."
+        )
+    levels = *order, *unplaced
+    codes = np.array([levels.index(one) if one in levels else np.nan for one in column.levels])
+    placed = replace(column, kind="factor", values=column.mapped(codes), levels=levels)
+    return replace(placed, arranged=True, declared_ordered=not unplaced)
+
+
 def _cut(column: Profile, cuts: tuple[float, ...]) -> Profile:
     bounds = [spell(cut) for cut in cuts]
     between = [f"{low} to under {high}" for low, high in pairwise(bounds)]
@@ -186,3 +211,6 @@ def _cut(column: Profile, cuts: tuple[float, ...]) -> Profile:
     return replace(
         column, kind="factor", values=codes, levels=levels, arranged=True, declared_ordered=True
     )
+
+
+UNCHANGED = Recode()

@@ -1,4 +1,4 @@
-"""A family for each column, from its values and its name, with the reason."""
+"""A classic family for each column, from its values and its name, with the reason."""
 
 import re
 from dataclasses import dataclass, replace
@@ -37,6 +37,9 @@ Cause = Literal[
     "cluster",
     "gated",
     "sparse",
+    "design",
+    "outcome",
+    "computed",
 ]
 
 

@@ -21,6 +21,12 @@ class Tally(NamedTuple):
     def whole(self) -> bool:
         return all((some == np.round(some)).all() for some in (self.values[:100], self.values))
 
+    def without(self, values: Floats | list[float]) -> "Tally":
+        if not len(values):
+            return self
+        kept = ~np.isin(self.values, values)
+        return Tally(self.values[kept], self.counts[kept])
+
     def moments(self) -> tuple[float, float, float]:
         """Mean, variance and skewness."""
         rows = self.rows

@@ -91,6 +91,11 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def phrase(name: str) -> str:
+    """Its words with a space between them, for a pattern to match."""
+    return " ".join(words(name))
+
+
 def is_no_answer(level: str) -> bool:
     """True of "unknown", "9. Don't know/refused" and "?"."""
     return bool(_NO_ANSWER.fullmatch(level.strip()))
@@ -119,7 +124,7 @@ def names_date(name: str) -> bool:
 
 
 def names_age(name: str) -> bool:
-    return bool(re.search(r"\b(age|edad|idade|âge|alter)\b|age(yr|year|mo)", " ".join(words(name))))
+    return bool(re.search(r"\b(age|edad|idade|âge|alter)\b|age(yr|year|mo)", phrase(name)))
 
 
 def names_measure(name: str) -> bool:
@@ -175,8 +180,8 @@ def names_tally(name: str) -> bool:
 
 
 def design_role(name: str) -> str | None:
-    phrase = " ".join(words(name))
-    return next((role for role, form in _DESIGN_ROLES.items() if re.fullmatch(form, phrase)), None)
+    text = phrase(name)
+    return next((role for role, form in _DESIGN_ROLES.items() if re.fullmatch(form, text)), None)
 
 
 def event_comes_first(levels: Sequence[str]) -> bool:

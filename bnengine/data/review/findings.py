@@ -1,7 +1,6 @@
 """What could mislead the search, found before the run, each finding with its remedies."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -12,19 +11,18 @@ from bnengine.data.profiling import words
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.suggest import overdispersed
 from bnengine.data.profiling.tally import Tally, tally
-from bnengine.data.review import recording
+from bnengine.data.review import design, incomplete, recording
 from bnengine.data.review.redundancy import redundant_columns
 from bnengine.data.review.remedies import (
     Finding,
     Remedy,
-    keep_as_it_is,
+    give_family,
     leave_out,
     recode,
     treat_as_missing,
 )
-from bnengine.data.row_flow import HEAVY_LOSS, missing_steps
 from bnengine.data.variables import Variables
-from bnengine.errors import InputError, listing
+from bnengine.errors import listing, require_type
 
 __all__ = ["Finding", "Remedy", "review"]
 
@@ -38,49 +36,38 @@ def review(data: Dataset, catalogue: Catalogue | None = None) -> list[Finding]:
     Args:
         data: the data to review.
         catalogue: that of the data's table, which saves examining it again.
+
+    Returns:
+        Findings, each with its `kind`, `columns`, `message` and `remedies`.
+
+    Raises:
+        InputError: if `data` is no Dataset.
     """
+    require_type(data, Dataset, "the data as a Dataset")
     editor = Editor(catalogue or Catalogue(data.table), Variables.of(data))
     # Until its codes are settled, advice on a column's shape would be advice about the codes.
     coded = recording.suspected_codes(data, editor)
     checks = [
         recording.lost_levels(data),
         recording.deleted_records(data, editor),
-        _lost_rows(data, editor),
+        incomplete.lost_rows(data, editor),
+        design.guessed_events(editor),
         recording.missing_codes(editor, coded),
         recording.negative_times(data, editor),
         recording.gated(data, editor),
         recording.ticks(data, editor),
         recording.multiple_choice(data, editor),
         _derived(data, editor, coded),
-        _unused_design(editor),
+        design.unused_designs(data, editor),
+        design.few_units(data),
+        incomplete.much_missing(data, editor),
         recording.detection_limits(data, editor),
         _overdispersion(data, coded),
+        _few_events(data),
         _rare_levels(data, editor, coded),
         _skew(data, {*coded, *data.censored}),
     ]
     return list(chain(*editor.preparation.each(list, checks)))
-
-
-def _lost_rows(data: Dataset, editor: Editor) -> Iterator[Finding]:
-    if not (message := data.heavy_loss):
-        return
-    gaps = missing_steps(data.row_flow)
-    eligible = int(gaps["lost"].sum()) + data.n_stored
-    remedies = []
-    worst = gaps.loc[gaps["failing"] > HEAVY_LOSS * eligible, "column"].tolist()
-    if 1 < len(worst) < len(data.nodes):
-        with suppress(InputError):  # The rows that return may hold a value that does not fit.
-            without = leave_out(worst).change(editor).variables.dataset(editor.catalogue)
-            remedies.append(leave_out(worst, f" (+{without.n_stored - data.n_stored:,} rows)"))
-    best = gaps[gaps["won_back"] > 0].nlargest(2, "won_back")
-    for name, rows in zip(best["column"], best["won_back"], strict=True):
-        remedies.append(leave_out([name], f" (+{rows:,} rows)"))
-    yield Finding(
-        "lost rows",
-        tuple(gaps["column"]),
-        message,
-        tuple(remedies) or (leave_out(gaps["column"].tolist()[:1]),),
-    )
 
 
 def _derived(
@@ -99,39 +86,14 @@ def _derived(
         )
 
 
-def _unused_design(editor: Editor) -> Iterator[Finding]:
-    chosen = editor.variables
-    consequences = {
-        "cluster": "Rows of one cluster tend to be alike, and ignoring that gives false arcs.",
-        "weight": "Without it, the network describes the sample and not the population.",
-        "frequency": "Without it, each line counts as one row.",
-        "person-time": "With it, counts are modelled as rates.",
-    }
-    taken = set(editor.preparation.roles.values())
-    for name in editor.catalogue.names:
-        if name in editor.preparation.roles or name in chosen.families:
-            continue
-        role = editor.preparation.suggestion(name).role
-        if role is None or role in taken:
-            continue
-        if role != "person-time" or set(editor.count_nodes()) - {name}:
-            message = f'"{name}" looks like the {role}. {consequences[role]}'
-            yield Finding(
-                "design", (name,), message, (_give_role(name, role), keep_as_it_is([name]))
-            )
-
-
-def _give_role(name: str, role: str) -> Remedy:
-    return Remedy(f"Make it the {role}", lambda editor: editor.with_role(name, role))
-
-
 def _overdispersion(data: Dataset, skipped: Collection[str]) -> Iterator[Finding]:
     for name in (node for node, family in data.families.items() if family == "poisson"):
-        counts, weights = data.columns[name].values, data.row_weights
+        seen = ~data.columns[name].missing
+        counts, weights = data.columns[name].values[seen], data.row_weights[seen]
         mean, variance, _ = Tally(counts, weights).moments()
         dispersion = variance / mean
         if name in data.offsets:
-            exposure = np.exp(data.offsets[name])
+            exposure = np.exp(data.offsets[name][seen])
             expected = exposure * mean / np.average(exposure, weights=weights)
             dispersion = float(np.average((counts - expected) ** 2 / expected, weights=weights))
         if name not in skipped and overdispersed(dispersion, data.n_rows):
@@ -140,32 +102,41 @@ def _overdispersion(data: Dataset, skipped: Collection[str]) -> Iterator[Finding
                 (name,),
                 f'"{name}" is overdispersed, with mean {mean:,.2f} and variance {variance:,.2f}. '
                 "Unless its parents explain that, a Poisson node collects false arcs.",
-                (_give_family(name, "negative_binomial"),),
+                (give_family(name, "negative_binomial"),),
             )
 
 
-def _give_family(name: str, family: str) -> Remedy:
-    label = f"Make it {family.replace('_', ' ')}"
-    return Remedy(label, lambda editor: editor.with_family(name, family))
+def _few_events(data: Dataset) -> Iterator[Finding]:
+    for name in data.follow_up:
+        values = data.columns[name].values
+        events = round(
+            float(np.sum(values if data.frequencies is None else values * data.frequencies))
+        )
+        if events < 2 * EVENTS_PER_PARAMETER:
+            yield _too_few(data, name, data.events[name], events)
+
+
+def _too_few(data: Dataset, name: str, level: str, rows: int) -> Finding:
+    return Finding(
+        "few events",
+        (name,),
+        f'"{name}" is "{level}" in only {rows} of {data.n_rows:,} rows. At '
+        f"{EVENTS_PER_PARAMETER} events per parameter, that supports "
+        f"{'one parent' if rows >= EVENTS_PER_PARAMETER else 'no parent'}, so its arcs "
+        "will be unreliable.",
+        (leave_out([name]),),
+    )
 
 
 def _rare_levels(data: Dataset, editor: Editor, skipped: Collection[str]) -> Iterator[Finding]:
     for name, column in data.columns.items():
         if not column.levels or name in skipped:
             continue
-        counts = np.bincount(column.codes, data.frequencies)
+        counts = np.bincount(column.codes + 1, data.frequencies)[1:]
         order = np.argsort(counts, kind="stable")
         fewest, level = int(counts[order[0]]), column.levels[order[0]]
         if len(counts) == 2 and fewest < 2 * EVENTS_PER_PARAMETER and name in data.nodes:
-            yield Finding(
-                "few events",
-                (name,),
-                f'"{name}" is "{level}" in only {fewest} of {data.n_rows:,} rows. At '
-                f"{EVENTS_PER_PARAMETER} events per parameter, that supports "
-                f"{'one parent' if fewest >= EVENTS_PER_PARAMETER else 'no parent'}, so its arcs "
-                "will be unreliable.",
-                (leave_out([name]),),
-            )
+            yield _too_few(data, name, level, fewest)
         elif len(counts) > 2 and fewest < EVENTS_PER_PARAMETER:
             rare = [column.levels[at] for at in order if counts[at] < EVENTS_PER_PARAMETER]
             yield Finding(
@@ -186,7 +157,8 @@ def _for_rare_levels(editor: Editor, name: str, rows: Mapping[str, float]) -> li
     ranking = editor.preparation.column(name).ranking
     if editor.variables.recode(name).cuts:
         return []
-    if ranking and words.telling_word(name) not in words.CATEGORY - {"stage", "grade", "group"}:
+    labels = words.telling_word(name) in words.CATEGORY - {"stage", "grade", "group"}
+    if ranking and (not labels or editor.family(name) == "ordinal"):
         scale = [level for level in ranking.levels if level in rows]
         first = scale.index(min(rare, key=rows.__getitem__))
         last = first + 1
@@ -213,17 +185,14 @@ def _skew(data: Dataset, skipped: Collection[str]) -> Iterator[Finding]:
     for name, column in data.columns.items():
         if column.family != "gaussian" or name in skipped:
             continue
-        skewness = Tally(column.values, weights).moments()[2]
-        if abs(skewness) <= STRONG_SKEW:
+        seen = Tally(column.observed, weights[~column.missing])
+        if abs(skewness := seen.moments()[2]) <= STRONG_SKEW:
             continue
         remedies = []
         if name not in data.recodes or not data.recodes[name].log:
             found = tally(column.values, data.frequencies)
             if skewness > 0 and found.values[0] >= 0:
-                shift = float(found.values[0] == 0)
-                if abs(Tally(np.log(column.values + shift), weights).moments()[2]) <= STRONG_SKEW:
-                    label = f"Take log(x{' + 1' * bool(shift)})"
-                    remedies.append(recode(label, name, log=True, shift=shift))
+                remedies += _on_the_log_scale(name, seen, classic=not data.design_corrections)
             if cuts := found.quartile_cuts():
                 remedies.append(recode("Cut at its quartiles", name, cuts=cuts))
         yield Finding(
@@ -233,3 +202,15 @@ def _skew(data: Dataset, skipped: Collection[str]) -> Iterator[Finding]:
             "decide its arcs.",
             (*remedies, leave_out([name])),
         )
+
+
+def _on_the_log_scale(name: str, seen: Tally, classic: bool) -> list[Remedy]:
+    """If that mends the skew of values from zero up."""
+    zeros = bool(seen.values.min() == 0)
+    kept = np.ones(len(seen.values), bool) if classic else seen.values > 0
+    logs = Tally(np.log(seen.values[kept] + (zeros and classic)), seen.counts[kept])
+    if not np.ptp(logs.values) or abs(logs.moments()[2]) > STRONG_SKEW:
+        return []
+    if classic:
+        return [recode(f"Take log(x{' + 1' * zeros})", name, log=True, shift=float(zeros))]
+    return [give_family(name, "two_part" if zeros else "lognormal")]

@@ -1,18 +1,22 @@
 """Columns that repeat others, or are worked out from them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
+from bnengine.data.clues.computed import UNEXPLAINED, whole_powers
 from bnengine.data.column import Column
 from bnengine.data.profiling import words
 from bnengine.data.profiling.numbers import parse_levels
 
 # Enough to tell; what shows among them is then confirmed on all the rows.
 _ROWS = 5000
-_UNEXPLAINED = 1e-4
+_MOST_SEARCHES = 12
+_FEWEST_ROWS = 10
 _MOST_TERMS = 600
 
 
@@ -29,36 +33,72 @@ def redundant_columns(
     `position` is each column's place in the table, and `codes` are values that may stand for
     missing: two columns that lack the same rows do not follow from one another.
     """
-    columns = dict(sorted(columns.items()))
-    n_rows = len(next(iter(columns.values())).values)
-    rows = np.linspace(0, n_rows - 1, min(n_rows, _ROWS)).astype(np.intp)
-    some = {name: column.take(rows) for name, column in columns.items()}
+    plain = {name: _plain(one) for name, one in sorted(columns.items()) if one.times is None}
     found: dict[frozenset[str], Redundancy] = {}
-    for search in _sums, _products, _rounded_products, _rankings:
-        for suspect in search(some):
-            names = frozenset([suspect.column, *suspect.sources])
-            if any(known <= names for known in found):
-                continue
-            whole = {name: column for name, column in columns.items() if name in names}
-            if names & codes.keys():
-                whole = _without_codes(whole, codes)
-            if (n_rows <= _ROWS and not names & codes.keys()) or any(search(whole)):
-                ordered = sorted(names, key=position.__getitem__)
-                made = _worked_out({name: some[name] for name in ordered})
-                found[names] = Redundancy(made, tuple(name for name in ordered if name != made))
+    for together in islice(_known_together(plain), _MOST_SEARCHES):
+        some = _known(together, {}, _ROWS)
+        for search in (_sums, _products, _rounded_products, _rankings) if len(some) > 1 else ():
+            for suspect in search(some):
+                names = frozenset([suspect.column, *suspect.sources])
+                if any(known <= names for known in found):
+                    continue
+                whole = _known({name: plain[name] for name in sorted(names)}, codes)
+                same = len(whole) > 1 and _size(whole) == _size(some) and not names & codes.keys()
+                if same or (len(whole) > 1 and any(search(whole))):
+                    ordered = sorted(names, key=position.__getitem__)
+                    made = _worked_out({name: some[name] for name in ordered})
+                    found[names] = Redundancy(made, tuple(one for one in ordered if one != made))
     return list({one.column: one for one in reversed(found.values())}.values())[::-1]
 
 
-def _without_codes(
-    columns: Mapping[str, Column], codes: Mapping[str, tuple[str, ...]]
-) -> dict[str, Column]:
-    def coded(name: str, column: Column) -> Bools:
-        own = codes.get(name, ())
-        levels = [at for at, level in enumerate(column.levels) if level in own]
-        return np.isin(column.values, levels if column.levels else parse_levels(own))
+def _plain(column: Column) -> Column:
+    """Arithmetic is done on the values themselves, whatever a model makes of them."""
+    return replace(column, family="multinomial" if column.levels else "gaussian")
 
-    rows = np.flatnonzero(~np.any([coded(*pair) for pair in columns.items()], axis=0))
-    kept = {name: column.take(rows) for name, column in columns.items()} if len(rows) else {}
+
+def _size(columns: Mapping[str, Column]) -> int:
+    return len(next(iter(columns.values())).values)
+
+
+def _known_together(columns: Mapping[str, Column]) -> Iterator[dict[str, Column]]:
+    """Groups of columns that share enough rows: all of them, if the gaps allow.
+
+    What was worked out is known only where its sources are, so they are in its own group.
+    """
+    gaps = {name: column.missing for name, column in columns.items() if column.n_missing}
+    complete = np.count_nonzero(~np.any([*gaps.values()], axis=0))
+    if not gaps or complete >= min(_size(columns) / 2, max(200, 5 * len(columns))):
+        yield dict(columns)
+        return
+    searched: list[set[str]] = []
+    for name in sorted(gaps, key=lambda one: (not words.names_computed(one), -gaps[one].sum())):
+        known = ~gaps[name]
+        apart = {other for other, rows in gaps.items() if rows[known].mean() > 0.01}
+        if not any(earlier <= apart for earlier in searched):
+            searched.append(apart)
+            yield {other: column for other, column in columns.items() if other not in apart}
+
+
+def _known(
+    columns: Mapping[str, Column], codes: Mapping[str, tuple[str, ...]], most: int | None = None
+) -> dict[str, Column]:
+    """At `most` so many of the rows without a gap or a code, for the columns that vary there."""
+
+    def lacking(name: str, column: Column) -> Bools:
+        if not (own := codes.get(name)):
+            return column.missing
+        levels = [at for at, level in enumerate(column.levels) if level in own]
+        return column.missing | np.isin(
+            column.values, levels if column.levels else parse_levels(own)
+        )
+
+    if not columns:
+        return {}
+    rows = np.flatnonzero(~np.any([lacking(*pair) for pair in columns.items()], axis=0))
+    if len(rows) < min(_FEWEST_ROWS, _size(columns)):
+        return {}
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), most or len(rows))).astype(np.intp)]
+    kept = {name: column.take(rows) for name, column in columns.items()}
     return {name: column for name, column in kept.items() if not column.constant}
 
 
@@ -96,20 +136,14 @@ def _products(columns: Mapping[str, Column]) -> Iterator[Redundancy]:
 
 
 def _rounded_products(columns: Mapping[str, Column]) -> Iterator[Redundancy]:
-    """A body mass index that was worked out before weight and height were rounded.
-
-    The fit is then less than perfect, but the powers are whole numbers.
-    """
     logs = {name: np.log(one.values) for name, one in columns.items() if one.values.min() > 0}
     for name in filter(words.names_computed, logs if len(logs) <= 50 else ()):
         others = [other for other in logs if other != name]
         if len(others) < 2 or len(logs[name]) < 10 * len(logs):
             continue
-        terms = np.array([logs[one] - logs[one].mean() for one in (name, *others)])
-        products = np.einsum("ir,jr->ij", terms, terms)
-        powers = np.linalg.lstsq(products[1:, 1:], products[0, 1:])[0].round()
-        recipe = np.append(1, -powers)
-        if np.count_nonzero(powers) > 1 and recipe @ products @ recipe < 0.03 * products[0, 0]:
+        if (
+            powers := whole_powers(logs[name], np.array([logs[one] for one in others]))
+        ) is not None:
             yield Redundancy(name, tuple(np.array(others, object)[powers != 0]))
 
 
@@ -128,7 +162,7 @@ def _dependent(designs: Mapping[str, Floats]) -> Iterator[Redundancy]:
     # Gaussian elimination in order: each row ends as the term's regression on those before it.
     residual, recipe = np.einsum("ir,jr->ij", unit, unit), np.eye(len(owners))
     for term, owner in enumerate(owners):
-        if residual[term, term] > _UNEXPLAINED:
+        if residual[term, term] > UNEXPLAINED:
             slopes = residual[term + 1 :, term] / residual[term, term]
             residual[term + 1 :, term:] -= np.outer(slopes, residual[term, term:])
             recipe[term + 1 :, : term + 1] -= np.outer(slopes, recipe[term, : term + 1])

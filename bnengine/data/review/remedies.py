@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bnengine.data.editing import Editor
 from bnengine.errors import listing
+from bnengine.families import FAMILIES
 
 
 class Remedy(NamedTuple):
@@ -39,6 +40,15 @@ def leave_out(names: Sequence[str], gain: str = "") -> Remedy:
 def keep_as_it_is(names: Sequence[str]) -> Remedy:
     label = "Keep it as it is" if len(names) == 1 else "Keep them as they are"
     return for_each(label, names, Editor.with_role_confirmed)
+
+
+def give_role(name: str, role: str) -> Remedy:
+    return Remedy(f"Make it the {role}", lambda editor: editor.with_role(name, role))
+
+
+def give_family(name: str, family: str) -> Remedy:
+    label = f"Make it {FAMILIES[family].title.lower()}"
+    return Remedy(label, lambda editor: editor.with_family(name, family))
 
 
 def recode(label: str, name: str, **changes: Any) -> Remedy:

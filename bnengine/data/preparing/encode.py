@@ -34,6 +34,19 @@ def misfits(column: Profile, family: str) -> Bools:
     return wrong | (values > np.floor(values)) if FAMILIES[family].count else wrong
 
 
+def suited(column: Profile, suggested: str, rows: Bools) -> str:
+    """The suggested family or, if these rows lack the values that it needs, the nearest one."""
+    own = FAMILIES[suggested]
+    if not own.categorical and suggested not in ("lognormal", "two_part"):
+        return suggested
+    values = (column.tally if rows.all() else tally(column.values[rows])).values
+    if own.categorical:
+        return "binomial" if len(values) == 2 else suggested if own.ordered else "multinomial"
+    if values[0] > 0:
+        return "lognormal"
+    return "two_part" if values[0] == 0 and len(values) > 2 else "gaussian"
+
+
 def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> Column:
     values = _taken(column.values, rows)
     own = FAMILIES[family]
@@ -79,10 +92,11 @@ def encode_levels(
     reference: str | None,
     natural: bool,
     frequencies: Floats | None,
+    event: str | None = None,
 ) -> Column:
-    """Levels that these rows lack are dropped."""
+    """Levels that these rows lack are dropped. An `event` comes last."""
     values = _taken(column.values, rows)
-    seen, counts = tally(values)
+    seen, counts = column.tally if len(values) == len(rows) else tally(values)
     if counts.sum() < np.count_nonzero(~np.isnan(values)):
         advice = "Correct that value or declare it missing."
         refuse_rows(column, np.isinf(column.values) & rows, "has to hold finite numbers", advice)
@@ -92,13 +106,13 @@ def encode_levels(
     counted = Tally(seen, counts) if frequencies is None else tally(values, frequencies)
     ordered = FAMILIES[family].ordered
     levels = _ranked(column, names) if ordered else order_levels(column, counted, natural)
-    if reference is not None and not ordered:
-        if reference not in levels:
+    for level, what in (None if ordered else reference, "reference level"), (event, "case"):
+        if level is not None and level not in levels:
             raise InputError(
-                f'"{reference}" cannot be the reference level of "{column.name}": the rows used '
-                f"have {listing(levels)}. Choose one of those."
+                f'"{level}" cannot be the {what} of "{column.name}": the rows used have '
+                f"{listing(levels)}. Choose one of those."
             )
-        levels = [reference, *(level for level in levels if level != reference)]
+    levels = sorted(levels, key=lambda one: (one == event, ordered or one != reference))
     if levels != names or not np.array_equal(seen, np.arange(len(seen))):
         codes = np.array([*map(levels.index, names), np.nan])  # NaN sorts last.
         values = codes[np.searchsorted(seen, values)]
@@ -112,7 +126,7 @@ def _ranked(column: Profile, names: list[str]) -> list[str]:
     if column.ranking is None:
         raise InputError(
             f'"{column.name}" is ordinal, but the order of its levels {listing(names)} is not '
-            "known. Give the order in its recode, or make it multinomial."
+            "known. Give it, as in Recode(order=[...]), or make it multinomial."
         )
     return [level for level in column.ranking.levels if level in names]
 

@@ -1,0 +1,67 @@
+"""The variables that nothing in a study can cause."""
+
+import re
+
+from bnengine.data.dataset import Dataset
+from bnengine.data.profiling import words
+from bnengine.errors import listing, require_type
+from bnengine.graph.constraints import Constraints
+
+_WHOSE = r"((patient|pt|child|infant|maternal|mother|paternal|father|respondent)( s)? )?"
+_GROUPED = r"( ?(group|grp|gp|cat|category|band|class|code))?"
+_WHEN = r"(baseline|base|bl|entry|enrol+ment|recruitment|inclusion|randomi[sz]ation|interview)"
+_AGE = re.compile(
+    rf"{_WHOSE}({_WHEN} ?)?(age|edad|idade|âge|alter|ridage)( ?(at )?{_WHEN})?"
+    rf"( ?(in )?(years?|yrs?|y|months?|mos?|weeks|days))?{_GROUPED}"
+)
+_FROM_BIRTH = re.compile(
+    rf"{_WHOSE}(is )?(sex|sexe|sexo|geschlecht|gender|male|female|riagendr|race|ethnicity|ridreth"
+    r"|ethnic|race ethnicity|ancestry|breed|birth ?(year|cohort|place|country)|yob"
+    rf"|(year|country|place) of birth)( at birth)?{_GROUPED}"
+)
+_CLOCK = re.compile(r"(.* )?(time|visit|wave|days?|weeks?|months?|years?|period|occasion)")
+_OUTCOME = re.compile(r"death|died|exit|end|last|event|onset|diagnos")
+
+
+def suggested_constraints(data: Dataset) -> Constraints:
+    """Age, sex, ethnicity and the like in a first tier, and all other nodes in a second.
+
+    `learn` uses them where it is given no constraints. `Constraints()` is the way to have none.
+
+    Args:
+        data: whose nodes are judged by their names.
+
+    Returns:
+        The two tiers. No constraints if either would be empty, or for the classic model.
+
+    Raises:
+        InputError: if `data` is no Dataset.
+    """
+    require_type(data, Dataset, "the data as a Dataset")
+    first = [node for node in data.nodes if data.design_corrections and _comes_first(data, node)]
+    others = [node for node in data.nodes if node not in first]
+    return Constraints(tiers=[first, others]) if first and others else Constraints()
+
+
+def describe_tiers(suggested: Constraints) -> str | None:
+    """The line that states what `suggested_constraints` gave; None if it gave nothing."""
+    if not suggested.tiers:
+        return None
+    first = suggested.tiers[0]
+    verb, them = ("was", "it") if len(first) == 1 else ("were", "them")
+    return f"{listing(first)} {verb} put in a first tier, so no other variable can cause {them}."
+
+
+def _comes_first(data: Dataset, node: str) -> bool:
+    phrase = words.phrase(node)
+    if node in data.follow_up or node == data.case_control:
+        return False
+    if not _AGE.fullmatch(phrase):
+        return bool(_FROM_BIRTH.fullmatch(phrase))
+    if (rule := data.design.derived.get(node)) and _OUTCOME.search(" ".join(rule.sources).lower()):
+        return False
+    if data.group is None or node in data.cluster_level:
+        return True
+    # An age that grows with the visits is made of an age at entry and the time since then.
+    varying = set(data.nodes) - data.cluster_level - {node}
+    return not any(_CLOCK.fullmatch(words.phrase(name)) for name in varying)
