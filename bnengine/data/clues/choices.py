@@ -9,7 +9,7 @@ from bnengine.data.profiling.profile import Profile
 
 MOST_OPTIONS = 50
 _MOST_COMBINATIONS = 5000
-_MARKS = r"[;|]", ",", r"[+/]", " "
+_MARKS = [re.compile(mark) for mark in (r"[;|]", ",", r"[+/]", " ")]
 # With these, the words of a cell are one phrase: "some high school" is not three options.
 _PHRASING = words.vocabulary(
     "no not non very some of and or to in the a with without than high low more less other"
@@ -19,10 +19,9 @@ _PHRASING = words.vocabulary(
 def split(column: Profile) -> dict[str, list[str]]:
     """The options in each of its levels, parted by the first mark that any of them has."""
     seen = column.spelled(column.tally.values)
-    mark = next((one for one in _MARKS if any(re.search(one, level) for level in seen)), " ")
-    return {
-        level: [part.strip() for part in re.split(mark, level) if part.strip()] for level in seen
-    }
+    whole = "\n".join(seen)
+    mark = next((one for one in _MARKS if one.search(whole)), _MARKS[-1])
+    return {level: [part.strip() for part in mark.split(level) if part.strip()] for level in seen}
 
 
 def options(column: Profile) -> list[str]:
@@ -35,6 +34,8 @@ def lists_choices(column: Profile) -> bool:
     if column.kind == "number" or not 3 <= len(column.tally.values) <= _MOST_COMBINATIONS:
         return False
     listed = split(column)
+    if len({len(parts) == 1 for parts in listed.values()}) == 1:
+        return False
     uses = Counter(option for parts in listed.values() for option in set(parts))
     alone = {parts[0] for parts in listed.values() if len(parts) == 1}
     combined = [parts for parts in listed.values() if len(parts) > 1]

@@ -40,6 +40,7 @@ _DATE = re.compile(
 )
 # Also a blood pressure, a visual acuity or a range, so the column's name has to agree.
 _DAY_AND_MONTH = re.compile(rf"{_SMALL}[-/.]{_SMALL}\.?")
+_DIGIT = re.compile(r"\d")
 _TITRE = re.compile(r"1:\d+")
 _SHORT_YEAR = re.compile(r"(?!.*\d{4}).*\d.*")
 _EXCEL_EPOCH = -25569  # Its day 0, in days from 1970.
@@ -50,6 +51,8 @@ def holds_dates(column: Profile) -> bool:
     found = column.outline
     if column.kind == "date" or not len(found.values):
         return column.kind == "date"
+    if column.kind == "number" and found.values[-1] < 1800:
+        return False
     named = words.names_date(column.name)
     if column.kind == "number":
         values = found.values[~_are_codes(found.values)]
@@ -62,6 +65,8 @@ def holds_dates(column: Profile) -> bool:
     levels = [
         one.casefold() for one in column.spelled(found.values[:: len(found.values) // 50 + 1])
     ]
+    if not any(map(_DIGIT.search, levels)):
+        return False
     levels = [level for level in levels if not words.is_no_answer(level)]
     dates = [_DATE.fullmatch(one) or (named and _DAY_AND_MONTH.fullmatch(one)) for one in levels]
     return sum(map(bool, dates)) > 0.8 * len(levels) and not all(map(_TITRE.fullmatch, levels))

@@ -1,11 +1,11 @@
 """Gaps that are no accident: values that cannot exist, and columns that are mostly empty."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import exp, lgamma
 from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
-from scipy.special import gammaln
 
 from bnengine.arrays import Bools, Floats, Ints
 from bnengine.data.profiling import words
@@ -70,7 +70,13 @@ def gates(
     ]
     present = np.array([~column.missing[some] for column in columns])
     members = _as_bits(np.array([group.rows for group in groups], bool).reshape(-1, len(some)))
-    filled = np.array([np.bitwise_count(members & one).sum(axis=1) for one in _as_bits(present)])
+    words_first = np.ascontiguousarray(members.T)  # Long lines are summed more quickly.
+    filled = np.array(
+        [
+            np.bitwise_count(words_first & one[:, None]).sum(axis=0, dtype=np.int16)
+            for one in _as_bits(present)
+        ]
+    )
     sizes = np.bitwise_count(members).sum(axis=1)
     ages = [one for one in questions if one.kind == "number" and words.names_age(one.name)]
     empty = filled <= _STRAY_ENTRIES * sizes
@@ -115,7 +121,7 @@ def mostly_empty(columns: Sequence[Profile], rows: Bools) -> set[str]:
 
 def _as_bits(sets: Bools) -> npt.NDArray[np.uint64]:
     """Rows packed 64 to a word, so that a wide table's many overlaps are counted quickly."""
-    padded = np.pad(sets, [(0, 0), (0, -sets.shape[1] % 64)])
+    padded = np.hstack([sets, np.zeros((len(sets), -sets.shape[1] % 64), bool)])
     return np.packbits(padded, axis=1).view(np.uint64)
 
 
@@ -134,9 +140,11 @@ def _groups(question: Profile, some: Ints, no_answers: tuple[str, ...]) -> Itera
     ):  # Of an amount, only "none" is an answer that skips.
         levels = levels[:1] if question.kind == "number" and levels[0] == 0 else levels[:0]
     values = question.values[some] if len(levels) else levels
-    for level, name in zip(levels, question.spelled(levels), strict=True):
+    if no_answers:
+        levels = levels[[name not in no_answers for name in question.spelled(levels)]]
+    for level in levels.tolist():
         rows = values == level
-        if name not in no_answers and (not is_amount or rows.mean() >= _FEW_ROWS):
+        if not is_amount or rows.mean() >= _FEW_ROWS:
             yield _Group(question, level, rows)
 
 
@@ -144,14 +152,14 @@ def _chance(has_value: Bools, size: float, filled: float) -> float:
     """That a group of this size, drawn at random, has just so few values."""
 
     def log_choose(n: float, k: float) -> float:
-        return float(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+        return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
     rows, values = len(has_value), int(np.count_nonzero(has_value))
     size, filled = float(size), float(filled)
     if filled >= 0.2 * size * values / rows:  # Then the column is about as empty elsewhere.
         return 1.0
     ways = log_choose(values, filled) + log_choose(rows - values, size - filled)
-    return float(np.exp(ways - log_choose(rows, size)))
+    return exp(ways - log_choose(rows, size))
 
 
 def _by_level(closed: list[_Group], some: Ints, has_value: Bools) -> Iterator[tuple[int, Gate]]:

@@ -16,6 +16,7 @@ _FORMS = {
     "an identifier": r"(?=.*\d)(?=.*[a-f])[\da-f]{8}(-?[\da-f]{4}){2,}",
     "coordinates": r"(point ?\()?-?\d{1,3}\.\d{4,}[,;]? ?-?\d{1,3}\.\d{4,}[-\d. ]*\)?",
 }
+_ANY_FORM = re.compile("|".join(f"(?:{form})" for form in _FORMS.values()), re.IGNORECASE)
 _FULL_NAME = re.compile(r"(?:(?:Dr|Mr|Mrs|Ms|Prof)\.? .+|\w[\w'’-]*,? (?:\w\.? )?\w[\w'’-]*\.?)")
 _PEOPLE = words.vocabulary(
     "owner nurse doctor physician vet surgeon clinician provider midwife farmer contact carer "
@@ -42,7 +43,7 @@ def identifies(column: Profile, found: Tally) -> str | None:
 
     `found` is its tally. Labels that many rows share, such as farms, are left to the study design.
     """
-    name = " ".join(words.words(column.name))
+    name = words.phrase(column.name)
     if column.kind == "number":
         if len(found.values) <= 2:
             return None
@@ -53,7 +54,7 @@ def identifies(column: Profile, found: Tally) -> str | None:
         return "an identifier or row number" if _numbers_rows(column, found) else None
     levels = column.spelled(found.values[:: len(found.values) // 50 + 1])
     levels = [level for level in levels if not words.is_no_answer(level)]
-    for what, form in _FORMS.items():
+    for what, form in _FORMS.items() if any(map(_ANY_FORM.fullmatch, levels)) else ():
         matching = [level for level in levels if re.fullmatch(form, level, re.IGNORECASE)]
         if len(matching) > len(levels) / 2 and not _are_ranges(matching):
             return what
@@ -115,9 +116,8 @@ def _numbers_rows(column: Profile, found: Tally) -> bool:
         return True
     if words.names_measure(column.name) or found.values[0] < 0:
         return False
-    return _never_collide(found) or (
-        _are_long_labels(found) and not words.names_amount(column.name)
-    )
+    long = found.values[-1] >= 100_000 and not words.names_amount(column.name)
+    return (distinct >= 0.9 * rows and _never_collide(found)) or (long and _are_long_labels(found))
 
 
 def _never_collide(found: Tally) -> bool:

@@ -46,18 +46,13 @@ def _number_codes(column: Profile) -> set[float]:
     if len(found.values) < 3:
         return set()
     codes = _below(found)
-    codes |= _above(_without(found, codes))
-    rest = _without(found, codes)
+    codes |= _above(found.without([*codes]))
+    rest = found.without([*codes])
     if len(rest.values) > 15:
         inside = (code for code in _AMID_VALUES if rest.values[0] < code <= rest.values[-1])
         codes |= {code for code in inside if _is_spike(column.values, code)}
         codes |= {0.0} if rest.values[0] == 0 and _is_impossible_zero(column, codes) else set()
     return codes
-
-
-def _without(found: Tally, codes: set[float]) -> Tally:
-    kept = ~np.isin(found.values, list(codes))
-    return Tally(found.values[kept], found.counts[kept])
 
 
 def _is_customary(value: float) -> bool:
@@ -67,6 +62,8 @@ def _is_customary(value: float) -> bool:
 def _below(found: Tally) -> set[float]:
     """A few negative codes under values that are never negative, or one far under any values."""
     values, counts = found
+    if values[0] >= 0:
+        return set()
     negative = values[: np.searchsorted(values, 0)]
     if len(negative) > _MOST_CODES:
         far = values[0] < 3 * values[1] and values[0] <= -9 and _is_customary(-values[0])
@@ -83,6 +80,8 @@ def _below(found: Tally) -> set[float]:
 def _above(found: Tally) -> set[float]:
     """The highest values, if they lie apart from the others or pile up at their end."""
     values, counts = found
+    if not len(values) or (values[-1] % 10 and not _is_customary(values[-1])):
+        return set()
     for first in range(max(len(values) - _MOST_CODES, 2), len(values)):
         top, last = values[first:], values[first - 1]
         below = counts[max(first - 3, 0) : first]
@@ -104,6 +103,8 @@ def _above(found: Tally) -> set[float]:
 
 def _is_spike(values: Floats, code: float) -> bool:
     """Far more rows have it than any value near it, and people round to 100, not to 99."""
+    if np.count_nonzero(values == code) < 4:
+        return False
     near, counts = tally(values[np.abs(values - code) <= 0.05 * code])
     others = counts[(near != code) & (near % 5 != 0)]
     return bool(counts[near == code].sum() >= max(4, 5 * others.max(initial=0)))
@@ -111,7 +112,7 @@ def _is_spike(values: Floats, code: float) -> bool:
 
 def _is_impossible_zero(column: Profile, codes: set[float]) -> bool:
     """Zero lies far below a measurement such as a body mass index, and nothing lies between."""
-    measured = _without(column.outline, codes | {0.0})
+    measured = column.outline.without([*codes, 0.0])
     lower, median, upper = map(measured.quantile, (0.25, 0.5, 0.75))
     spread = upper - lower
     apart = median > 2 * spread and measured.values[0] > 0.75 * spread

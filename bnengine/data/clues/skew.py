@@ -12,29 +12,33 @@ MARGIN = 0.05
 Below it the logarithm would change little but the units in which effects are read.
 """
 CLEAR = 0.15
-_COUNTS_HEAD_START = 0.01
 _BEYOND_CHANCE = 3
+_SMALL_COUNTS, _THEIR_HEAD_START = 30, 0.01
+_BINS, _GROUPS, _STEPS = 80, 3, 12
 
 
 def is_log_normal(found: Tally, margin: float = MARGIN) -> bool:
     """`found` has only values above zero."""
-    scales = np.array([found.values, np.log(found.values)])
-    shares = found.counts / found.rows
+    scales, rows = np.array([found.values, np.log(found.values)]), found.rows
+    shares = found.counts / rows
     means = np.einsum("ir,r->i", scales, shares)
     scales -= means[:, None]
     squares = scales * scales
     variances = np.einsum("ir,r->i", squares, shares)
-    if not (np.isfinite(variances).all() and variances.min() > 0):
+    if not 1e-100 < variances.min() <= variances.max() < 1e100:
         return False
     gain = np.log(variances[0] / variances[1]) / 2 - means[1]
-    if gain < max(margin, _BEYOND_CHANCE / found.rows):
+    if gain < max(margin, _BEYOND_CHANCE / rows):
         return False
     raw, logged = np.einsum("ir,ir,r->i", squares, scales, shares) / variances**1.5
     if gain < CLEAR and margin and logged > raw / 2:  # It is skewed for some other reason.
         return False
-    # Two groups with different means also lean, and their parent explains that in its own units.
-    raw, logged = _gain_of_two_groups(scales, shares, variances)
-    return bool(gain + max(logged, 0) > raw)
+    kurtosis = np.einsum("r,r,r", squares[1], squares[1], shares) / variances[1] ** 2 - 3
+    if logged**2 / 6 + kurtosis**2 / 24 < 0.005 + 4 / rows:  # Jarque and Bera's statistic.
+        return True
+    # Groups with different means also lean, and their parent explains that in its own units.
+    raw, logged = _gain_of_groups(scales / np.sqrt(variances)[:, None], shares)
+    return bool(gain + max(logged, 0) > raw + (0.005 if gain < CLEAR and margin else -1 / rows))
 
 
 def counts_fit_better(found: Tally) -> bool:
@@ -50,17 +54,26 @@ def counts_fit_better(found: Tally) -> bool:
     as_amounts = -positive.rows * (centre + np.log(2 * np.pi * np.e * spread) / 2)
     parts = np.array([positive.rows, found.rows - positive.rows])
     as_amounts += parts @ np.log(np.maximum(parts, 1e-300) / found.rows)
-    return bool(as_counts + _COUNTS_HEAD_START * found.rows > as_amounts)
+    # Counts whose rate is log-normal fit either. It matters which only while they are small.
+    head_start = _THEIR_HEAD_START * found.rows if mean < _SMALL_COUNTS else -2
+    return bool(as_counts + head_start > as_amounts)
 
 
-def _gain_of_two_groups(centred: Floats, shares: Floats, variances: Floats) -> Floats:
-    """On each scale, of two normals with one variance over one, split where they differ most."""
-    below, totals = shares.cumsum()[:-1], (centred * shares).cumsum(axis=1)[:, :-1]
-    between = totals * totals / np.maximum(below * (1 - below), 1e-300)
-    cut, lines = between.argmax(axis=1), np.arange(2)
-    share, total = below[cut, None], totals[lines, cut, None]
-    within = np.maximum(variances - between[lines, cut], 1e-12 * variances)[:, None]
-    low = np.log(share) - (centred - total / share) ** 2 / (2 * within)
-    high = np.log1p(-share) - (centred + total / (1 - share)) ** 2 / (2 * within)
-    mixed = np.maximum(low, high) + np.log1p(np.exp(-np.minimum(np.abs(low - high), 30)))
-    return np.asarray(mixed @ shares + (1 + np.log(variances / within[:, 0])) / 2)
+def _gain_of_groups(standard: Floats, shares: Floats) -> Floats:
+    """On each scale, of a mixture of normals with one variance over a single normal, by EM."""
+    span = standard - standard[:, :1]
+    bins = (span / span[:, -1:] * _BINS).astype(np.intp).sum(axis=0)  # Narrow on both scales.
+    starts = np.append(0, np.flatnonzero(np.diff(bins)) + 1)
+    totals, shares = (np.add.reduceat(one, starts, -1) for one in (standard * shares, shares))
+    points = (totals / shares)[:, None, :]
+    ends = points[:, :, np.searchsorted(shares.cumsum(), [0.05, 0.98])]
+    means = np.linspace(ends[..., 0], ends[..., 1], _GROUPS, axis=1)
+    sizes, variance = np.full_like(means, 1 / _GROUPS), np.full((2, 1, 1), 0.25)
+    for _ in range(_STEPS):
+        joint = sizes * np.exp(-((points - means) ** 2) / (2 * variance)) / np.sqrt(variance) + 1e-30
+        density = joint.sum(axis=1, keepdims=True)
+        members = joint * (shares / density)
+        sizes = members.sum(axis=2, keepdims=True)
+        means = (members * points).sum(axis=2, keepdims=True) / sizes
+        variance = np.maximum(1 - (sizes * means**2).sum(axis=1, keepdims=True), 1e-6)
+    return np.asarray(np.log(density[:, 0]) @ shares + 0.5)

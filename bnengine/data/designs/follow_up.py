@@ -9,7 +9,7 @@ from bnengine.data.column import Column
 from bnengine.data.preparing.encode import order_levels, refuse_rows
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.tally import tally
-from bnengine.errors import InputError, listing
+from bnengine.errors import InputError, count, listing
 from bnengine.families.survival import TimeToEvent
 
 _DIGITS = 10
@@ -38,9 +38,12 @@ def encode_follow_up(status: Profile, event: str, times: Sequence[Profile], rows
             time, wrong, "is a follow-up time, which has to be finite and not negative", advice
         )
     *late, exit = (_rounded(time.values, times[-1].values[rows].max()) for time in times)
-    if late:
-        rule = f'is the end of follow-up, which has to be after its start, "{times[0].name}"'
-        refuse_rows(times[1], (exit <= late[0]) & rows, rule, advice)
+    if late and (wrong := (exit <= late[0]) & rows).any():
+        raise InputError(
+            f'"{times[1].name}" is the end of follow-up, which has to be after its start, '
+            f'"{times[0].name}", but in row {wrong.argmax() + 1} it is not '
+            f"({count(wrong.sum(), 'such row')}). {advice}"
+        )
     happened = status.holds((event,))[rows]
     if not happened.any():
         found = listing(status.spelled(tally(status.values[rows]).values))

@@ -2,8 +2,13 @@
 
 import re
 
+import numpy as np
+
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.detect.evidence import Groups
+from bnengine.data.designs.detect.repeats import is_schedule
 from bnengine.data.profiling import words
+from bnengine.data.profiling.numbers import parse_levels
 from bnengine.errors import listing, require_type
 from bnengine.graph.constraints import Constraints
 
@@ -20,12 +25,15 @@ _FROM_BIRTH = re.compile(
     rf"|(year|country|place) of birth)( at birth)?{_GROUPED}"
 )
 _CLOCK = re.compile(r"(.* )?(time|visit|wave|days?|weeks?|months?|years?|period|occasion)")
+_START = rf"({_WHEN}|sample|survey|study|calendar|diagnosis|dx|diag|surgery|operation)"
+_CALENDAR = re.compile(rf"({_START} ?)?(year|yr)( (of )?{_START})?")
 _OUTCOME = re.compile(r"death|died|exit|end|last|event|onset|diagnos")
 
 
 def suggested_constraints(data: Dataset) -> Constraints:
     """Age, sex, ethnicity and the like in a first tier, and all other nodes in a second.
 
+    The calendar year of entry and the time of a planned visit come first as well.
     `learn` uses them where it is given no constraints. `Constraints()` is the way to have none.
 
     Args:
@@ -38,7 +46,10 @@ def suggested_constraints(data: Dataset) -> Constraints:
         InputError: if `data` is no Dataset.
     """
     require_type(data, Dataset, "the data as a Dataset")
-    first = [node for node in data.nodes if data.design_corrections and _comes_first(data, node)]
+    if not data.design_corrections:
+        return Constraints()
+    visits = _visits(data)
+    first = [node for node in data.nodes if node in visits or _comes_first(data, node, visits)]
     others = [node for node in data.nodes if node not in first]
     return Constraints(tiers=[first, others]) if first and others else Constraints()
 
@@ -52,16 +63,25 @@ def describe_tiers(suggested: Constraints) -> str | None:
     return f"{listing(first)} {verb} put in a first tier, so no other variable can cause {them}."
 
 
-def _comes_first(data: Dataset, node: str) -> bool:
-    phrase = words.phrase(node)
+def _visits(data: Dataset) -> list[str]:
+    """The nodes that say when each row of a cluster was recorded."""
+    if data.clusters is None:
+        return []
+    groups = Groups(data.clusters, np.bincount(data.clusters))
+    clocks = (node for node in data.nodes if _CLOCK.fullmatch(words.phrase(node)))
+    return [node for node in clocks if is_schedule(groups, data.columns[node].values)]
+
+
+def _comes_first(data: Dataset, node: str, visits: list[str]) -> bool:
+    phrase, column = words.phrase(node), data.columns[node]
     if node in data.follow_up or node == data.case_control:
         return False
+    if _CALENDAR.fullmatch(phrase):
+        years = parse_levels(column.levels) if column.levels else column.observed
+        return bool(years.min() > 1800 and years.max() < 2100)
     if not _AGE.fullmatch(phrase):
         return bool(_FROM_BIRTH.fullmatch(phrase))
     if (rule := data.design.derived.get(node)) and _OUTCOME.search(" ".join(rule.sources).lower()):
         return False
-    if data.group is None or node in data.cluster_level:
-        return True
     # An age that grows with the visits is made of an age at entry and the time since then.
-    varying = set(data.nodes) - data.cluster_level - {node}
-    return not any(_CLOCK.fullmatch(words.phrase(name)) for name in varying)
+    return not visits or node in data.cluster_level

@@ -50,7 +50,8 @@ def suited(column: Profile, suggested: str, rows: Bools) -> str:
 def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> Column:
     values = _taken(column.values, rows)
     own = FAMILIES[family]
-    ordinary = np.nanmin(values) >= max(own.lowest, -_LARGEST) and np.nanmax(values) <= _LARGEST
+    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+    ordinary = lowest >= max(own.lowest, -_LARGEST) and highest <= _LARGEST
     if own.count or not ordinary:
         wrong = misfits(column, family) & rows
         infinite = wrong & misfits(column, "gaussian")
@@ -62,7 +63,7 @@ def encode_numbers(column: Profile, family: str, rows: Bools, logged: bool) -> C
         advice = "Correct that value or declare it missing."
         refuse_rows(column, infinite, "has to hold finite numbers of ordinary size", advice)
         refuse_rows(column, wrong, f"is {own.title}, which needs {own.needs}", own.otherwise)
-    for piece in own.pieces(Response(values[~np.isnan(values)])):
+    for piece in own.pieces(Response(values[~np.isnan(values)] if column.n_missing else values)):
         if len(piece.values) < 2 or piece.values.min() == piece.values.max():
             raise InputError(
                 f'"{column.name}" is {own.title}, which needs both zeros and different values '
@@ -113,7 +114,7 @@ def encode_levels(
                 f"{listing(levels)}. Choose one of those."
             )
     levels = sorted(levels, key=lambda one: (one == event, ordered or one != reference))
-    if levels != names or not np.array_equal(seen, np.arange(len(seen))):
+    if levels != names or seen.tolist() != [*range(len(seen))]:
         codes = np.array([*map(levels.index, names), np.nan])  # NaN sorts last.
         values = codes[np.searchsorted(seen, values)]
     return Column(family, values, (*levels,))

@@ -25,19 +25,10 @@ def prepare(catalogue: Catalogue, given: Settings) -> Preparation:
         evidence = _evidence(plain) if given.design_corrections else []
     if not evidence:
         return plain
-    found = _decided(plain, evidence)
-    whole = _with(plain, found)
-    if not any(one.applied for one in found) or not whole.refusal:
-        return whole
-    # One design at a time then, to tell which of them the values do not allow.
-    obstacles: dict[int, str] = {}
-    for at in range(len(evidence)):
-        if found[at].applied and (refusal := _with(plain, found[: at + 1]).refusal):
-            obstacles[at] = refusal
-            hindered = [one.hindered(obstacles.get(n, "")) for n, one in enumerate(evidence)]
-            found = _decided(plain, hindered)
-    rest = _with(plain, found)
-    return whole if rest.refusal else rest  # Then the design is not what is at fault.
+    tried = _with_all_that_fit(plain, evidence)
+    if given.suggest_design and not _spells_out_classic(plain):
+        return tried
+    return _with(plain, [replace(one, applied=False) for one in tried.evidence])
 
 
 def design_notes(prepared: Preparation) -> Iterator[str]:
@@ -67,13 +58,26 @@ def _evidence(table: Preparation) -> list[Evidence]:
     return [*follow_up, *cases, *survey, *(c for c in clusters if taken.isdisjoint(c.columns))]
 
 
-def _decided(plain: Preparation, evidence: Sequence[Evidence]) -> list[Evidence]:
+def _with_all_that_fit(plain: Preparation, evidence: Sequence[Evidence]) -> Preparation:
+    found = _decided(plain.settings, evidence)
+    whole = _with(plain, found)
+    if not any(one.applied for one in found) or not whole.refusal:
+        return whole
+    # One design at a time then, to tell which of them the values do not allow.
+    hindered = list(evidence)
+    for at, one in enumerate(evidence):
+        if found[at].applied and (refusal := _with(plain, found[: at + 1]).refusal):
+            hindered[at] = one.hindered(refusal)
+            found = _decided(plain.settings, hindered)
+    rest = _with(plain, found)
+    return whole if rest.refusal else rest  # Then the design is not what is at fault.
+
+
+def _decided(settings: Settings, evidence: Sequence[Evidence]) -> list[Evidence]:
     """Each marked as applied if it is plain, free, and goes with all before it."""
-    given = settings = plain.settings
-    wanted = given.suggest_design and not _spells_out_classic(plain)
     decided = []
     for one in evidence:
-        applied = wanted and one.plain and not one.obstacle and one.is_free(settings)
+        applied = one.plain and not one.obstacle and one.is_free(settings)
         if applied:
             joined = settings.filled_in(one.design)
             held = {role for role, names in joined.by_role().items() if any(names)}

@@ -40,6 +40,8 @@ class Catalogue:
         if "" in self.names:
             raise InputError(f"Column {self.names.index('') + 1} has no name. Give it one.")
         self._keys = dict(zip(self.names, table.columns.tolist(), strict=True))
+        # pandas would copy the attributes, with every column's label, into each column taken.
+        self._bare = pd.DataFrame(table, copy=False) if table.attrs else table
         self._columns: dict[str, Profile] = {}
         # Only the latest for each column is kept, so that memory does not grow with the edits.
         self._recoded: dict[str, tuple[Recode, Profile]] = {}
@@ -91,7 +93,7 @@ class Catalogue:
     def column(self, name: str, recode: Recode | None = None) -> Profile:
         if name not in self._columns and name not in self._derived:
             label = self.table.attrs.get("labels", {}).get(name, "")
-            self._columns[name] = profile(name, self.table[self._keys[name]], label)
+            self._columns[name] = profile(name, self._bare[self._keys[name]], label)
         original = self._derived[name][1] if name in self._derived else self._columns[name]
         if recode is None or (recode := replace(recode, reference=None)) == UNCHANGED:
             return original

@@ -79,6 +79,7 @@ _UNEXPOSED = words.ABSENT | words.vocabulary(
 _EXPOSED = words.PRESENT | words.vocabulary(
     "oui ja si sí sim да deceased fatal relapse event active intervention treatment t (+)"
 )
+_NO_AND_YES = {"no", "yes"}, {"0", "1"}, {"false", "true"}
 # These say "no" only beside a "yes": N may be north, and F female.
 _INITIALS = words.vocabulary("n f t y")
 
@@ -105,6 +106,7 @@ def found_order(levels: Sequence[str]) -> Order | None:
             ([ladder.get(text) for text in form], ranked)
             for form in _wordings(uncoded)
             for ladder, ranked in _LADDERS
+            if form and form[0] in ladder
         ),
         (_numbered(texts), False),
     ]
@@ -122,6 +124,8 @@ def natural_order(levels: Sequence[str], counts: Sequence[float]) -> list[str]:
     >>> natural_order(["current", "former", "never", "unknown"], [9, 5, 3, 20])
     ['never', 'former', 'current', 'unknown']
     """
+    if len(levels) == 2 and {level.casefold() for level in levels} in _NO_AND_YES:
+        return sorted(levels, key=str.casefold)
     last = [one for one in levels if words.is_no_answer(one) or _LEFTOVER.fullmatch(one.casefold())]
     proper = [level for level in levels if level not in last] or list(levels)
     found = found_order(proper)

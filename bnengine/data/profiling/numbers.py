@@ -32,6 +32,7 @@ _NUMBER = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}")
 EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 """1,234 and 1.234: a little over one, or over a thousand."""
 
+_DIGITS = re.compile("[0-9]{1,15}")
 _UNIT = re.compile(r"(?:^|(?<=^-))[$€£] ?| ?[%$€£]$")
 _LEDGER_NEGATIVE = re.compile(r"\((.+)\)|(.*[.,].*)-")
 _BAND = re.compile(r"[0-9]+ ?(\+|[a-cA-C]|or more|[-–] ?[0-9]+)|(>=?|≥) ?[0-9]+")
@@ -93,7 +94,11 @@ def parse(texts: pa.Array, decimal: str = ".") -> Floats:
 
 
 def parse_levels(levels: Iterable[str]) -> Floats:
-    return parse(pc.utf8_trim_whitespace(pa.array(list(levels), pa.string())))
+    texts = list(levels)
+    # A few names or plain whole numbers are not worth the calls that a long column needs.
+    if len(texts) <= 50 and all(text[:1].isalpha() or _DIGITS.fullmatch(text) for text in texts):
+        return np.array([np.nan if text[0].isalpha() else float(text) for text in texts])
+    return parse(pc.utf8_trim_whitespace(pa.array(texts, pa.string())))
 
 
 def parse_list(text: str) -> tuple[float, ...]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from bnengine.data.profiling.numbers import (
     MISSING_NUMBER,
     are_strays,
     beyond_limits,
-    parse,
     parse_levels,
     spell,
 )
@@ -70,7 +69,7 @@ class Profile:
 
         That is all that a suggestion needs, and spares sorting them.
         """
-        if len(self.values) < _SAMPLE:  # The sample would be the whole column.
+        if len(self.values) < 5 * _SAMPLE:  # Sorting them all is as quick.
             return self.tally
         sample = tally(self.values[:: len(self.values) // _SAMPLE + 1])
         if len(sample.values) < 2 * _END or sample.whole:
@@ -125,18 +124,14 @@ class Profile:
 
     @cached_property
     def _written_numbers(self) -> Floats:
-        return parse(self._trimmed_levels)
-
-    @cached_property
-    def _trimmed_levels(self) -> pa.Array:
-        return pc.utf8_trim_whitespace(pa.array(self.levels, pa.string()))
+        return parse_levels(self.levels)
 
     @cached_property
     def non_numbers(self) -> Ints:
         """The codes of the levels that occur and are neither a number nor a sign for missing."""
         seen = self.tally.values.astype(np.intp)
-        marks: Bools = np.asarray(pc.is_in(self._trimmed_levels, pa.array(MISSING_NUMBER)))
-        return seen[np.isnan(self.level_numbers[seen]) & ~marks[seen]]
+        texts = seen[np.isnan(self.level_numbers[seen])].tolist()
+        return np.array([at for at in texts if self.levels[at].strip() not in MISSING_NUMBER], int)
 
     def spelled(self, values: Floats) -> list[str]:
         """These values as the user sees them."""
@@ -181,14 +176,15 @@ class Profile:
 def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
     dtype = series.dtype
     if dtype.kind in "fiu":
-        values = series.to_numpy(float, na_value=np.nan)
+        masked = not isinstance(dtype, np.dtype)
+        values = series.to_numpy(float, na_value=np.nan) if masked else np.asarray(series.values, float)
         # Long identifiers, which may name clusters, would fall together as floats.
         if dtype.kind == "f" or not (np.abs(values) > 2**53).any():
             return Profile(name, "number", values, label=label)
     if isinstance(dtype, np.dtype) and dtype.kind == "b":
         return Profile(name, "factor", series.to_numpy(float), ("False", "True"), True, label)
     if isinstance(dtype, pd.CategoricalDtype):
-        codes, names = series.cat.codes.to_numpy(), [spell(level) for level in dtype.categories]
+        codes, names = cast("pd.Categorical[Any]", series.array).codes, [*map(spell, dtype.categories.tolist())]
         # Alphabetical order is what pandas and R give when nobody has chosen one.
         declared = bool(dtype.ordered)
         arranged = declared or names not in (sorted(names), sorted(names, key=str.lower))

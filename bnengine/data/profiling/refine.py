@@ -92,7 +92,8 @@ def _for_amounts(column: Profile, found: Tally, classic: Suggestion) -> Suggesti
     positive = Tally(*(part[int(zeros > 0) :] for part in found))
     if len(positive.values) < _FEWEST_AMOUNTS or positive.values[-1] > 1e100:
         return classic
-    if words.telling_word(column.name) in words.COUNT and classic.family != "gaussian":
+    counted = classic.family != "gaussian"
+    if counted and words.telling_word(column.name) in words.COUNT:
         return classic
     spike = zeros >= max(_SPIKE * found.rows, 5, 2 * positive.counts[:5].mean())
     limited = any(text[0] not in ">≥" for text in column.censored)
@@ -103,12 +104,12 @@ def _for_amounts(column: Profile, found: Tally, classic: Suggestion) -> Suggesti
     assayed = not _ASSAYED.isdisjoint(words.words(f"{column.name} {column.label}"))
     if classic.by_shape and not (assayed and len(found.values) > 30):  # They may be counts.
         # A count is mostly small where it has zeros, and a log-normal is no model for small counts.
-        if positive.quantile(0.5) < (10 if zeros else 4):
+        if positive.quantile(0.5) < (10 if zeros else 4) or (zeros and not spike and counted):
             return classic
         if counts_fit_better(found):
             reason = "skewed whole numbers, which vary like a count"
-            counted = replace(classic, family=count_family(found), reason=reason, doubtful=True)
-            return counted if classic.family == "gaussian" else classic
+            as_counts = replace(classic, family=count_family(found), reason=reason, doubtful=True)
+            return classic if counted else as_counts
     if zeros:
         reason = "a measurement with " + ("a spike at zero" if spike else "a long tail and zeros")
         return replace(classic, family="two_part", reason=reason, by_shape=False)

@@ -6,6 +6,8 @@ import numpy as np
 
 from bnengine.arrays import Floats
 
+_QUICK_TO_SORT = 5000
+
 
 class Tally(NamedTuple):
     """The distinct finite values in rising order, and the rows that have each."""
@@ -19,7 +21,10 @@ class Tally(NamedTuple):
 
     @property
     def whole(self) -> bool:
-        return all((some == np.round(some)).all() for some in (self.values[:100], self.values))
+        values = self.values
+        return all(map(float.is_integer, values[:20].tolist())) and (
+            len(values) <= 20 or bool((values == values.round()).all())
+        )
 
     def without(self, values: Floats | list[float]) -> "Tally":
         if not len(values):
@@ -54,15 +59,26 @@ class Tally(NamedTuple):
 
 def tally(values: Floats, counts: Floats | None = None) -> Tally:
     """`counts` says how many times each row counts."""
+    if counts is not None:
+        distinct, positions = np.unique(values, return_inverse=True)
+        totals = np.bincount(positions, counts, len(distinct))
+        kept = np.isfinite(distinct) & (totals > 0)
+        return Tally(distinct[kept], totals[kept].astype(float))
+    if len(values) > _QUICK_TO_SORT and float(values[0]).is_integer() and (found := _of_small_codes(values)):
+        return found
+    ordered = np.sort(values)
+    finite = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
+    changes = np.ones(len(finite) + 1, bool)
+    np.not_equal(finite[1:], finite[:-1], out=changes[1:-1])
+    starts = changes.nonzero()[0]
+    return Tally(finite[starts[:-1]] + 0.0, (starts[1:] - starts[:-1]).astype(float))
+
+
+def _of_small_codes(values: Floats) -> Tally | None:
+    """Nearly all levels and counts, which then need no sort."""
     with np.errstate(invalid="ignore"):
         codes = values.astype(np.uint8)
-    if (codes == values).all():  # Nearly all levels and counts, which then need no sort.
-        totals = np.bincount(codes, counts)
-        distinct = np.arange(len(totals), dtype=float)
-    elif counts is None:
-        distinct, totals = np.unique(values, return_counts=True)
-    else:
-        distinct, positions = np.unique(values, return_inverse=True)
-        totals = np.bincount(positions, counts)
-    kept = np.isfinite(distinct) & (totals > 0)
-    return Tally(distinct[kept], totals[kept].astype(float))
+    if not (codes == values).all():
+        return None
+    totals = np.bincount(codes)
+    return Tally(totals.nonzero()[0].astype(float), totals[totals > 0].astype(float))

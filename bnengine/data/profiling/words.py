@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 
 def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
+
+_WORD, _HUMP = re.compile(r"[^\W\d_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
+_REMEMBERED = 2048
+"""Every clue asks about every name."""
 
 IDENTIFIER = vocabulary(
     "id ids uid uuid pid mrn seqn identifier serial eartag subjid usubjid patid caseid rowid "
@@ -88,12 +93,13 @@ def words(name: str) -> list[str]:
     >>> words("wormCount_2"), words("PatientID")
     (['worm', 'count'], ['patient', 'id'])
     """
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return phrase(name).split()
 
 
+@lru_cache(_REMEMBERED)
 def phrase(name: str) -> str:
     """Its words with a space between them, for a pattern to match."""
-    return " ".join(words(name))
+    return " ".join(_WORD.findall(_HUMP.sub(" ", name).casefold()))
 
 
 def is_no_answer(level: str) -> bool:
@@ -140,6 +146,7 @@ def names_computed(name: str) -> bool:
     return bool(_COMPUTED.intersection(words(name)))
 
 
+@lru_cache(_REMEMBERED)
 def telling_word(name: str) -> str:
     """The last one decides: "age group" is a category, and "group age" a measurement."""
     parts = words(name)

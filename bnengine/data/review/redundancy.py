@@ -98,7 +98,7 @@ def _known(
     if len(rows) < min(_FEWEST_ROWS, _size(columns)):
         return {}
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), most or len(rows))).astype(np.intp)]
-    kept = {name: column.take(rows) for name, column in columns.items()}
+    kept = {name: column.take(rows).without_unused_levels() for name, column in columns.items()}
     return {name: column for name, column in kept.items() if not column.constant}
 
 

@@ -12,7 +12,7 @@ from bnengine.data.profiling.profile import Profile
 
 _LATER_TIME = re.compile(r".*(time|exit|stop|follow ?up|to death|at death).*|time to .*")
 _AGE = re.compile(r"\bage")
-_ROWS = 2000
+_ROWS = 500
 _MOST_AGES = 6
 _MOST_CAUSES = 30
 _FEWEST_ROWS = 20

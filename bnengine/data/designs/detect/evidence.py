@@ -91,8 +91,6 @@ class Evidence:
 
     def hindered(self, obstacle: str) -> "Evidence":
         """A status without its time would mislead, so the two wait together."""
-        if not obstacle:
-            return self
         waiting = (*self.design.follow_up, *self.columns) if self.design.follow_up else ()
         aside = dict.fromkeys(waiting, "part of a follow-up that cannot be used as it stands")
         return replace(self, obstacle=obstacle, aside={**self.aside, **aside})

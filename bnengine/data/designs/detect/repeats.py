@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bnengine.arrays import Floats
 from bnengine.data.designs.detect.evidence import Evidence, Groups, Kind, Scene
 from bnengine.data.profiling import words
 from bnengine.data.profiling.derived import Derived
@@ -44,9 +45,8 @@ def find_clusters(scene: Scene, record: str | None) -> list[Evidence]:
     return [evidence for _, evidence in found]
 
 
-def is_schedule(scene: Scene, groups: Groups, name: str) -> bool:
-    """Whether a column says when each of a group's rows was recorded."""
-    values = scene.values(name)
+def is_schedule(groups: Groups, values: Floats) -> bool:
+    """Whether these values say when each of a group's rows was recorded."""
     seen = (groups.of_row >= 0) & ~np.isnan(values)
     if not seen.any() or groups.varying(values) < 1 - _STRAY:
         return False
@@ -92,7 +92,7 @@ def _examined(
     usable = labelled - n_groups > _STRAY * labelled and labelled > (1 - 2 * _STRAY) * len(labels)
     site = not named and words.names_cluster(name)
     plain = usable and not site
-    plain = plain and (named or any(is_schedule(scene, groups, one) for one in occasions))
+    plain = plain and (named or any(is_schedule(groups, scene.values(one)) for one in occasions))
     if not plain and not (hinted and (n_groups >= _MANY or named)):
         return
     label = f'"{name}" within "{centre}"' if centre else f'"{name}"'

@@ -98,13 +98,16 @@ def _as_time(scene: Scene, name: str, phrase: str) -> _Time | None:
 def _strength(scene: Scene, time: _Time, status: str) -> int | None:
     """How well the two go together; None if they do not."""
     phrase = words.phrase(status)
-    stem, adjacent = statuses.stem(phrase), scene.distance(time.name, status) == 1
+    stem, at_risk = statuses.stem(phrase), bool(_AT_RISK.fullmatch(time.stem))
+    own_event = time.stem and not time.followed and not at_risk
+    if own_event and not stem.startswith(time.stem):
+        return None
+    adjacent = scene.distance(time.name, status) == 1
     named = statuses.is_named(scene.columns[status])
     binary = len(scene.columns[status].outline.values) == 2
     if _same_stem(time, stem, named) and (named or stem != phrase or _is_until(time)):
         return _SHARED_STEM
-    at_risk = bool(_AT_RISK.fullmatch(time.stem))
-    if time.stem and not time.followed and not at_risk:
+    if own_event:
         return None
     if named:
         if at_risk and _has_counts(scene):
@@ -178,7 +181,7 @@ def _times_visits(scene: Scene, name: str, clusters: Sequence[Evidence]) -> bool
     for one in clusters:
         rule = one.design.derived.get(str(one.design.group))
         labels = map(scene.values, rule.sources if rule else one.columns)
-        if one.plain and is_schedule(scene, Groups.of(*labels), name):
+        if one.plain and is_schedule(Groups.of(*labels), scene.values(name)):
             return True
     return False
 
