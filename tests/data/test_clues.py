@@ -123,7 +123,8 @@ def test_answers_on_one_scale_get_one_family():
     shares = {"tuna": [25, 30, 33, 12], "sauce": [50, 25, 18, 7], "bread": [6, 15, 44, 35]}
     table = pd.DataFrame({food: np.repeat(range(4), rows) for food, rows in shares.items()})
     assert bn.Dataset(table[["sauce"]]).families["sauce"] != "multinomial"
-    assert set(bn.Dataset(table).families.values()) == {"multinomial"}
+    assert set(bn.Dataset(table).families.values()) == {"ordinal"}
+    assert set(bn.Dataset(table, design_corrections=False).families.values()) == {"multinomial"}
 
 
 SCALES = [

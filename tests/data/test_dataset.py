@@ -67,6 +67,32 @@ def test_a_count_holds_whole_numbers_from_zero(table, family, value):
         ({"recodes": {"k": Recode(log=True, shift=-1)}}, "no logarithm"),
         ({"recodes": {"visits": {"log": True}}}, "Recode"),
         ({"filters": ["age > 3"]}, "Filter"),
+        ({"filters": Filter("age", minimum=3)}, "list of Filters"),
+        ({"exclude": 3}, "In exclude.*as text"),
+        ({"follow_up": ["ill", "w"]}, "follow_up by column"),
+        ({"follow_up": {"ill": 3}}, "In follow_up.*as text"),
+        ({"follow_up": {"ill": ("w", "w")}}, "one time or two"),
+        ({"follow_up": {"ill": ("w", "k", "age")}}, "one time or two"),
+        ({"follow_up": {"ill": "days"}}, 'no column "days"'),
+        ({"follow_up": {"ill": "diet"}}, '"diet" has to hold numbers, but row 1'),
+        ({"follow_up": {"diet": "w"}}, '"diet".*Say which of them is the event'),
+        ({"follow_up": {"diet": "w"}, "events": {"diet": ["fish", "meat"]}}, "one value"),
+        ({"follow_up": {"ill": "w"}, "families": {"ill": "binomial"}}, "cannot be Binomial"),
+        ({"families": {"ill": "time_to_event"}}, '"ill".*needs the column with its follow-up'),
+        ({"families": {"diet": "ordinal"}}, r'"diet" is ordinal.*Recode\(order='),
+        ({"recodes": {"diet": Recode(order=["fish", "meat"])}}, '"diet" lacks "vegan".*row 3'),
+        ({"curves": True}, "Give curves as"),
+        ({"curves": "age"}, 'no setting for curves "age"'),
+        ({"curves": ["diet"]}, '"diet".*cannot be curved'),
+        ({"interactions": ("age", "ill")}, "pairs of two columns"),
+        ({"interactions": 2}, "In interactions"),
+        ({"missing": None}, "no way to treat missing values"),
+        ({"case_control": ["ill"]}, "one column's name"),
+        ({"case_control": "diet"}, '"diet".*two levels'),
+        ({"case_control": "ill", "events": {"ill": "maybe"}}, '"maybe" cannot be the case'),
+        ({"matched": "k"}, "Matched sets need"),
+        ({"group": "k", "psu": "diet"}, "cannot have both"),
+        ({"suggest_design": "no"}, "True or False"),
         ({"filters": [Filter("diet", keep="fsh")]}, "which no row has"),
         ({"filters": [Filter("age", minimum=200)]}, "0 can be used"),
     ],
@@ -129,16 +155,24 @@ def test_a_column_constant_among_complete_rows_is_set_aside_and_costs_no_rows(ta
 def test_the_flow_of_rows_against_pandas(table):
     table["age"] = table["age"].mask(table.index % 5 == 0)
     table["diet"] = table["diet"].mask(table.index % 4 == 0)
-    data = bn.Dataset(table, filters=[Filter("k", maximum=2)])
+    data = bn.Dataset(table, filters=[Filter("k", maximum=2)], missing="complete")
     kept = table[table["k"] <= 2]
     flow = data.row_flow.set_index("step")
     assert flow["left"].tolist() == [60, len(kept), kept["diet"].count(), *[len(kept.dropna())] * 2]
     for name in "age", "diet":
         without = len(kept.drop(columns=name).dropna())
         assert flow.loc[f'Missing "{name}"', "won_back"] == without - data.n_rows
-    reordered = bn.Dataset(table[table.columns[::-1]], filters=data.filters)
+    reordered = bn.Dataset(table[table.columns[::-1]], filters=data.filters, missing="complete")
     same(data, reordered)
     pd.testing.assert_frame_equal(data.row_flow, reordered.row_flow)
+
+
+def test_the_flow_says_how_many_rows_used_are_incomplete(table):
+    table["age"] = table["age"].mask(table.index % 5 == 0)
+    table["diet"] = table["diet"].mask(table.index % 4 == 0)
+    flow = bn.Dataset(table).row_flow.set_index("kind")
+    assert flow["left"].to_dict() == {"read": 60, "imputed": 60, "used": 60}
+    assert flow.loc["imputed", "failing"] == 60 - len(table.dropna())
 
 
 def test_recodes_equal_the_same_done_by_hand(table):
@@ -170,7 +204,7 @@ def test_text_among_numbers_is_no_node_until_it_is_recoded(table):
     assert bn.Dataset(table).set_aside == {"w": "numbers, with text among them"}
     with pytest.raises(bn.InputError, match=r'"w".*row 10 is "trace"'):
         bn.Dataset(table, {"w": "gaussian"})
-    assert bn.Dataset(table, recodes={"w": Recode(missing="trace")}).n_rows == 59
+    assert bn.Dataset(table, recodes={"w": Recode(missing="trace")}).gaps == {"w": 1}
     halved = bn.Dataset(table, recodes={"w": Recode(merge={"trace": 0.25})})
     assert halved.columns["w"].values[9] == 0.25
 

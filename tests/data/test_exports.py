@@ -96,7 +96,7 @@ def test_each_way_out_of_stray_text_works_and_spares_the_limits():
     with pytest.raises(bn.InputError) as refusal:
         read(content)
     assert refusal.value.texts == ("ask",)
-    assert bn.Dataset(read(content, missing=["ask"])).n_rows == 41
+    assert bn.Dataset(read(content, missing=["ask"])).gaps == {"age": 1}
     kept = bn.Dataset(read(content, as_text=["age"]))
     assert (kept.n_rows, "age" in kept.set_aside) == (42, True)
 

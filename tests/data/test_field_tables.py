@@ -28,9 +28,9 @@ def dataset(edited):
     return edited.variables.dataset(edited.catalogue)
 
 
-def followed(table, kind, which=0):
-    (finding,) = (one for one in bn.review(bn.Dataset(table)) if one.kind == kind)
-    return dataset(finding.remedies[which].change(editor(table)))
+def followed(table, kind, which=0, **variables):
+    (finding,) = (one for one in bn.review(bn.Dataset(table, **variables)) if one.kind == kind)
+    return dataset(finding.remedies[which].change(editor(table, **variables)))
 
 
 @pytest.mark.parametrize("slips", [0, 3])
@@ -60,10 +60,11 @@ def test_a_few_who_were_not_examined_do_not_cost_the_examination_and_are_named()
     seen = OUTBREAK.index >= 16
     measured = {name: pd.Series(rng.normal(size=N)).where(seen) for name in "abc"}
     table = OUTBREAK.assign(examined=np.where(seen, "yes", "no"), **measured)
-    data = bn.Dataset(table)
+    assert bn.Dataset(table).gaps == dict.fromkeys("abc", 16)
+    data = bn.Dataset(table, missing="complete")
     assert set(data.nodes) >= set("abc")
     assert any('"examined" is "no" is left out' in note for note in bn.learn(data).notes)
-    assert followed(table, "lost level").n_rows == N
+    assert followed(table, "lost level", missing="complete").n_rows == N
 
 
 def test_follow_up_questions_that_few_answer_are_set_aside():
@@ -82,7 +83,13 @@ def test_a_blank_beside_a_tick_is_one_click_from_no(tick, levels):
 def test_blanks_can_be_a_group_beside_cuts():
     table = pd.DataFrame({"x": [1, None, 7, 9, 99]})
     data = bn.Dataset(table, recodes={"x": bn.Recode(missing=99, cuts=[5], blank="missing")})
-    assert data.to_frame()["x"].tolist() == ["under 5", "missing", "5 or more", "5 or more"]
+    assert data.gaps == {"x": 1}
+    assert data.to_frame()["x"].dropna().tolist() == [
+        "under 5",
+        "missing",
+        "5 or more",
+        "5 or more",
+    ]
 
 
 def test_a_result_below_a_limit_is_low_and_never_missing():
@@ -119,7 +126,8 @@ def test_the_derived_column_is_the_one_to_go(name, order, places, rounded_later)
     index = (1e4 * weight / height**2).round(places)
     weight = weight.round() if rounded_later and name == "bmi" else weight
     table = pd.DataFrame({"weight": weight, "height": height, name: index}).iloc[:, order]
-    (finding,) = bn.review(bn.Dataset(table))
+    assert list(bn.Dataset(table).set_aside) == ["bmi"] * (name == "bmi")
+    (finding,) = bn.review(bn.Dataset(table, {name: "gaussian"}))
     assert [remedy.label for remedy in finding.remedies] == [f'Leave out "{name}"']
 
 
@@ -127,6 +135,7 @@ def test_a_rare_level_of_a_scale_joins_its_neighbour():
     pain = np.repeat(["none", "mild", "moderate", "severe"], [15, 200, 181, 4])
     merged = followed(OUTBREAK.assign(pain=rng.permutation(pain)), "rare level")
     assert merged.columns["pain"].levels == ("none", "mild", "moderate or severe")
+    assert merged.families["pain"] == "ordinal"
 
 
 @pytest.mark.parametrize("mark", [" ", ";", ", ", "|"])
@@ -137,7 +146,7 @@ def test_multiple_choice_becomes_indicators(mark):
     assert "signs" not in data.nodes
     for sign in ticked:
         assert (
-            data.columns[f"signs: {sign}"].values.tolist() == ticked[sign][cells.notna()].tolist()
+            data.columns[f"signs: {sign}"].observed.tolist() == ticked[sign][cells.notna()].tolist()
         )
 
 
@@ -174,7 +183,8 @@ def test_a_date_that_cannot_be_is_named_and_can_be_declared_missing(typo):
     derived = {"days": bn.Derived.time("entry", "seen", "days")}
     with pytest.raises(bn.InputError, match=f'"seen" has to hold dates, but row 2 is "{typo}"'):
         bn.Dataset(table, derived=derived)
-    assert bn.Dataset(table, derived=derived, recodes={"seen": bn.Recode(missing=typo)}).n_rows == 3
+    declared = bn.Dataset(table, derived=derived, recodes={"seen": bn.Recode(missing=typo)})
+    assert declared.gaps == {"days": 1}
 
 
 @pytest.mark.parametrize("given", [{}, {"x": "multinomial"}])

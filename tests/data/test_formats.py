@@ -41,7 +41,7 @@ LINES = PLAIN.splitlines()
 
 def score(table):
     data = bn.Dataset(table.rename(columns={"size": "Größe"}))
-    assert data.n_rows == 76
+    assert (data.n_rows, data.gaps) == (80, {"cost": 4})
     assert set(data.nodes) == set(STUDY)
     return bn.score_network(data, NETWORK)["score"].sum()
 
@@ -225,7 +225,7 @@ def test_spss_labels_order_and_declared_missing_values(tmp_path):
     )
     read = bn.read_table(tmp_path / "a.sav")
     data = bn.Dataset(read)
-    assert data.n_rows == 3
+    assert (data.n_rows, data.gaps) == (4, {"pain": 1})
     assert data.columns["pain"].levels == ("none", "mild", "bad")
     assert data.columns["ill"].levels == ("No", "Yes")
     assert read["age"].tolist() == [31, 45, 99, 52]

@@ -11,6 +11,7 @@ from bnengine.data.editing import ROLES, Editor
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.review.describe import overview, table_one
 from bnengine.data.review.findings import review
+from bnengine.data.review.incomplete import compare_incomplete, gap_patterns
 from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES
 
@@ -50,20 +51,104 @@ FAULTS = [
     ("rare level", {"x"}, lambda t: ["z", *rng.choice(["a", "b"], N - 1)]),
     ("skew", {"x"}, lambda t: rng.lognormal(size=N)),
     ("skew", {"x"}, lambda t: [0, *rng.lognormal(size=N - 1)]),
-    ("lost rows", {"x"}, lambda t: np.where(t.index % 2, rng.normal(size=N), np.nan)),
     ("missing code", {"x"}, lambda t: rng.choice([0, 1, 9], N, p=[0.5, 0.45, 0.05])),
 ]
 
 
-@pytest.mark.parametrize(("kind", "columns", "make"), FAULTS)
-def test_each_fault_is_found_and_each_remedy_mends_it(kind, columns, make):
-    table = make_table().assign(x=make)
-    (finding,) = review(bn.Dataset(table))
-    assert (finding.kind, set(finding.columns)) == (kind, columns)
+def mended_by_each_remedy(table, variables):
+    (finding,) = review(variables.dataset(table))
     assert finding.remedies
     for remedy in finding.remedies:
-        mended = remedy.change(Editor(Catalogue(table), Variables())).variables
+        mended = remedy.change(Editor(Catalogue(table), variables)).variables
         assert review(mended.dataset(table)) == []
+    return finding
+
+
+@pytest.mark.parametrize(("kind", "columns", "make"), FAULTS)
+@pytest.mark.parametrize("setting", ["classic", "default", "gaps"])
+def test_each_fault_is_found_and_each_remedy_mends_it(kind, columns, make, setting):
+    table = make_table().assign(x=make)
+    if setting == "gaps":
+        lost = np.random.default_rng(0).random(table.shape) < 0.1
+        table = table.mask(lost & (table.index % 200 > 0)[:, None])
+    variables = Variables({"x": "gaussian"} if kind == "skew" else {})
+    finding = mended_by_each_remedy(
+        table, variables.classic() if setting == "classic" else variables
+    )
+    assert (finding.kind, set(finding.columns)) == (kind, columns)
+
+
+@pytest.mark.parametrize(("lowest", "advice"), [(1, "log-normal"), (0, "two-part")])
+def test_a_skewed_gaussian_is_one_click_from_a_family_that_suits_it(lowest, advice):
+    table = make_table().assign(x=[lowest, *np.random.default_rng(5).lognormal(size=N - 1)])
+    (finding,) = review(bn.Dataset(table, {"x": "gaussian"}))
+    assert finding.remedies[0].label == f"Make it {advice}"
+
+
+def test_sums_of_skewed_columns_are_found_in_their_own_units():
+    a, b = np.random.default_rng(5).lognormal(size=(2, N))
+    data = bn.Dataset(make_table().assign(a=a, b=b, c=a + b))
+    assert data.families["c"] == "lognormal"
+    assert [set(finding.columns) for finding in review(data)] == [set("abc")]
+
+
+def test_a_sum_is_found_where_hardly_a_row_is_complete():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(N, 25))).add_prefix("x").mask(rng.random((N, 25)) < 0.15)
+    data = bn.Dataset(table.assign(y=table["x3"] - table["x7"]))
+    assert data.n_complete < 20
+    assert [set(finding.columns) for finding in review(data)] == [{"x3", "x7", "y"}]
+
+
+@pytest.mark.parametrize(
+    ("values", "variables", "kind", "advice"),
+    [
+        ([1.5, 2.7, 0.3, 9.1, 4.4], Variables(missing="complete"), "lost rows", "Impute the gaps"),
+        ([1.5, 2.7, 0.3, 9.1, 4.4], Variables().classic(), "lost rows", 'Leave out "x" (+180'),
+        (["a", "b"], Variables(), "much missing", 'Make "missing" a level'),
+    ],
+)
+def test_many_gaps_are_named_with_what_to_do(values, variables, kind, advice):
+    rng = np.random.default_rng(0)
+    table = make_table().assign(x=pd.Series(rng.choice(values, N)).mask(np.arange(N) % 20 < 9))
+    (finding,) = review(variables.dataset(table))
+    assert finding.kind == kind
+    assert any(remedy.label.startswith(advice) for remedy in finding.remedies)
+    for remedy in finding.remedies:
+        mended = remedy.change(Editor(Catalogue(table), variables)).variables.dataset(table)
+        assert mended.n_rows == N
+        assert kind not in [one.kind for one in review(mended)]
+
+
+def with_gaps():
+    table = make_table()
+    table.loc[table["height"] > 178, "mass"] = np.nan
+    table.loc[:39, "diet"] = None
+    table.loc[[50, 51], "visits"] = np.nan
+    return table
+
+
+@pytest.mark.parametrize("missing", ["impute", "complete"])
+def test_the_pattern_of_gaps_against_pandas_and_with_no_pattern_of_a_few_people(missing):
+    table = with_gaps()
+    patterns = gap_patterns(bn.Dataset(table, missing=missing))
+    counted = table[list(patterns)].isna().value_counts()
+    assert list(patterns) == ["mass", "diet", "visits"]
+    assert patterns.index.tolist() == [*counted[counted >= 5], counted[counted < 5].sum()]
+    assert patterns[:-1].to_numpy().tolist() == [[*row] for row in counted[counted >= 5].index]
+    assert patterns.iloc[-1].isna().all()
+
+
+def test_incomplete_against_complete_rows_against_pandas():
+    table = with_gaps()
+    compared = compare_incomplete(bn.Dataset(table)).set_index(["variable", "level"])
+    groups = table.groupby(table.isna().any(axis=1))
+    means, variances = groups["height"].mean(), groups["height"].var(ddof=0)
+    height, fish = compared.loc["height", ""], compared.loc["diet", "fish"]
+    assert [height["complete"], height["incomplete"]] == pytest.approx(means.tolist())
+    assert height["difference"] == pytest.approx(means.diff().iloc[1] / variances.mean() ** 0.5)
+    assert fish["incomplete"] == groups["diet"].value_counts(normalize=True)[True, "fish"]
+    assert compare_incomplete(bn.Dataset(make_table())).empty
 
 
 def test_an_overdispersed_poisson_node_is_one_click_from_negative_binomial():
@@ -136,7 +221,8 @@ def test_merged_levels_can_be_merged_again():
 def test_table_one_against_pandas():
     table = make_table()
     table.loc[:4, "mass"] = np.nan
-    summary = table_one(bn.Dataset(table), by="ill").set_index(["Variable", "Level", "Statistic"])
+    summary = table_one(bn.Dataset(table, missing="complete"), by="ill")
+    summary = summary.set_index(["Variable", "Level", "Statistic"])
     ill = table.dropna().query("ill == 'yes'")
     cells, mass = summary["ill: yes"], ill["mass"]
     lower, median, upper = mass.quantile([0.25, 0.5, 0.75])
@@ -173,5 +259,5 @@ def test_a_wrong_guess_at_a_cluster_can_be_dismissed(groups):
 def test_a_result_says_so_when_missing_values_cost_many_rows():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=["x", "y", "z"])
     frame.loc[:59, "y"] = np.nan
-    notes = bn.learn(bn.Dataset(frame, {"y": "gaussian"})).notes
+    notes = bn.learn(bn.Dataset(frame, {"y": "gaussian"}, missing="complete")).notes
     assert any('cost 60 of 100 rows (60%), most of all in "y"' in note for note in notes)

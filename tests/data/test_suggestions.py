@@ -108,7 +108,9 @@ def test_the_reference_data_need_no_edit(name):
     for node, family in expected.items():
         if family == "poisson" and table[node].var() > 1.5 * table[node].mean():
             expected[node] = "negative_binomial"
-    assert bn.Dataset(table).families == expected
+    assert bn.Dataset(table, design_corrections=False).families == expected
+    for node, family in bn.Dataset(table).families.items():
+        assert family == expected[node] or (family, expected[node]) == ("ordinal", "multinomial")
 
 
 def cohort(**sparse):
@@ -119,7 +121,7 @@ def cohort(**sparse):
 def test_a_column_that_is_missing_in_most_rows_is_a_node_only_if_asked_for():
     table = cohort(year_of_death=N // 5, income=N // 2)
     data = bn.Dataset(table)
-    assert (data.set_aside, data.n_rows) == ({"year_of_death": "missing in most rows"}, N // 2)
+    assert (data.set_aside, data.n_complete) == ({"year_of_death": "missing in most rows"}, N // 2)
     assert '"year_of_death" was set aside: missing in most rows.' in bn.learn(data).notes
     with pytest.raises(bn.InputError, match="set aside: missing in most rows"):
         bn.learn(data, bn.Constraints(no_parents=["year_of_death"]))
@@ -127,12 +129,12 @@ def test_a_column_that_is_missing_in_most_rows_is_a_node_only_if_asked_for():
     assert recoded.role("year_of_death") == "ignore"
     assert recoded.without_recode("year_of_death").variables == Variables()
     for wanted in {"families": {"year_of_death": "gaussian"}}, {"adjust": ["year_of_death"]}:
-        assert bn.Dataset(table, **wanted).n_rows == N // 5
+        assert bn.Dataset(table, **wanted).n_complete == N // 5
 
 
 def test_a_substudy_keeps_its_columns():
     data = bn.Dataset(cohort(**dict.fromkeys("defg", N // 5)))
-    assert (len(data.nodes), data.n_rows) == (7, N // 5)
+    assert (len(data.nodes), data.n_complete) == (7, N // 5)
 
 
 @pytest.mark.parametrize("seed", range(20))

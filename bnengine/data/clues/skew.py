@@ -70,7 +70,9 @@ def _gain_of_groups(standard: Floats, shares: Floats) -> Floats:
     means = np.linspace(ends[..., 0], ends[..., 1], _GROUPS, axis=1)
     sizes, variance = np.full_like(means, 1 / _GROUPS), np.full((2, 1, 1), 0.25)
     for _ in range(_STEPS):
-        joint = sizes * np.exp(-((points - means) ** 2) / (2 * variance)) / np.sqrt(variance) + 1e-30
+        joint = (
+            sizes * np.exp(-((points - means) ** 2) / (2 * variance)) / np.sqrt(variance) + 1e-30
+        )
         density = joint.sum(axis=1, keepdims=True)
         members = joint * (shares / density)
         sizes = members.sum(axis=2, keepdims=True)

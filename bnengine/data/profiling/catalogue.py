@@ -107,7 +107,11 @@ class Catalogue:
         return 2 * self.column(name).n_missing > len(self.table)
 
     def suggestion(
-        self, column: Profile, counts: Floats | None, counted_by: object, classic: bool
+        self,
+        column: Profile,
+        counts: Floats | None = None,
+        counted_by: object = None,
+        classic: bool = False,
     ) -> Suggestion:
         """`counted_by` tells one set of row `counts` from another."""
         kept = self._suggested.get(column.name)

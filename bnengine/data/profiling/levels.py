@@ -9,13 +9,13 @@ from bnengine.data.profiling import words
 
 # Rungs from the lowest up, each with its synonyms.
 _SCALES = (
+    "very low, low, normal, elevated|raised, high, very high",
     "none|no|nil|absent|normal|zero, trace|minimal|very low|lowest|very mild, "
     "low|lo|lower|mild|slight|light|little|a little|small|minor|few|poor, "
     "lower middle|low middle|poor middle, "
     "medium|moderate|middle|mid|intermediate|average|some|borderline, upper middle|high middle, "
     "high|hi|higher|upper|severe|heavy|large|major|marked|much|a lot|many|vigorous|rich, "
     "very high|highest|very severe|very heavy|very large|extreme|critical",
-    "low, normal, elevated|raised, high, very high",
     "not at all|not, slightly|not too|not very|a little|a little bit, somewhat|moderately, "
     "quite a bit|quite, "
     "very|very much|a lot, extremely",

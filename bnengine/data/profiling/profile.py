@@ -177,14 +177,19 @@ def profile(name: str, series: "pd.Series[Any]", label: str = "") -> Profile:
     dtype = series.dtype
     if dtype.kind in "fiu":
         masked = not isinstance(dtype, np.dtype)
-        values = series.to_numpy(float, na_value=np.nan) if masked else np.asarray(series.values, float)
+        values = (
+            series.to_numpy(float, na_value=np.nan) if masked else np.asarray(series.values, float)
+        )
         # Long identifiers, which may name clusters, would fall together as floats.
         if dtype.kind == "f" or not (np.abs(values) > 2**53).any():
             return Profile(name, "number", values, label=label)
     if isinstance(dtype, np.dtype) and dtype.kind == "b":
         return Profile(name, "factor", series.to_numpy(float), ("False", "True"), True, label)
     if isinstance(dtype, pd.CategoricalDtype):
-        codes, names = cast("pd.Categorical[Any]", series.array).codes, [*map(spell, dtype.categories.tolist())]
+        codes, names = (
+            cast("pd.Categorical[Any]", series.array).codes,
+            [*map(spell, dtype.categories.tolist())],
+        )
         # Alphabetical order is what pandas and R give when nobody has chosen one.
         declared = bool(dtype.ordered)
         arranged = declared or names not in (sorted(names), sorted(names, key=str.lower))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from bnengine.arrays import Floats
 from bnengine.data.clues.skew import CLEAR, MARGIN, counts_fit_better, is_log_normal
 from bnengine.data.profiling import words
+from bnengine.data.profiling.levels import unexposed
 from bnengine.data.profiling.numbers import parse_levels
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.suggest import Suggestion, count_family
@@ -68,6 +69,8 @@ def _for_levels(column: Profile, classic: Suggestion) -> Suggestion:
         return classic
     if classic.missing_codes or classic.role or len(levels) > _MOST_RANKS:
         return classic
+    if source == "found" and unexposed(levels) in levels[1:-1]:
+        return classic  # Too little and too much are both compared with normal.
     order = "declared" if source == "declared" else "natural"
     return replace(classic, family="ordinal", reason=f"{len(levels)} levels in a {order} order")
 

@@ -64,7 +64,11 @@ def tally(values: Floats, counts: Floats | None = None) -> Tally:
         totals = np.bincount(positions, counts, len(distinct))
         kept = np.isfinite(distinct) & (totals > 0)
         return Tally(distinct[kept], totals[kept].astype(float))
-    if len(values) > _QUICK_TO_SORT and float(values[0]).is_integer() and (found := _of_small_codes(values)):
+    if (
+        len(values) > _QUICK_TO_SORT
+        and float(values[0]).is_integer()
+        and (found := _of_small_codes(values))
+    ):
         return found
     ordered = np.sort(values)
     finite = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]

@@ -100,9 +100,10 @@ class Evidence:
         own = self.design
         with_role = {name for names in settings.by_role().values() for name in names}
         with_role |= {*settings.follow_up, *settings.person_time}
-        if with_role.intersection([*self.columns, *own.follow_up, own.case_control]) - {None}:
+        columns = {*self.columns, *own.derived}
+        if with_role & {*columns, *own.follow_up, own.case_control} - {None}:
             return True
-        if any(name in settings.families or name in settings.shaped for name in self.columns):
+        if columns & {*settings.families, *settings.shaped}:
             return True
         families = (settings.families.get(status) for status in own.follow_up)
         ordinary = any(family and not FAMILIES[family].followed_up for family in families)

@@ -39,6 +39,9 @@ def find_clusters(scene: Scene, record: str | None) -> list[Evidence]:
     found: list[tuple[int, Evidence]] = []
     for name, phrase in scene.phrases():
         named = name == record or bool(_NAMES_ONE.fullmatch(phrase))
+        rule = scene.given.derived.get(name)
+        if rule and rule.kind == "combination":  # It is found through its sources.
+            continue
         if name not in occasions and _may_label(scene, name, named, bool(occasions)):
             found += _examined(scene, name, named, occasions)
     found.sort(key=lambda one: (not one[1].plain, record not in one[1].columns, -one[0]))
@@ -103,6 +106,8 @@ def _examined(
     reason += f' Its numbers start again in each "{centre}".' if centre else ""
     cluster = name if centre is None else f"{name} within {centre}"
     derived = {} if centre is None else {cluster: Derived.combination(centre, name)}
+    if derived and cluster in scene.columns and cluster not in scene.given.derived:
+        return  # The table has that column already.
     effect = f"Rows of a group tend to be alike, so {label} is taken as the cluster."
     aside = {name: "it says whose row it is"} if plain and not suggestion.aside else {}
     design = Design(group=cluster, derived=derived)
