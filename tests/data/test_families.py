@@ -48,6 +48,7 @@ SHAPES = [
     ("time", lambda r: r.uniform(1, 12, N) * some(r, 0.8), {"gaussian"}),
     ("stage", lambda r: r.integers(1, 5, N), {"ordinal"}),
     ("ph.ecog", lambda r: r.binomial(4, 0.2, N), {"ordinal"}),
+    ("x", lambda r: r.choice([*range(10, 100, 10), 99], N, p=[0.11] * 9 + [0.01]), {"gaussian"}),
     ("x", lambda r: r.choice([0, 0.5, 1], N), {"ordinal"}),
     ("x", lambda r: r.choice(["low", "medium", "high"], N), {"ordinal"}),
     ("x", lambda r: pd.Categorical(r.choice([*"abc"], N), [*"cab"], ordered=True), {"ordinal"}),

@@ -116,4 +116,5 @@ def _is_impossible_zero(column: Profile, codes: set[float]) -> bool:
     lower, median, upper = map(measured.quantile, (0.25, 0.5, 0.75))
     spread = upper - lower
     apart = median > 2 * spread and measured.values[0] > 0.75 * spread
+    apart = apart and measured.counts[0] < 0.05 * measured.rows  # Or it is a step of a scale.
     return bool(apart and 2 * np.count_nonzero(column.values == 0) < len(column.values))

@@ -17,7 +17,8 @@ MOST_STEPS = 7
 
 _SCALE = re.compile(
     r"(.* )?(stage|grade|ecog|ps|nyha|asa|score|scale|rating|severity|likert|level|education|educ?"
-    r"|health|pain|satisfaction|agreement|tertile|quartile|quintile|differ(entiation)?|gleason)"
+    r"|health|pain|satisfaction|agreement|tertile|quartile|quintile|differ(entiation)?|gleason"
+    r"|risk|extent)"
     r"|.*(age|income|bmi|weight|dose|risk|size) ?(group|grp|gp|cat|category|band|class)"
 )
 # What sets the clock is read in its own units, and its zero is a moment like any other.
@@ -33,6 +34,8 @@ _ASSAYED = words.vocabulary(
 _MOST_RANKS = 20
 _FEWEST_AMOUNTS = 10
 _SPIKE = 0.05
+# Some parent would separate a zero or two. Only in a large study does the skew cost more than that.
+_FEWEST_ZEROS, _LARGE = 3, 2000
 
 
 def refined(column: Profile, classic: Suggestion, counts: Floats | None) -> Suggestion:
@@ -45,7 +48,12 @@ def refined(column: Profile, classic: Suggestion, counts: Floats | None) -> Sugg
     numbers = column.as_numbers
     if len(numbers.outline.values) <= MOST_STEPS + len(classic.missing_codes):
         return _for_few_numbers(numbers, classic)
-    if classic.family == "multinomial" or numbers.outline.values[0] < 0:
+    values, rows = numbers.outline
+    if classic.by_shape and classic.family == "multinomial" and not classic.role:
+        in_steps = rows[values % 5 == 0].sum() > 0.9 * rows.sum()
+        if in_steps or _names_scale(column):
+            return replace(classic, family="gaussian", reason="whole numbers, like a score")
+    if classic.family == "multinomial" or values[0] < 0:
         return classic
     if words.names_age(column.name) or _CLOCK.fullmatch(words.phrase(column.name)):
         return classic
@@ -99,6 +107,8 @@ def _for_amounts(column: Profile, found: Tally, classic: Suggestion) -> Suggesti
     if counted and words.telling_word(column.name) in words.COUNT:
         return classic
     spike = zeros >= max(_SPIKE * found.rows, 5, 2 * positive.counts[:5].mean())
+    if 0 < zeros < _FEWEST_ZEROS and found.rows < _LARGE:
+        return classic
     limited = any(text[0] not in ">≥" for text in column.censored)
     # A weight or a blood pressure leans a little, and everybody reads it in its own units.
     margin = 0 if limited else CLEAR if _EVERYDAY.fullmatch(words.phrase(column.name)) else MARGIN

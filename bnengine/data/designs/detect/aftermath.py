@@ -37,7 +37,7 @@ def after_entry(
     ages = [at for at, name in enumerate(names) if _AGE.search(words.phrase(name))]
     for later, earlier in permutations(ages[:_MOST_AGES], 2):
         aged = values[later] - values[earlier]
-        if aged.mean() > 0 and len(_in_proportion(aged[None], exit)):
+        if aged.mean() > 0 and len(_in_proportion(aged[None], exit, 0.9)):
             found[names[later]] = f'an age at the end of the follow-up of "{status.name}"'
     for name, own in zip(names, values, strict=True):
         column = columns[name]
@@ -53,13 +53,13 @@ def after_entry(
     return found
 
 
-def _in_proportion(values: Floats, time: Floats) -> Ints:
+def _in_proportion(values: Floats, time: Floats, explained: float = 0.995) -> Ints:
     """The lines of `values` that are `time` in another unit, to within rounding."""
     with np.errstate(all="ignore"):
         centred, own = values - values.mean(axis=1, keepdims=True), time - time.mean()
         products = np.einsum("ir,r->i", centred, own)
         return np.flatnonzero(
-            products**2 > 0.995 * np.einsum("ir,ir->i", centred, centred) * (own @ own)
+            products**2 > explained * np.einsum("ir,ir->i", centred, centred) * (own @ own)
         )
 
 
