@@ -40,11 +40,12 @@ class RiskSets(NamedTuple):
     def while_at_risk(self, values: Floats) -> Floats:
         """For each row, the sum of the event times' `values`."""
         totals = np.append(0.0, values.cumsum())
-        return totals[self.last] - totals[self.first]
+        return np.asarray(totals[self.last] - totals[self.first])
 
     def hazards(self, y: Response, risk: Floats, weights: Floats) -> Floats:
         """Breslow's estimate of the baseline hazard at each event time."""
-        return self.at_exit(weights * y.values) / self.at_risk(weights * risk)
+        events, at_risk = self.at_exit(weights * y.values), self.at_risk(weights * risk)
+        return np.asarray(np.divide(events, at_risk, out=np.zeros(len(events)), where=events > 0))
 
 
 class Baseline(NamedTuple):

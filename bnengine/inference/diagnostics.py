@@ -2,36 +2,44 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtri
+from scipy.special import ndtri
 
-from bnengine.arrays import Floats
+from bnengine.data.review.remedies import Finding
+from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import METHODS
+from bnengine.inference.direct.misfits import check_models, dispersion, own_rows
 from bnengine.inference.fit import FittedNetwork
 from bnengine.models.estimation.fitted_node import CONFIDENCE
+from bnengine.work import Progress, silent
 
 MAX_POINTS = 2000
 _GROUPS = 10
-_ANCILLARIES = [one.ancillary_name for one in FAMILIES.values() if one.ancillary_name]
+_ANCILLARIES = {one.ancillary_name: None for one in FAMILIES.values() if one.ancillary_name}
 
 
-def diagnostics(fitted: FittedNetwork) -> pd.DataFrame:
+def diagnostics(fitted: FittedNetwork, *, progress: Progress = silent) -> pd.DataFrame:
     """By node: family, method, converged, remarks, and whichever of these apply to it.
 
+    remarks: among them the messages of `check_models`.
     dispersion: a count's Pearson statistic over its degrees of freedom, near 1 if the family fits.
     overdispersed: whether it is well above 1, and by more than chance.
-    events_per_term: rows in a category's rarest level, for each term but the intercept.
+    events_per_term: events, or rows in a category's rarest level, for each term but the intercept.
     residual_sd, theta: of a Gaussian and of a negative binomial.
     cluster_sd: the largest standard deviation of the node's random intercepts.
     """
-    nodes = fitted.data.nodes
-    return pd.DataFrame([_diagnose(fitted, node) for node in nodes], pd.Index(nodes, name="node"))
+    nodes, misfits = fitted.data.nodes, check_models(fitted, progress=progress)
+    return pd.DataFrame(
+        [_diagnose(fitted, node, misfits) for node in nodes], pd.Index(nodes, name="node")
+    )
 
 
 def residuals(fitted: FittedNetwork, node: str) -> pd.DataFrame:
     """Pearson residuals against fitted values. Of many rows, a sample and the most extreme."""
-    mean = fitted.fits[node].predict(fitted.data)
-    pearson, shown = _pearson(fitted, node), np.arange(len(mean))
+    fit, (rows, weights) = fitted.fits[node], own_rows(fitted.data, node)
+    pearson = fit.family.pearson(fit.response(rows), fit.predictors(rows), fit.model.others)
+    used = (weights > 0) & np.isfinite(pearson)
+    mean, pearson, shown = fit.predict(rows)[used], pearson[used], np.arange(used.sum())
     if len(shown) > MAX_POINTS:
         sample = np.random.default_rng(0).choice(shown, MAX_POINTS - 20, replace=False)
         shown = np.union1d(sample, np.argpartition(np.abs(pearson), -20)[-20:])
@@ -43,8 +51,13 @@ def calibration(fitted: FittedNetwork, node: str) -> pd.DataFrame:
 
     The limits are Wilson's, on the groups' effective sizes.
     """
-    data, mean = fitted.data, fitted.fits[node].predict(fitted.data)
-    weights, column = data.row_weights, data.columns[node]
+    data, weights = own_rows(fitted.data, node)
+    if data.columns[node].family not in FAMILIES or not data.columns[node].levels:
+        raise InputError(f'The model of "{node}" gives no probabilities of levels to calibrate.')
+    mean, column = fitted.fits[node].predict(data), data.columns[node]
+    if not weights.all():
+        used = np.flatnonzero(weights)
+        mean, column, weights, data = mean[used], column.take(used), weights[used], data.take(used)
     squares = weights * (1.0 if data.relative_weights is None else data.relative_weights)
     tables, z = [], ndtri((1 + CONFIDENCE) / 2)
     for code in FAMILIES[column.family].reported_levels(column.levels):
@@ -69,46 +82,36 @@ def calibration(fitted: FittedNetwork, node: str) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _diagnose(fitted: FittedNetwork, node: str) -> dict[str, object]:
+def _diagnose(fitted: FittedNetwork, node: str, misfits: list[Finding]) -> dict[str, object]:
     data, fit = fitted.data, fitted.fits[node]
-    model, family = fit.model, FAMILIES[fit.model.family]
-    terms = model.coefficients.shape[1]
-    dispersion = events = np.nan
-    overdispersed = False
-    if family.count:
-        statistic = float(data.row_weights @ _pearson(fitted, node) ** 2)
-        df = max(data.n_rows - terms, 1)
-        dispersion = statistic / df
-        overdispersed = dispersion > 1.5 and float(chdtrc(df, statistic)) < 0.01
-    if family.categorical and terms > 1:
-        events = np.bincount(data.columns[node].codes, data.frequencies).min() / (terms - 1)
-    advice = "look for outlying residuals"
-    if family.overdispersed_family:
-        advice = f"try the {FAMILIES[family.overdispersed_family].title.lower()} family"
+    model, family, rows = fit.model, fit.family, own_rows(data, node)[0]
+    slopes, column = model.coefficients.shape[1] - 1, rows.columns[node]
+    ratio, overdispersed = dispersion(data, fit) if family.count else (np.nan, False)
+    events = np.nan
+    if slopes and (family.categorical or family.followed_up):
+        totals = np.bincount(column.codes, rows.frequencies, 2)
+        if family.ordered:  # Its slopes rest on the split into low and high that is most even.
+            totals = np.minimum(totals.cumsum(), totals.sum() - totals.cumsum()).max(keepdims=True)
+        events = (totals[1] if family.followed_up else totals.min()) / slopes
     clusters = " Is it nearly constant within clusters?" if data.group else ""
     remarks = {
         f"The solver did not converge.{clusters}": not fit.converged,
         "Separation: the parents predict some rows perfectly.": fit.separated.any(),
         "Some parents are collinear.": fit.collinear.any(),
-        f"Overdispersed: intervals are too narrow and false arcs likely; {advice}.": overdispersed,
+        **{one.message: True for one in misfits if one.columns[0] == node},
         "Fewer than 10 events for each term: estimates are unsteady.": events < 10,
     }
     return {
-        "family": family.title,
+        "family": FAMILIES[data.families[node]].title,
         "method": METHODS[fit.method],
         "converged": bool(fit.converged),
-        "dispersion": dispersion,
+        "dispersion": ratio,
         "overdispersed": overdispersed,
         "events_per_term": events,
         **{
             name: model.dispersion if name == family.ancillary_name else np.nan
             for name in _ANCILLARIES
         },
-        "cluster_sd": np.max(model.group_sd) if data.group else np.nan,
+        "cluster_sd": np.nan if fit.group_effects is None else np.max(model.group_sd),
         "remarks": " ".join(remark for remark, applies in remarks.items() if applies),
     }
-
-
-def _pearson(fitted: FittedNetwork, node: str) -> Floats:
-    data, fit = fitted.data, fitted.fits[node]
-    return fit.family.pearson(fit.response(data), fit.predictors(data), fit.model.others)

@@ -62,11 +62,6 @@ class FittedNetwork:
     def models(self) -> dict[str, NodeModel]:
         return {node: fit.model for node, fit in self.fits.items()}
 
-    def refitted(self, data: Dataset, progress: Progress = silent) -> "FittedNetwork":
-        """The same models, term for term, on a view of the data such as their complete rows."""
-        terms = {node: fit.model.terms for node, fit in self.fits.items()}
-        return _fit(data, self.network, terms, self.estimator, progress)
-
     def simulate(
         self, n: int, seed: int = 0, do: Mapping[str, object] | None = None
     ) -> pd.DataFrame:

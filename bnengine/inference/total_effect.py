@@ -1,46 +1,43 @@
-"""The total effect of an exposure on an outcome, by simulating the intervention."""
+"""The total effect of an exposure on an outcome."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bnengine.arrays import Floats
+from bnengine.arrays import Bools
+from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError, listing
-from bnengine.families.measures import ODDS_RATIO, Measure
+from bnengine.errors import InputError, listing, require_type
+from bnengine.families import MEASURES
 from bnengine.graph.causal import ancestors, causal_arcs
-from bnengine.inference.fit import FittedNetwork, fit_network
-from bnengine.inference.simulation.generator import seeded
-from bnengine.inference.simulation.trial import Trial
-from bnengine.models.estimation.fitted_node import CONFIDENCE, FittedNode
-from bnengine.models.estimation.node_model import NodeModel
-from bnengine.work import Progress, in_parallel, part, silent
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Network
+from bnengine.inference.direct.units import Scale, number, percentiles
+from bnengine.inference.fit import FittedNetwork
+from bnengine.inference.stability.support import ArcSupport
+from bnengine.inference.total import details, notes
+from bnengine.inference.total.adjustment import ADJUSTED, REASONS, Query
+from bnengine.inference.total.alternatives import alternatives, forwards
+from bnengine.inference.total.answer import TotalEffect, main_rows
+from bnengine.inference.total.credibility import e_values, overlap
+from bnengine.inference.total.estimation import Estimation
+from bnengine.models.missing.tables import STACKED, pooled_count
+from bnengine.models.views import scope
+from bnengine.terms import Term
+from bnengine.work import Progress, part, silent
 
-# The estimate averages this many simulated populations.
-_POPULATIONS = 100
+__all__ = ["TotalEffect", "total_effect", "usual_contrast"]
 
-
-@dataclass(frozen=True, eq=False)
-class TotalEffect:
-    """What would change if the whole population had the exposure at `value`, not at `baseline`.
-
-    `table` has level (of a categorical outcome), measure, at_baseline, at_value (the mean, risk
-    or rate under each), effect, lower and upper. Without a causal path there is no interval.
-    """
-
-    exposure: str
-    outcome: str
-    baseline: object
-    value: object
-    table: pd.DataFrame
-    has_path: bool
-    notes: tuple[str, ...]
+_NUMBERS = ["at_baseline", "at_value", "effect", "lower", "upper"]
+_RARE_EVENT = 0.15
 
 
+@one_thread()
 def total_effect(
     fitted: FittedNetwork,
     exposure: str,
@@ -48,145 +45,233 @@ def total_effect(
     baseline: object = None,
     value: object = None,
     *,
+    constraints: Constraints | None = None,
+    unavailable: Iterable[str] = (),
+    by: str | None = None,
+    support: ArcSupport | None = None,
     direct: bool = True,
-    draws: int = 1000,
-    seed: int = 0,
     progress: Progress = silent,
 ) -> TotalEffect:
-    """The effect along all causal paths, which holds only if the network is causal.
+    """The effect along all causal paths, which holds only if no common cause is unmeasured.
 
-    It is averaged over the study's covariates and over clusters. The interval repeats the
-    simulation under `draws` sets of coefficients from their approximate posterior.
+    It adjusts for every variable that may precede the exposure, whichever arcs the search kept, and
+    is standardised over the observed rows. For a categorical exposure it is doubly robust.
 
-    A search drops weak arcs, and an interval that took the direct one for exactly zero would be far
-    too narrow. So that arc is fitted even if the network lacks it, unless it would close a cycle,
-    cannot be estimated, or is ruled out with `direct=False`.
+    Args:
+        fitted: from `fit_network`. Its network says which variables follow the exposure.
+        exposure, outcome: two of its nodes.
+        baseline, value: what is compared, in the user's units. By default the first two levels, or
+            the quartiles.
+        constraints: those of the search, whose tiers say what precedes the exposure.
+        unavailable: variables that cannot be adjusted for.
+        by: a variable that precedes the exposure, to estimate the effect in its subgroups.
+        support: of a bootstrap, to show how the answer varies over its networks.
+        direct: False if the exposure can have no direct effect. With no other path it has none.
+        progress: told the share done and what is happening. Raise in it to cancel.
+
+    Returns:
+        The estimate, with what stands beside it. Where the groups do not overlap, or no valid
+        adjustment exists, its numbers are missing and its notes say why.
+
+    Raises:
+        InputError: if a name or a value does not fit.
     """
-    given = fitted
-    if refusal := _inestimable(fitted, exposure, outcome):
-        raise InputError(refusal)
-    if direct:
-        fitted = _with_direct_arc(fitted, exposure, outcome, part(progress, 0, 0))
-    network, added = fitted.network, fitted is not given
-    paths = causal_arcs(network, exposure, outcome)
-    usual = usual_contrast(fitted.data, exposure)
-    arms = usual[0] if baseline is None else baseline, usual[1] if value is None else value
-    intervened = network.changed(remove=[(one, exposure) for one in network.parents(exposure)])
-    needed = {exposure, outcome} | ancestors(intervened, outcome)
-    fits = {node: fit for node, fit in fitted.fits.items() if node in needed}
-    models = {node: fit.model for node, fit in fits.items()}
-    if len({models[exposure].encode(exposure, arm) for arm in arms}) == 1:
-        raise InputError(f'Both values of "{exposure}" are "{arms[0]}". Choose two that differ.')
+    require_type(fitted, FittedNetwork, "the result of `fit_network`")
+    data, given = fitted.data, fitted.network
+    rules = Constraints() if constraints is None else constraints
+    require_type(rules, Constraints, "the constraints as Constraints(tiers=...)")
+    barred = (unavailable,) if isinstance(unavailable, str) else tuple(unavailable)
+    if unknown := [name for name in (*barred, by) if name is not None and name not in data.columns]:
+        raise InputError(f"The data have no variable {listing(unknown)}.")
+    has_path = bool(causal_arcs(given, exposure, outcome))
+    if exposure in data.follow_up or exposure == data.case_control:
+        raise InputError(
+            f'"{exposure}" is an outcome of this study, and so cannot be the exposure.'
+        )
+    arms, coded = _arms(fitted, exposure, baseline, value)
+    query = Query(data, exposure, outcome, rules.among(data.nodes), barred)
+    estimation = Estimation(
+        data, exposure, outcome, coded, pooled_count(data), part(progress, 0, 0.3)
+    )
+    rough = replace(
+        estimation, count=min(estimation.count, STACKED), progress=part(progress, 0.7, 0.7)
+    )
+    crude = estimation.table(estimation.terms(()), crude=True)
+    blank = crude.assign(**dict.fromkeys(_NUMBERS, np.nan))
+    remarks = tuple(notes.on_question(estimation))
+    answer = TotalEffect(
+        exposure,
+        outcome,
+        *arms,
+        blank,
+        True,
+        remarks,
+        comparison=_stacked("model", {"crude": crude}),
+    )
 
-    # Every draw reuses the first population and its random numbers, so that draws differ by their
-    # coefficients alone. What noise remains must shrink as the study grows and its errors do.
-    rng = seeded(seed)
-    size = int(np.clip(50 * math.sqrt(fitted.data.n_rows), 3000, 50_000))
-    mediators = {child for _, child in paths} - {outcome}
-    trial = Trial(fitted.data, exposure, outcome, mediators, arms, size)
-    seeds = rng.integers(2**63, size=_POPULATIONS).tolist()
-    shared = trial.population(seeds[0])
+    network = forwards(query, given) if direct or has_path else None
+    if network is None:
+        none = [float(MEASURES[name].is_ratio) for name in blank["measure"]]
+        remarks = notes.no_path(query), *remarks
+        return replace(answer, table=blank.assign(effect=none), has_path=False, notes=remarks)
+    if (roles := query.roles(network)) is None:
+        return replace(answer, notes=(notes.no_valid_set(query, network), *remarks))
 
-    def run(task: int | Mapping[str, NodeModel]) -> Floats:
-        if isinstance(task, int):
-            return trial.means(models, trial.population(task), task)
-        return trial.means(task, shared, seeds[0])
-
-    drawn = [{node: fit.plausible_model(rng) for node, fit in fits.items()} for _ in range(draws)]
-    tasks: list[int | Mapping[str, NodeModel]] = [*seeds, *drawn]
-    results: list[Floats] = []
-    for means in in_parallel(run, tasks):
-        progress(len(results) / len(tasks), "Simulating the intervention")
-        results.append(means)
-    repeats, posterior = np.split(np.array(results), [_POPULATIONS])
-    table, noisy = _summary(fits[outcome], fitted.data, repeats, posterior)
-    if not paths:
-        table[["lower", "upper"]] = np.nan
-
-    column = fitted.data.columns[exposure]
-    low, high = column.values.min(), column.values.max()
-    outside = not all(low <= models[exposure].encode(exposure, arm) <= high for arm in arms)
-    notes = {
-        f'The interval takes "{exposure}" to have no direct effect on "{outcome}".': (
-            paths and (exposure, outcome) not in paths
+    minimal = query.minimal(network) or ()
+    wanted = [name for name, role in roles.items() if role in ADJUSTED]
+    terms = estimation.terms(wanted, minimal)
+    kept = {term.name for term in terms}
+    roles |= {name: "too many" for name in wanted if name not in kept}
+    found = overlap(estimation, terms)
+    answer = replace(
+        answer,
+        adjusted_for=tuple(name for name in wanted if name in kept),
+        reasons=pd.DataFrame(
+            [(name, role in ADJUSTED, REASONS[role]) for name, role in roles.items()],
+            columns=["variable", "adjusted", "reason"],
         ),
-        f'The network has no arc from "{exposure}" to "{outcome}". It was fitted all the same, '
-        "since an arc that was not found need not be exactly zero.": added,
-        f'No causal path leads from "{exposure}" to "{outcome}", so the network assumes that '
-        "there is no effect.": not paths,
-        f'A value of "{exposure}" is outside its range in the data, so this extrapolates.': outside,
-        "A few extreme simulated rows dominate this result, so do not rely on it.": noisy,
-    }
-    applying = tuple(note for note, applies in notes.items() if applies)
-    return TotalEffect(exposure, outcome, *arms, table, bool(paths), applying)
+        unmatched=found.unmatched,
+        overlap=found.chances,
+        balance=found.balance,
+        notes=(*notes.on_adjustment(query, given, network, roles, found), *remarks),
+    )
+    if notes.lacks_overlap(found):
+        return answer
+
+    estimation = replace(estimation, progress=part(progress, 0.3, 0.7))
+    table = estimation.table(terms)
+
+    @cache
+    def adjusted_for(names: frozenset[str]) -> pd.DataFrame:
+        return table if names == set(wanted) else rough.table(rough.terms(list(names), minimal))
+
+    tables = {"crude": crude, "adjusted": table, "network-based": adjusted_for(frozenset(minimal))}
+    if data.has_gaps:
+        tables["complete rows"] = _in_rows(estimation, data.complete, wanted, minimal, blank)
+    answer = replace(
+        answer,
+        table=table,
+        comparison=_stacked("model", tables),
+        alternatives=alternatives(query, network, support, adjusted_for),
+        **_e_values(data, outcome, table),
+        **_details(replace(rough, count=estimation.count), answer, network, roles, terms, minimal),
+    )
+    if by is not None:
+        answer = replace(answer, **_subgroups(estimation, by, roles, minimal, blank))
+    return replace(answer, notes=(*notes.on_answer(answer), *answer.notes))
 
 
 def usual_contrast(data: Dataset, exposure: str) -> tuple[Any, Any]:
     """The reference level and the next; for a number, its rounded quartiles, or else one unit."""
-    column = data.columns[exposure]
-    if column.levels:
-        return column.levels[0], column.levels[1]
-    low, high = np.quantile(
-        column.values, [0.25, 0.75], weights=data.row_weights, method="inverted_cdf"
-    ).tolist()
-    if high == low:
-        return low, low + 1
-    decimals = max(1 - math.floor(math.log10(high - low)), 0)
-    return round(low, decimals), round(high, decimals)
+    if levels := data.columns[exposure].levels:
+        return levels[0], levels[1]
+    for shares in [0.25, 0.75], [0.1, 0.9]:
+        low, high = percentiles(data, exposure, shares).tolist()
+        if high > low:
+            return low, high
+    return low, low + 1
 
 
-def _summary(
-    fit: FittedNode, data: Dataset, repeats: Floats, posterior: Floats
-) -> tuple[pd.DataFrame, bool]:
-    """The table, from means shaped (runs, arms, levels), and whether simulation noise spoils it."""
-    overall, rows, noisy = repeats.mean(axis=0), [], False
-    for position in fit.family.reported_levels(fit.model.levels):
-        level = (fit.model.levels or [""])[position]
-        for measure in fit.family.marginal_measures(fit.response(data)):
-            with np.errstate(all="ignore"):
-                estimate, repeated, drawn = (
-                    np.diff(_on_scale(measure, means[..., position]))[..., 0]
-                    for means in (overall, repeats, posterior)
-                )
-                tails = np.quantile(
-                    drawn - repeated[0], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-                )
-                noisy |= bool(repeated.std() > 2 * np.ptp(tails) + 1e-9 * abs(estimate))
-                limits = estimate + np.array([0, *tails])
-                shown = np.exp(limits) if measure.is_ratio else limits
-            rows.append((level, measure.name, *overall[:, position], *shown))
-    columns = ["level", "measure", "at_baseline", "at_value", "effect", "lower", "upper"]
-    return pd.DataFrame(rows, columns=columns), noisy
+def _arms(
+    fitted: FittedNetwork, exposure: str, *given: object
+) -> tuple[tuple[Any, Any], tuple[float, float]]:
+    """The baseline and the value as the user has them, and as the models do."""
+    data, model = fitted.data, fitted.models[exposure]
+    usual, scale = usual_contrast(data, exposure), Scale.of(data, exposure)
+    arms = [own if one is None else one for one, own in zip(given, usual, strict=True)]
+    codes = np.array([model.encode(exposure, arm) for arm in arms])
+    if codes[0] == codes[1]:
+        raise InputError(f'Both values of "{exposure}" are "{arms[0]}". Choose two that differ.')
+    low, high = scale.to_model(codes).tolist()
+    if not np.isfinite([low, high]).all():
+        raise InputError(
+            f'"{exposure}" is modelled by its logarithm, so give values above '
+            f"{number(0 - scale.shift)}."
+        )
+    shown = [model.levels[int(code)] for code in codes] if model.levels else codes.tolist()
+    return (shown[0], shown[1]), (low, high)
 
 
-def _on_scale(measure: Measure, means: Floats) -> Floats:
-    """The scale on which the measure is a difference."""
-    if measure == ODDS_RATIO:
-        return np.log(means / (1 - means))
-    return np.log(means) if measure.is_ratio else means
+def _stacked(column: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=[column]).reset_index(level=0).reset_index(drop=True)
 
 
-def _with_direct_arc(
-    fitted: FittedNetwork, exposure: str, outcome: str, progress: Progress
-) -> FittedNetwork:
-    """The same fit, where the arc is there, closes a cycle or cannot be told from the others."""
-    if (exposure, outcome) in fitted.network.arcs:
-        return fitted
-    try:
-        network = fitted.network.changed(add=[(exposure, outcome)])
-        fuller = fit_network(fitted.data, network, fitted.estimator, progress=progress)
-    except InputError:
-        return fitted
-    return fitted if _inestimable(fuller, exposure, outcome) else fuller
+def _in_rows(
+    estimation: Estimation,
+    rows: Bools,
+    names: list[str],
+    first: tuple[str, ...],
+    blank: pd.DataFrame,
+) -> pd.DataFrame:
+    """The estimate in some rows alone; `blank` if they cannot bear one."""
+    if rows.sum() < notes.FEWEST_ROWS:
+        return blank
+    own = estimation.among(np.flatnonzero(rows))
+    columns = scope(own.data, own.outcome).columns
+    if not (columns[own.outcome].constant or columns[own.exposure].constant):
+        with suppress(InputError):
+            terms = own.terms([name for name in names if not columns[name].constant], first)
+            return blank if notes.lacks_overlap(overlap(own, terms)) else own.table(terms)
+    return blank
 
 
-def _inestimable(fitted: FittedNetwork, exposure: str, outcome: str) -> str | None:
-    paths = causal_arcs(fitted.network, exposure, outcome)
-    unknown = fitted.coefficients[fitted.coefficients["estimate"].isna()]
-    for parent, node, note in unknown[["parent", "node", "note"]].itertuples(index=False):
-        if (parent, node) in paths:
-            return (
-                f"The total effect needs the effect of {listing([parent])} on {listing([node])}, "
-                f"which is {note}. Change the parents of {listing([node])}, or the estimator."
-            )
-    return None
+def _e_values(data: Dataset, outcome: str, table: pd.DataFrame) -> dict[str, Any]:
+    values = Scale.of(data, outcome).to_user(data.columns[outcome].observed)
+    estimate, limit = e_values(table, float(values.std()), values.mean() < _RARE_EVENT)
+    return {"e_value": estimate, "e_value_limit": limit}
+
+
+def _details(
+    estimation: Estimation,
+    answer: TotalEffect,
+    network: Network,
+    roles: dict[str, str],
+    terms: list[Term],
+    minimal: tuple[str, ...],
+) -> dict[str, Any]:
+    data = estimation.data
+    mediators = tuple(name for name, role in roles.items() if role == "mediator")
+    if not estimation.has_averages:
+        return {"mediators": mediators}
+    found: dict[str, Any] = {"mediators": mediators}
+    if estimation.times is not None:
+        found |= {
+            "horizon": float(estimation.times[-1]),
+            "survival": details.survival_curves(estimation, terms, answer.arms),
+        }
+    if not data.columns[estimation.exposure].levels:
+        found["dose_response"] = details.dose_response(estimation, terms)
+    if mediators:
+        # Later causes of the outcome may confound the mediators' effects.
+        causes = ancestors(network, estimation.outcome)
+        later = [name for name, role in roles.items() if role == "placed after" and name in causes]
+        fuller = estimation.terms(
+            [*answer.adjusted_for, *mediators, *later], (*minimal, *mediators)
+        )
+        found["paths"] = details.by_path(estimation, terms, fuller)
+    return found
+
+
+def _subgroups(
+    estimation: Estimation,
+    by: str,
+    roles: dict[str, str],
+    minimal: tuple[str, ...],
+    blank: pd.DataFrame,
+) -> dict[str, Any]:
+    if roles.get(by) not in (*ADJUSTED, "too many"):
+        reason = REASONS[roles[by]] if by in roles else "is the exposure or the outcome"
+        raise InputError(
+            f'Subgroups need a variable that precedes the exposure, but "{by}" {reason}.'
+        )
+    names = [name for name, role in roles.items() if role in (*ADJUSTED, "too many")]
+    data = estimation.data
+    people = np.ones(data.n_stored) if data.frequencies is None else data.frequencies
+    tables = {
+        group: _in_rows(estimation, rows, names, minimal, blank).assign(
+            by=by, people=people[rows].sum().round().astype(int)
+        )
+        for group, rows in details.groups_of(estimation.data, by)
+    }
+    subgroups = _stacked("group", tables)
+    return {"subgroups": subgroups, "heterogeneity": details.heterogeneity(main_rows(subgroups))}

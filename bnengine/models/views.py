@@ -1,6 +1,6 @@
 """What the study's design means for each node: its rows, its possible parents and its n."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,7 @@ def scope(data: Dataset, node: str) -> Dataset:
     if node in data.cluster_level and data.clusters is not None:
         return _remembered(data, _by_cluster)
     if data.clusters is not None and not family.random_intercept:
-        return _remembered(data, _marginal)
+        return _remembered(data, marginal)
     return data
 
 
@@ -86,13 +86,19 @@ def complete_rows(data: Dataset) -> Dataset:
     return _remembered(data, _complete) if data.has_gaps else data
 
 
+def observed_rows(data: Dataset, names: Iterable[str]) -> Dataset:
+    """The rows in which these variables have no gap, with the same levels and forms."""
+    gaps = [data.columns[name].missing for name in names if data.columns[name].n_missing]
+    return data.take(np.flatnonzero(~np.any(gaps, axis=0)), _forms=data.forms) if gaps else data
+
+
 def without_clusters(data: Dataset) -> Dataset:
     """The same rows, taken as independent."""
     return _remembered(data, _independent) if data.group else data
 
 
 def _complete(data: Dataset) -> Dataset:
-    return data.take(np.flatnonzero(data.complete), _forms=data.forms)
+    return observed_rows(data, data.columns)
 
 
 def _independent(data: Dataset) -> Dataset:
@@ -118,7 +124,8 @@ def _controls(data: Dataset) -> Dataset:
     return data.take(rows, sets=None, case_control=None)
 
 
-def _marginal(data: Dataset) -> Dataset:
+def marginal(data: Dataset) -> Dataset:
+    """With no random intercept: the clusters become sampling units."""
     assert data.clusters is not None
     return data.replace(group=None, clusters=None, units=Units.unstratified(data.clusters))
 

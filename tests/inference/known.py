@@ -36,3 +36,17 @@ def fit_star(data, node, parents, estimator="auto"):
 
 def rows_of(fitted, node):
     return fitted.coefficients[fitted.coefficients["node"] == node].reset_index(drop=True)
+
+
+def total(frame, baseline=None, value=None, by=None, **design):
+    """Of x on y, with everything else in a first tier."""
+    data = bn.Dataset(frame, **design)
+    rules = bn.Constraints(
+        tiers=[[one for one in data.nodes if one not in ("x", "y")], ["x"], ["y"]]
+    )
+    fitted = fit_star(data, "y", ["x"])
+    return bn.total_effect(fitted, "x", "y", baseline, value, constraints=rules, by=by)
+
+
+def measure(answer, name):
+    return answer.table.set_index("measure").loc[name]

@@ -35,6 +35,7 @@ KINDS = {
     "arcs a study of this size would find again if the network were true.",
 }
 MOST_REPLICATES = 100_000
+_KEPT_NETWORKS = 20
 _BYTES_IN_FLIGHT = 250_000_000
 
 Draw = Callable[[np.random.Generator], Dataset]
@@ -46,6 +47,7 @@ class Replicate(NamedTuple):
     votes: dict[Arc, float]
     constant: tuple[str, ...]
     refusal: str = ""
+    arcs: tuple[Arc, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class _Task:
         votes = dict.fromkeys(self.problem.constraints.whitelist, 1.0)
         if len(data.nodes) < 2:
             return Replicate(votes, constant)
-        problem = _with_data(self.problem, data)
+        problem = with_data(self.problem, data)
         start = self.search.start
         if start is not None:
             start = Network(data.nodes, [arc for arc in start.arcs if not set(arc) & set(constant)])
@@ -78,7 +80,7 @@ class _Task:
         votes |= dict.fromkeys(network.arcs, 1.0)
         for arc in tied_arcs(problem, network):
             votes[arc] = votes[arc[::-1]] = 0.5
-        return Replicate(votes, constant)
+        return Replicate(votes, constant, arcs=network.arcs)
 
 
 @one_thread()
@@ -182,7 +184,7 @@ def _sampler(result: Result, kind: str, progress: Progress) -> Draw:
     return fitted.replicate
 
 
-def _with_data(problem: Problem, data: Dataset) -> Problem:
+def with_data(problem: Problem, data: Dataset) -> Problem:
     """The same question of a replicate, which may have lost columns that turned constant."""
     if data.nodes == problem.data.nodes:
         return replace(problem, data=data)
@@ -215,4 +217,7 @@ def _tally(result: Result, found: list[Replicate], kind: str, seed: int) -> ArcS
         notes.append("Each search had a time limit, so supports can depend on the machine's speed.")
     counted = len(found) - len(refusals)
     table = arc_table(sorted(nodes), votes / counted)
-    return ArcSupport(kind, nodes, table, counted, seed, tuple(notes), result.network.arcs)
+    networks = tuple(one.arcs for one in found if not one.refusal)[:_KEPT_NETWORKS]
+    return ArcSupport(
+        kind, nodes, table, counted, seed, tuple(notes), result.network.arcs, networks=networks
+    )

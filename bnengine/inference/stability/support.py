@@ -35,7 +35,7 @@ class ArcSupport:
     `kind` is "rows", "bayesian" or "parametric" for a bootstrap, and "exact" or "sampled" for
     posterior probabilities. `samples` counts the replicates or the networks drawn. `learned` holds
     the arcs of the network whose stability was asked about.
-    `converged` is false if sampled chains differ.
+    `converged` is false if sampled chains differ. `networks` are a bootstrap's first few, as arcs.
     """
 
     kind: str
@@ -46,6 +46,7 @@ class ArcSupport:
     notes: tuple[str, ...] = ()
     learned: tuple[Arc, ...] = ()
     converged: bool = True
+    networks: tuple[tuple[Arc, ...], ...] = ()
 
     @property
     def posterior(self) -> bool:

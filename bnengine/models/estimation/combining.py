@@ -11,6 +11,8 @@ from bnengine.data.dataset import Dataset
 from bnengine.families import family_named
 from bnengine.models.estimation.estimators import fit_node
 from bnengine.models.estimation.fitted_node import CONFIDENCE, FittedNode
+from bnengine.models.estimation.node_model import NodeModel
+from bnengine.models.glm.estimates import estimate
 from bnengine.models.missing.tables import completed, pooled_count
 from bnengine.models.views import pieces, scope
 from bnengine.terms import Term
@@ -18,12 +20,20 @@ from bnengine.work import Progress, part, silent
 
 
 def estimate_node(
-    data: Dataset, node: str, terms: Sequence[Term], estimator: str, progress: Progress = silent
+    data: Dataset,
+    node: str,
+    terms: Sequence[Term],
+    estimator: str,
+    progress: Progress = silent,
+    profile: bool = True,
 ) -> FittedNode:
-    """On the rows that the design gives the node, pooled over imputations if its model has gaps."""
+    """On the rows that the design gives the node, pooled over imputations if its model has gaps.
+
+    Firth's estimates get `profile` intervals, unless they are pooled.
+    """
     names = {node, *(name for term in terms for name in term.variables)}
     if not any(data.columns[name].n_missing for name in names):
-        return _whole(data, node, terms, estimator, progress, profile=True)
+        return _whole(data, node, terms, estimator, progress, profile)
     count = pooled_count(data)
 
     def fit_all(estimator: str) -> list[FittedNode]:
@@ -34,6 +44,23 @@ def estimate_node(
     if len({fit.method for fit in fits}) > 1 and fits[0].family.categorical:
         fits = fit_all("firth")  # Some tables are separated, and all must be fitted alike.
     return pooled(fits)
+
+
+def working_fit(data: Dataset, node: str, terms: Sequence[Term]) -> FittedNode:
+    """For predictions: always finite, by the vague prior, and with the model's own covariance.
+
+    The data have no clusters, and no gaps in this model.
+    """
+    fits = []
+    for view in pieces(data, node):
+        found, column = estimate(view, node, terms, "bayes"), view.columns[node]
+        parents = tuple(dict.fromkeys(name for term in terms for name in term.variables))
+        model = NodeModel(
+            column.family, column.levels, parents, found.coefficients, found.ancillary, terms=terms
+        )
+        nowhere = np.zeros(found.coefficients.shape, bool)
+        fits.append(FittedNode(node, model, found.covariance, "bayes", nowhere, nowhere))
+    return fits[0] if len(fits) == 1 else _joined(data, fits)
 
 
 def pooled(fits: Sequence[FittedNode]) -> FittedNode:

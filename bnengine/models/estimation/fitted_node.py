@@ -1,6 +1,5 @@
 """A node's model as estimated, with its uncertainty."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from bnengine.data.dataset import Dataset
 from bnengine.families import family_named
 from bnengine.families.base import Family, Response
 from bnengine.models.estimation.node_model import NodeModel
+from bnengine.terms import Product, Values
 
 CONFIDENCE = 0.95
 
@@ -23,6 +23,8 @@ class Contrast(NamedTuple):
 
     estimate: Floats
     std_error: Floats
+    lower: Floats
+    upper: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,25 +100,40 @@ class FittedNode:
         """New values of the node, given these rows' parents."""
         return self.model.draw(rng, data.columns, self._shift(data))
 
-    def contrast(self, low: Mapping[str, Floats], high: Mapping[str, Floats]) -> Contrast:
+    def contrast(self, low: Values, high: Values, product: Product | None = None) -> Contrast:
         """The change in the predictors between two settings of some parents, row by row.
 
-        Parents that are not given are held fixed, so give both of any that interact.
+        Parents that are not given are held fixed, so give both of any that interact. Given their
+        `product`, it is the change in the effect of one as the other changes.
         """
-        size = len(next(iter(high.values())))
-        changes = [
-            term.columns(high) - term.columns(low)
-            if set(term.variables) <= high.keys()
-            else np.zeros((size, term.width))
-            for term in self.model.terms
-        ]
-        change = np.column_stack([np.zeros(size), *changes])
+        change = self.change(low, high, product)
         k, p = self.model.coefficients.shape
         blocks = [self.covariance[a * p : (a + 1) * p, a * p : (a + 1) * p] for a in range(k)]
         variances = np.array([((change @ block) * change).sum(axis=1) for block in blocks])
+        estimate, error = self.model.coefficients @ change.T, np.sqrt(np.maximum(variances, 0))
+        limits = estimate + np.multiply.outer([-1, 1], self.quantile * error)
+        # A multiple of one coefficient has that one's own limits, which may be from a profile.
+        for row in np.flatnonzero(np.count_nonzero(change, axis=1) == 1):
+            column = np.flatnonzero(change[row])[0]
+            own = self.intervals().reshape(2, k, p)[:, :, column] * change[row, column]
+            limits[:, :, row] = own if change[row, column] > 0 else own[::-1]
         unknown = ~self.estimable @ (change != 0).T
-        estimate = np.where(unknown, np.nan, self.model.coefficients @ change.T)
-        return Contrast(estimate, np.where(unknown, np.nan, np.sqrt(np.maximum(variances, 0))))
+        return Contrast(*np.where(unknown, np.nan, [estimate, error, *limits]))
+
+    def change(self, low: Values, high: Values, product: Product | None = None) -> Floats:
+        """What the coefficients are multiplied by in that contrast."""
+        size, changes = len(next(iter(high.values()))), []
+        for term in self.model.terms:
+            if product and term.name == product.name:
+                first, second = (
+                    one.columns(high) - one.columns(low) for one in (product.first, product.second)
+                )
+                changes.append((first[:, :, None] * second[:, None]).reshape(size, -1))
+            elif not product and set(term.variables) <= high.keys():
+                changes.append(term.columns(high) - term.columns(low))
+            else:
+                changes.append(np.zeros((size, term.width)))
+        return np.column_stack([np.zeros(size), *changes])
 
     def plausible_model(self, rng: np.random.Generator) -> NodeModel:
         """A draw from the approximate posterior. θ and the clusters' spread stay as estimated."""

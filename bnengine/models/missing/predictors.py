@@ -54,7 +54,7 @@ class Predictors:
         """A number's values, on the scale on which they are predicted."""
         column = self._data.columns[name]
         if FAMILIES[column.family].least_squares or column.levels:
-            return self._x[self._places[list(self._values).index(name)].start].copy()
+            return np.array(self._x[self._places[list(self._values).index(name)].start])
         return np.sqrt(self._values[name])
 
     def scale(self, name: str) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ FRAME = TRUTH.simulate(300)
 
 def test_levels_are_spelled_out():
     table = paper_table(effects_table(fit_known(FRAME))).iloc[:, :4].to_numpy().tolist()
-    assert ["smoker (yes vs no)", "age", "per unit", "odds ratio"] in table
+    assert ["smoker (yes vs no)", "age", "per 10 units", "odds ratio"] in table
     assert ["diet (vegan vs fish)", "smoker", "yes vs no", "relative risk ratio"] in table
     assert ["days", "diet", "meat vs fish", "count ratio"] in table
     assert len(table) == 10
@@ -46,7 +46,9 @@ def test_a_step_equals_a_fit_in_those_units():
 
 def test_a_logged_parent_is_reported_per_doubling():
     effects = effects_table(fit_known(FRAME, recodes={"age": Recode(log=True)}))
-    in_doublings = effects_table(fit_known(FRAME.assign(age=np.log2(FRAME["age"]))))
+    in_doublings = effects_table(
+        fit_known(FRAME.assign(age=np.log2(FRAME["age"]))), steps={"age": Step()}
+    )
     pd.testing.assert_frame_equal(effects[LIMITS], in_doublings[LIMITS])
     assert set(effects.query("parent == 'age'")["comparison"]) == {"per doubling"}
 

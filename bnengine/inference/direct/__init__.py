@@ -1,0 +1,1 @@
+"""Direct effects: what is compared with what, and the curves."""
