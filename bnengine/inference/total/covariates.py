@@ -81,7 +81,7 @@ def _response(data: Dataset, name: str) -> Floats:
 
 
 def _explained(y: Floats, design: Floats) -> float:
-    basis = _basis(design)
+    basis = orthonormal(design)
     return float(((basis.T @ y) ** 2).sum() / max((y**2).sum(), 1e-300))
 
 
@@ -94,17 +94,17 @@ def _gains(
     wider: dict[str, Term],
 ) -> dict[str, float]:
     """Each wider form's χ² beyond AIC's price, for the end that it helps most."""
-    basis = _basis(design_matrix(data, list(chosen.values())) * root)
+    basis = orthonormal(design_matrix(data, list(chosen.values())) * root)
     residuals = [y - basis @ (basis.T @ y) for y in responses]
     if exposure:
         own = design_matrix(data, [exposure])[:, 1:] * root
-        along = _basis(own - basis @ (basis.T @ own))
+        along = orthonormal(own - basis @ (basis.T @ own))
         residuals[1] -= along @ (along.T @ residuals[1])
     spreads = [np.maximum((y**2).sum(axis=0), 1e-300) / data.n_rows for y in residuals]
     gains = {}
     for name, term in wider.items():
         extra = design_matrix(data, [term])[:, 1 + chosen[name].width :] * root
-        extra = _basis(extra - basis @ (basis.T @ extra))
+        extra = orthonormal(extra - basis @ (basis.T @ extra))
         gains[name] = max(
             float(((extra.T @ y) ** 2 / variances - _AIC).sum())
             for y, variances in zip(residuals, spreads, strict=True)
@@ -112,8 +112,8 @@ def _gains(
     return gains
 
 
-def _basis(columns: Floats) -> Floats:
-    """Orthonormal columns with the same span."""
+def orthonormal(columns: Floats) -> Floats:
+    """Columns with the same span."""
     scaled = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-9)
     values, vectors = np.linalg.eigh(scaled.T @ scaled)
     kept = values > 1e-10

@@ -15,6 +15,7 @@ from bnengine.arrays import Floats
 from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.families.continuous import Gaussian
+from bnengine.inference.total.covariates import orthonormal
 from bnengine.inference.total.outcomes import outcome_of
 from bnengine.models.estimation.basis import design_matrix
 from bnengine.models.estimation.combining import working_fit
@@ -25,6 +26,7 @@ from bnengine.terms import Linear, Term
 RARE = 0.02
 """A row whose chance of a value is below this share of the average chance has no counterpart."""
 _STEP = 1e-5
+_LEAST_RESIDUAL = 0.3
 _CLUSTERS_FOR_A_COLUMN = 6
 
 
@@ -40,6 +42,17 @@ def chances_of(data: Dataset, exposure: str, covariates: Sequence[Term]) -> Floa
     fit = working_fit(data, exposure, covariates)
     eta = design_matrix(data, covariates) @ fit.model.coefficients.T
     return fit.family.mean(eta, fit.model.others)
+
+
+def _residual_sizes(data: Dataset, design: Floats) -> Floats:
+    """A fit bends towards its heavy rows. These are their residuals' SDs over the errors' in least
+    squares (Bell and McCaffrey 2002)."""
+    own = np.ones(len(design)) if data.relative_weights is None else data.relative_weights
+    root = np.sqrt(data.row_weights)[:, None]
+    basis = orthonormal(design * root) / root
+    spread = (basis.T * (own * data.row_weights)) @ basis
+    variances = 1 - 2 * own * (basis**2).sum(axis=1) + (basis @ spread * basis).sum(axis=1)
+    return np.asarray(np.sqrt(np.maximum(variances, _LEAST_RESIDUAL**2)))
 
 
 class Standardiser:
@@ -78,11 +91,9 @@ class Standardiser:
         gradients = fit.family.row_gradients(
             y, self._design, shifted, fit.model.others, data.row_weights
         )
-        # Residuals are too small by the share of the rows that the fit has used up.
-        self._shrunk = np.sqrt(data.n_rows / max(data.n_rows - len(self._slopes), 1))
-        self._on_slopes = (
-            gradients @ fit.covariance[:, :size] * (data.row_weights * self._shrunk)[:, None]
-        )
+        self._shrunk = _residual_sizes(data, self._design)[:, None]
+        pulls = gradients * data.row_weights[:, None] / self._shrunk
+        self._on_slopes = pulls @ fit.covariance[:, :size]
         self.chances: Floats | None = like.chances if like else None
         if data.columns[self.exposure].levels and not like:
             self.chances = chances_of(self.data, self.exposure, self.covariates)
@@ -124,7 +135,7 @@ class Standardiser:
         by_slopes = self._by_slopes(outcome.predicted, eta, design, everyone)
         by_slopes += factor * self._by_slopes(outcome.residuals, self._eta, self._design, stand_ins)
         influence = everyone[:, None] * (predicted - mean) + self._on_slopes @ by_slopes
-        influence += factor * self._shrunk * stand_ins[:, None] * (residuals - error)
+        influence += factor * stand_ins[:, None] * (residuals - error) / self._shrunk
         return Average(outcome.tidied(mean + factor * error), influence)
 
     def change(self, baseline: float, value: float) -> Average:

@@ -68,7 +68,7 @@ def test_the_crude_estimate_is_the_two_by_two_tables():
 def test_a_numeric_exposures_effect_is_the_regressions_with_robust_errors():
     frame = confounded("weak", "mean", 800, 0, "numeric")
     answer = total(frame, 0, 2, curves="none")
-    fit = smf.ols("y ~ " + " + ".join(frame.columns[:-1]), frame).fit(cov_type="HC1", use_t=True)
+    fit = smf.ols("y ~ " + " + ".join(frame.columns[:-1]), frame).fit(cov_type="HC2", use_t=True)
     expected = 2 * np.array([fit.params["x"], *fit.conf_int().loc["x"]])
     assert answer.table.loc[0, LIMITS].tolist() == pytest.approx(expected, 1e-4)
 
@@ -89,7 +89,7 @@ def test_it_is_unbiased_and_covers_with_a_learned_network(kind, outcome):
     assert covered.mean() >= 0.875
 
 
-@pytest.mark.parametrize("choice", ["families", "recodes"])
+@pytest.mark.parametrize("way", ["families", "recodes"])
 def test_a_logged_outcome_and_exposure_are_in_the_users_units(way):
     frame = confounded("weak", "mean", 6000, 0, "numeric")
     arms = [np.exp(confounded("weak", "mean", 400_000, 1, do=do)["y"]).mean() for do in (0, 1)]
