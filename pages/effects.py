@@ -14,8 +14,7 @@ space.catch_up(study, run)
 
 with st.container():  # Always there, so that what follows is not redrawn.
     if not has_rows:
-        st.info("The data are not loaded, so this shows what was saved. Attach them to do more.")
-        st.page_link(page.path("data"), label="Go to Data", icon=page.STEPS["data"])
+        st.info("Without the rows behind this run, this shows what was saved.")
     elif space.is_behind(study, run):
         if not jobs.unfinished(ESTIMATING) and st.button("Estimate the effects", type="primary"):
             space.catch_up(study, run, again=True)

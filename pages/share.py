@@ -121,9 +121,6 @@ def show_project() -> None:
     offer("Save the project", ".bnproject", rows=rows)
 
 
-if study.awaits_rows:
-    label = "The rows are not loaded. Upload them to carry on with the analysis."
-    st.page_link(page.path("data"), label=label, icon=page.STEPS["data"])
 left, right = st.columns([3, 2], border=True)
 with left:
     show_report()

@@ -1,4 +1,4 @@
-"""The part of a study that holds its table, its settings and its list of runs."""
+"""The part of a study that holds its table and its settings."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -28,7 +28,7 @@ from bnengine.study.run import Run
 
 
 class Keeper(Record):
-    """The fields of the record can be read, and are changed only by these methods and `Study`'s.
+    """The fields of the record can be read, and are changed only by the study's own methods.
 
     Each change is made whole or not at all, from any thread, and is followed by `on_change`.
     """

@@ -18,19 +18,17 @@ from bnengine.search.result import Result
 from bnengine.study import steps
 from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.history import Edit
-from bnengine.study.keeper import Keeper
-from bnengine.study.record import MOST_RUNS, Record
+from bnengine.study.ledger import Ledger
+from bnengine.study.record import Record
 from bnengine.study.run import Adoption, Run
 from bnengine.work import Progress, silent
 
-MOST_DATASETS = 3
 
-
-class Study(Keeper):
-    """Runs are frozen. A method that takes one finds its latest state by its number.
+class Study(Ledger):
+    """The stages of an analysis, for the app, the command and `save` alike.
 
     Long methods use the settings that stood when they began, and store nothing if `progress`
-    raises. All raise InputError for a refusal, and for a run that has been deleted.
+    raises. A refusal is an InputError.
     """
 
     @classmethod
@@ -81,11 +79,12 @@ class Study(Keeper):
             rules = self.analysis.constraints, changed(self.analysis.constraints)
             after = self._keep(steps.with_result(fresh, result, "learned"))
             self.edit(constraints=rules[1])
-            self._history.add(Edit(title, before, after.number, rules))
+            if self.numbered(before.number):  # Unless it was deleted meanwhile.
+                self._history.add(Edit(title, before, after.number, rules))
             return after
 
     def edit_network(self, run: Run, move: str, arc: Arc, progress: Progress = silent) -> Run:
-        """ "add", "remove" or "reverse" an arc by hand. A series of edits makes one new run."""
+        """`move` is "add", "remove" or "reverse". A series of edits makes one new run."""
         before = self.attach(self.meant(run))
         after = steps.rescored(before, edited(before.result.network, move, arc), "edited")
         progress(1, "Done")
@@ -101,6 +100,11 @@ class Study(Keeper):
             self._history.add(Edit(f"{move} {' → '.join(arc)}", before, after.number))
             return after
 
+    def meant(self, run: Run) -> Run:
+        """The run that a click on this one means, since an earlier click may have changed it."""
+        with self._lock:
+            return self.numbered(self._history.successor(run, self.on_show)) or run
+
     def edits(self, run: Run) -> list[Edit]:
         """The changes that led to a run and can be undone, the latest last."""
         return self._history.leading_to(run)
@@ -115,7 +119,7 @@ class Study(Keeper):
             if (run := self.run) is None or not self.edits(run):
                 return
             _, before, _, rules = self._history.edits.pop()
-            if before.number == run.number:
+            if before.number == run.number and not rules:
                 before = before.with_support(run.support, run.analysis.stability)
                 self._put(replace(before, label=run.label))
                 return
@@ -216,69 +220,6 @@ class Study(Keeper):
             fresh = self.ask(fresh, question, progress)
         return fresh
 
-    def attach(self, run: Run) -> Run:
-        """The run with its rows, if it has them or they are the ones loaded; else as it is."""
-        with self._lock:
-            run, table, source = self._find(run), self._loaded, self.source
-        if run.result.problem or table is None or run.fingerprint != table.fingerprint:
-            return run
-        whole = steps.attached(run, table, source)
-        with self._lock:
-            if self._find(run) is not run:
-                return self.attach(run)
-            if self.analysis.variables == run.analysis.variables != whole.analysis.variables:
-                self.edit(variables=whole.analysis.variables)
-            self._put(whole, needed=whole)
-            return whole
-
-    def show(self, run: Run) -> None:
-        with self._lock:
-            self._set(on_show=self._find(run).number)
-
-    def rename(self, run: Run, label: str) -> None:
-        label = " ".join(label.split())
-        with self._lock:
-            if not label or any(r.label == label and r.number != run.number for r in self.runs):
-                raise InputError("Each run needs a name of its own.")
-            self._put(replace(self._find(run), label=label))
-
-    def delete(self, run: Run) -> None:
-        """If it was on show, the latest of the others is shown."""
-        with self._lock:
-            runs = tuple(other for other in self.runs if other.number != run.number)
-            latest = runs[-1].number if runs else None
-            self._history.edits.clear()
-            self._set(runs=runs, on_show=latest if self.on_show == run.number else self.on_show)
-
-    def _find(self, run: Run) -> Run:
-        if (found := self.numbered(run.number)) is None:
-            raise InputError(f"{run.label} is no longer among the runs.")
-        return found
-
-    def meant(self, run: Run) -> Run:
-        """The run that a click on this one means, since an earlier click may have changed it."""
-        with self._lock:
-            return self.numbered(self._history.successor(run, self.on_show)) or run
-
-    def _require_room(self) -> None:
-        if len(self.runs) >= MOST_RUNS:
-            raise InputError(f"A study holds {MOST_RUNS} runs. Delete some under Network, Runs.")
-
-    def _keep(self, run: Run, remark: str = "", label: str = "") -> Run:
-        """Add a run and show it. A search that repeats one leaves it its name and its results."""
-        with self._lock:
-            for old in self.runs if run.origin == "learned" else ():
-                same = old.origin == "learned" and old.result.network == run.result.network
-                if same and old.asks_the_same(run) and not old.masked:
-                    fresh = {name: vars(run)[name] for name in _FROM_THE_SEARCH}
-                    self._put(run := replace(old, **fresh), on_show=old.number)
-                    return run
-            self._require_room()
-            number = self.last_number + 1
-            run = replace(run, number=number, label=label or f"Run {number}{remark}")
-            self._put(run, on_show=number, last_number=number)
-            return run
-
     def _store_effects(self, run: Run, progress: Progress) -> Run:
         """Only the effects are taken from `run`, and only if its network is still the same."""
         progress(1, "Done")
@@ -289,17 +230,3 @@ class Study(Keeper):
                 estimated = replace(estimated, totals=run.totals)
                 self._put(run := estimated.with_support(now.support, now.analysis.stability))
             return run
-
-    def _put(self, run: Run, needed: Run | None = None, **changes: int) -> None:
-        """Store a run. Each choice of variables has its own copy of the rows, and few are kept."""
-        runs = {other.number: other for other in self.runs} | {run.number: run}
-        shown = runs.get(changes.get("on_show", self.on_show or 0))
-        by_need = filter(None, [needed, shown, *reversed(runs.values())])
-        held = list(dict.fromkeys(r.result.problem.data for r in by_need if r.result.problem))
-        for number, other in runs.items():
-            if other.result.problem and other.result.problem.data in held[MOST_DATASETS:]:
-                runs[number] = other.without_rows()
-        self._set(runs=tuple(runs.values()), **changes)
-
-
-_FROM_THE_SEARCH = "result", "versions", "description", "private"

@@ -52,6 +52,9 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
             with refusals():
                 run = study.attach(run)
             _warnings(study, run)
+            if study.awaits_rows:
+                label = f"The rows are not loaded. To carry on, upload {study.source or 'them'}."
+                st.page_link(path("data"), label=plain(label), icon=STEPS["data"])
     return study
 
 

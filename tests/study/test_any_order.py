@@ -17,11 +17,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 import bnengine as bn
 from bnengine.data.files.fingerprint import fingerprint
 from bnengine.graph.edits import ruled
-from bnengine.study import intake
 from bnengine.study.analysis import Effects, Stability
 from bnengine.study.project.archive import write_project
-from bnengine.study.project.folder import Folder
-from bnengine.study.shelf import Shelf
+from bnengine.study.workspace import intake
+from bnengine.study.workspace.folder import Folder
+from bnengine.study.workspace.shelf import Shelf
 from tests.share import studies
 
 

@@ -7,11 +7,11 @@ import pytest
 
 import bnengine as bn
 from bnengine.data.files.options import Reading
-from bnengine.study import intake
-from bnengine.study.intake import Upload
-from bnengine.study.project.folder import Folder
-from bnengine.study.shelf import Shelf
 from bnengine.study.study import Study
+from bnengine.study.workspace import intake
+from bnengine.study.workspace.folder import Folder
+from bnengine.study.workspace.intake import Upload
+from bnengine.study.workspace.shelf import Shelf
 from tests.share import studies
 from tests.study.test_study import chain
 

@@ -15,7 +15,8 @@ from bnengine.graph.edits import ruled
 from bnengine.graph.rules import with_arcs, with_uncaused
 from bnengine.search.result import Search
 from bnengine.study.analysis import Effects, Question, Stability
-from bnengine.study.study import MOST_DATASETS, Study
+from bnengine.study.ledger import MOST_DATASETS
+from bnengine.study.study import Study
 from tests import reference
 from tests.share import studies
 
@@ -93,7 +94,7 @@ def test_learning_the_same_again_keeps_the_run_its_name_and_its_support(study):
 
 
 def test_no_run_goes_unless_it_is_deleted_and_numbers_never_repeat(study, monkeypatch):
-    monkeypatch.setattr("bnengine.study.study.MOST_RUNS", 25)
+    monkeypatch.setattr("bnengine.study.ledger.MOST_RUNS", 25)
     for seed in range(25):
         study.edit(search=Search(seed=seed))
         study.learn()

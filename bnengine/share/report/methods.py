@@ -47,11 +47,11 @@ def methods(record: Record) -> tuple[list[str], list[str]]:
 
 
 def methods_text(record: Record) -> str:
-    """With its references, and headed by any warning."""
+    """With its references, and headed by a warning if it is out of date."""
     paragraphs, references = methods(record)
     numbered = "".join(f"{number}. {text}\n" for number, text in enumerate(references, 1))
-    warnings = [f"[{warning}]" for warning in wording.warnings(record)]
-    return "\n\n".join([*warnings, *paragraphs, numbered])
+    outdated = [f"[{warning}]" for warning in wording.out_of_date(record)]
+    return "\n\n".join([*outdated, *paragraphs, numbered])
 
 
 def _data(run: Run) -> Iterator[str]:

@@ -41,15 +41,21 @@ def changed_since(record: Record, run: Run) -> str:
     return ", ".join(f"the {name.replace('_', ' ')}" for name in names)
 
 
+def out_of_date(record: Record) -> list[str]:
+    """A warning if the run on show is, and otherwise none."""
+    run = record.shown()
+    changed = changed_since(record, run)
+    return [
+        f"This result is out of date. It describes {run.label} as that was made. "
+        f"Changed since: {changed}."
+    ] * bool(changed)
+
+
 def warnings(record: Record) -> list[str]:
     """What must stand at the head of anything that describes the run on show."""
-    run = record.shown()
-    outdated = (
-        f"This result is out of date. It describes {run.label} as that was made. "
-        f"Changed since: {changed_since(record, run)}."
-    )
-    broken = " ".join(["This network does not keep its constraints.", *run.broken_rules])
-    return [outdated] * (not record.is_current(run)) + [broken] * bool(run.broken_rules)
+    broken = record.shown().broken_rules
+    unkept = " ".join(["This network does not keep its constraints.", *broken])
+    return out_of_date(record) + [unkept] * bool(broken)
 
 
 def score(run: Run) -> Description:

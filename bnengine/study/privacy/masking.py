@@ -2,7 +2,8 @@
 
 Every output is written from `shareable(record)`, and so cannot show what that has taken out.
 `Mask` goes through whatever a run holds. In any table or result it knows levels and counts of
-people by the names of their columns, so a new result that uses these names needs nothing more.
+people by the names of their columns, here and in `counts`, so a new result that uses these names
+needs nothing more.
 """
 
 import re
@@ -21,7 +22,8 @@ from bnengine.inference.effects import MASKED, versus
 from bnengine.study.analysis import Analysis
 from bnengine.study.description import Description
 from bnengine.study.keeper import Keeper
-from bnengine.study.privacy.private import FEW, UNDER_FEW, Private, Rows, find_private
+from bnengine.study.privacy.counts import without_counts, without_small_counts
+from bnengine.study.privacy.private import Private, Rows, find_private
 from bnengine.study.privacy.stand_ins import in_merged_name, withhold
 from bnengine.study.record import Record
 from bnengine.study.run import Run
@@ -39,10 +41,8 @@ _LEVEL_OF = {
     "baseline": ("exposure",),
     "value": ("exposure",),
 }
-_PEOPLE = "people", "missing", "failing", "lost", "won_back"
 # Numbers that are no estimates, and stay beside a masked level.
 _NOT_ESTIMATES = ["step", "support", "either_direction"]
-_QUOTED_OR_FEW = re.compile(rf'("[^"]*")|(?<![\w.,])[1-{FEW - 1}](?![\w%]|[.,]\d)')
 
 
 def shareable(record: Record, every_run: bool = True) -> Record:
@@ -142,7 +142,7 @@ class Mask:
         return cast(Shared, masked)
 
     def _table(self, table: pd.DataFrame, about: Mapping[str, Any]) -> pd.DataFrame:
-        masked = _without_small_counts(table) if self.counts else table.copy()
+        masked = without_small_counts(table) if self.counts else table.copy()
         if not any(self.rare.values()):
             return masked
         few = any(self._phrase(_variable(name, about), about.get(name))[1] for name in _LEVEL_OF)
@@ -215,46 +215,8 @@ class Mask:
         return re.compile("|".join(map(re.escape, self._in_quotes)) or "(?!)")
 
 
-def without_counts(sentence: str) -> str:
-    """Whatever a small number counts, the sentence stays true with a bound in its place."""
-    return _QUOTED_OR_FEW.sub(lambda found: found[1] or UNDER_FEW, sentence)
-
-
 def _variable(name: str, fields: Mapping[str, Any]) -> Any:
     return next((fields[one] for one in _LEVEL_OF[name] if one in fields), None)
-
-
-def _without_small_counts(table: pd.DataFrame) -> pd.DataFrame:
-    """A masked count is missing. So are its neighbours, where subtraction would give it back."""
-    masked = table.copy()
-    small = {
-        name: table[name].between(1, FEW - 1).fillna(False) for name in _PEOPLE if name in table
-    }
-    for name, rows in small.items():
-        if rows.any():
-            masked[name] = table[name].astype("Int64").mask(rows)
-    if "lost" in small and small["lost"].any():
-        masked["left"] = table["left"].astype("Int64").mask(table["lost"].notna())
-    if "people" in small and small["people"].any():
-        beside = _telling_cells(table, small["people"])
-        masked["people"] = masked["people"].mask(beside)
-        masked["summary"] = table["summary"].mask(beside, MASKED).mask(small["people"], UNDER_FEW)
-    return masked
-
-
-def _telling_cells(summaries: pd.DataFrame, small: "pd.Series[bool]") -> "pd.Series[bool]":
-    """Of Table 1, the cells of each level that has a small one, and if need be of another."""
-    overall, levelled = summaries["group"] == "", summaries["level"] != ""
-    telling = overall & bool((small & ~levelled).any())  # A small group is the rest of the whole.
-    for _, cells in summaries[levelled].groupby("variable", sort=False):
-        few = cells[small[cells.index]]
-        levels = set(few["level"])
-        if len(levels) == 1:
-            others = cells[~cells["level"].isin(levels)].groupby("level")["people"].sum()
-            levels |= set(others.nsmallest(1).index)
-        spared = overall & ("" not in set(few["group"]))
-        telling |= summaries.index.isin(cells.index) & summaries["level"].isin(levels) & ~spared
-    return telling
 
 
 def _without_covariate_levels(run: Run) -> Description | None:

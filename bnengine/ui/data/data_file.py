@@ -11,11 +11,11 @@ from bnengine.data.files.options import Reading, StrayTextError
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count, listing
 from bnengine.share.report import wording
-from bnengine.study import intake
-from bnengine.study.intake import Arrival, Upload
 from bnengine.study.privacy.stand_ins import WithheldError
 from bnengine.study.revision import Revision
 from bnengine.study.study import Study
+from bnengine.study.workspace import intake
+from bnengine.study.workspace.intake import Arrival, Upload
 from bnengine.ui.data import reading_choices
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.variables.edits import look_ahead
@@ -98,7 +98,9 @@ def notice(study: Study, taken: Arrival) -> None:
         other = taken.alternative and f"Take it as a revision of {plain(taken.alternative[1])}"
         lines = []
     else:
-        head = f"**{name} was taken as a revision of this study.**"
+        title = taken.before.name if taken.before else ""
+        earlier = "this study" if title == taken.upload.name else plain(title)
+        head = f"**{name} was taken as a revision of {earlier}.**"
         head = f"**{name} holds this study's data.**" if found.same_data else head
         other = "Take it as a new study"
         lines = [*_changes(found), *_carried_over(study, taken)]
@@ -114,12 +116,12 @@ def _changes(found: Revision) -> list[str]:
     before, now = found.rows
     changes = {
         f"{before:,} rows became {now:,}": before and before != now,
-        f"new are {listing(found.added)}": found.added,
-        f"gone are {listing(found.removed)}": found.removed,
+        f"added: {listing(found.added)}": found.added,
+        f"gone: {listing(found.removed)}": found.removed,
         f"values differ in {listing(found.altered)}": found.altered,
     }
-    what = "; ".join(words for words, applies in changes.items() if applies) or "some values"
-    lines = [] if found.same_data else [f"Changed: {what}."]
+    what = "; ".join(words for words, applies in changes.items() if applies) or "some values differ"
+    lines = [] if found.same_data else [f"{what[0].upper()}{what[1:]}."]
     dropped = f"The settings for {listing(found.dropped)} are dropped, with their columns."
     return lines + [dropped] * bool(found.dropped)
 
@@ -129,8 +131,9 @@ def _carried_over(study: Study, taken: Arrival) -> list[str]:
     kept = {
         "the choices on Variables": analysis.variables != Variables(),
         f"the constraints ({wording.constraints(analysis)})": analysis.constraints.names(),
-        f"the score ({analysis.score}) and all other settings": True,
         count(len(runs), "run"): runs,
+        f"the score ({analysis.score})": True,
+        "all other settings": True,
     }
     lines = [f"Carried over: {wording.series(words for words, has in kept.items() if has)}."]
     if choices := reading_choices.in_words(analysis.variables.reading):

@@ -7,8 +7,8 @@ import streamlit as st
 
 from bnengine.errors import count
 from bnengine.examples import EXAMPLES, Example
-from bnengine.study.project.folder import Entry
 from bnengine.study.study import Study
+from bnengine.study.workspace.folder import Entry
 from bnengine.ui import page
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.widgets.bound import action, bound

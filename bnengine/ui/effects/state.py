@@ -84,10 +84,5 @@ def workspace(run: Run) -> Workspace:
     subject = run.number, run.result.network, problem.data if problem else None
     held: Workspace | None = scratch.get("effects")
     if held is None or held.subject != subject:
-        same_rows = held and scratch.get("effects rows") == (
-            run.fingerprint,
-            run.analysis.variables,
-        )
-        held = scratch["effects"] = Workspace(subject, held.answers if held and same_rows else {})
-        scratch["effects rows"] = run.fingerprint, run.analysis.variables
+        held = scratch["effects"] = Workspace(subject, held.answers if held else {})
     return held

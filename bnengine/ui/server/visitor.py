@@ -11,9 +11,9 @@ from typing import Any
 import streamlit as st
 
 from bnengine.errors import InputError
-from bnengine.study.project.folder import Folder, usual_folder
-from bnengine.study.shelf import Shelf
 from bnengine.study.study import Study
+from bnengine.study.workspace.folder import Folder, usual_folder
+from bnengine.study.workspace.shelf import Shelf
 from bnengine.ui.server import hosting
 from bnengine.ui.server.gate import COOKIE
 from bnengine.ui.server.queue import Job

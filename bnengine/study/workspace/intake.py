@@ -9,8 +9,8 @@ from bnengine.errors import InputError
 from bnengine.study.keeper import Keeper
 from bnengine.study.loaded import LoadedTable
 from bnengine.study.revision import Revision, resembles
-from bnengine.study.shelf import Shelf
 from bnengine.study.study import Study
+from bnengine.study.workspace.shelf import Shelf
 from bnengine.work import Progress, silent
 
 

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from bnengine.errors import InputError
-from bnengine.study.project.folder import Entry, Folder, Stamp
 from bnengine.study.study import Study
+from bnengine.study.workspace.folder import Entry, Folder, Stamp
 
 # Of the studies that were open last, so many hold on to their rows.
 MOST_WITH_ROWS = 3
