@@ -9,6 +9,7 @@ from bnengine.graph.constraints import Constraints
 from bnengine.graph.equivalence import undecided_arcs
 from bnengine.graph.network import Network
 from bnengine.share.drawing import ArcStyle, draw
+from bnengine.share.figures import figure
 
 
 def rows() -> Iterator[Row]:
@@ -31,4 +32,6 @@ def rows() -> Iterator[Row]:
         yield Row(f"Drawing {size} nodes", "", duration(first))
         yield Row(f"Drawing {size} nodes after a drag", "", duration(dragged))
         yield Row(f"Consensus of {size} nodes at a new threshold", "", duration(slid))
+        drawn = seconds(partial(figure, draw(network, {})))
+        yield Row(f"Figure of {size} nodes, as SVG", "", duration(drawn))
         yield Row(f"Undecided arcs of {size} nodes", "", duration(undecided))

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any
 from bnengine.errors import require_choice
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.transforms import Transform
 
 FORMATS = ("svg", "pdf", "png")
 INK, MUTED, RULE, WHITE = "#111111", "#505050", "#bbbbbb", "#ffffff"
@@ -66,12 +66,12 @@ def chart(paint: Callable[["Figure"], None], size: tuple[float, float], format: 
     return content.getvalue()
 
 
-def add_axes(figure: "Figure", left: float, top: float, width: float, height: float) -> "Axes":
-    """Axes at a place that is given in points, from the top left corner."""
-    across, down = figure.get_size_inches() * 72
-    return figure.add_axes(
-        (left / across, 1 - (top + height) / down, width / across, height / down)
-    )
+def in_points(figure: "Figure", left: float = 0, top: float = 0) -> "Transform":
+    """For a chart that is laid out in points, with y downwards, from this top left corner."""
+    from matplotlib.transforms import Affine2D
+
+    inches = Affine2D().translate(-left, -top).scale(1 / 72, -1 / 72)
+    return inches.translate(0, figure.get_figheight()) + figure.dpi_scale_trans
 
 
 def number(value: float, _: object = None) -> str:

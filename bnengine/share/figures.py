@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnengine.share.charts import FORMATS as FORMATS
-from bnengine.share.charts import INK, WHITE, chart
+from bnengine.share.charts import INK, WHITE, chart, in_points
 from bnengine.share.drawing import GREY, ORANGE, ArcStyle, Drawing, shapes
 from bnengine.share.drawing.labels import label_size
 from bnengine.share.drawing.shapes import Point
@@ -36,7 +36,7 @@ def figure(drawing: Drawing, format: str = "svg", greyscale: bool = False) -> by
     middle = (left + right) / 2
 
     def paint(page: "Figure") -> None:
-        painter = _Painter(page, (middle - width / 2, top - _MARGIN + height), greyscale)
+        painter = _Painter(page, (middle - width / 2, top - _MARGIN), greyscale)
         _paint_network(painter, drawing)
         for number, row in enumerate(rows):
             start = middle - sum(map(_entry_width, row)) / 2
@@ -46,15 +46,12 @@ def figure(drawing: Drawing, format: str = "svg", greyscale: bool = False) -> by
 
 
 class _Painter:
-    """Draws a network's parts in the drawing's own points. `corner` is the bottom left."""
+    """Draws a network's parts in the drawing's own points. `corner` is the top left."""
 
     def __init__(self, page: "Figure", corner: Point, greyscale: bool) -> None:
-        from matplotlib.transforms import Affine2D
-
         self.page, self.greyscale = page, greyscale
-        inches = Affine2D().translate(-corner[0], -corner[1]).scale(1 / 72, -1 / 72)
         # With one z-order for all, what is drawn later lies on top.
-        self.placed: dict[str, Any] = {"transform": inches + page.dpi_scale_trans, "zorder": 1}
+        self.placed: dict[str, Any] = {"transform": in_points(page, *corner), "zorder": 1}
 
     def polygon(self, corners: ArrayLike, fill: str, border: str, width: float) -> None:
         from matplotlib.patches import Polygon

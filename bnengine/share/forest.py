@@ -1,12 +1,13 @@
 """A forest plot of the effects table, for the app, the report and a journal alike."""
 
 import textwrap
+from collections import defaultdict
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from bnengine.arrays import Floats
 from bnengine.inference.effects import (
     INTERVAL,
     LIMITS,
@@ -15,24 +16,24 @@ from bnengine.inference.effects import (
     is_ratio,
     outcome_label,
 )
-from bnengine.share.charts import INK, MUTED, RULE, WHITE, add_axes, chart, number
+from bnengine.share.charts import INK, MUTED, RULE, WHITE, chart, in_points, number
 from bnengine.share.drawing.shapes import (
     FONT_SIZE,
     LINE_HEIGHT,
     SMALL_FONT_SIZE,
     SMALL_LINE_HEIGHT,
+    Point,
     text_width,
 )
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Lengths are in points.
 _MARGIN, _GAP, _PLOT, _AXIS, _KEY = 14, 26, 300, 36, 18
 _LABEL_LENGTH = 46
 # Further out a ratio is drawn at the edge; matplotlib's ticks would overflow.
-_LARGEST_RATIO = 1e100
+_MOST_DECADES = 100
 
 
 def forest_plot(effects: pd.DataFrame, format: str = "svg") -> bytes:
@@ -66,66 +67,94 @@ def forest_plot(effects: pd.DataFrame, format: str = "svg") -> bytes:
     height += _KEY * bool(key)
 
     def paint(figure: "Figure") -> None:
-        from matplotlib.lines import Line2D
-
-        def write(lines: list[str], x: float, middle: float, **look: Any) -> None:
-            spacing = LINE_HEIGHT if look.get("size") == FONT_SIZE else SMALL_LINE_HEIGHT
-            for row, line in enumerate(lines):
-                baseline = middle + (row - (len(lines) - 1) / 2) * spacing + 4
-                figure.text(x / width, 1 - baseline / height, line, **look)
-
-        top, right = float(_MARGIN), width - _MARGIN
+        page, top, right = _Page(figure), float(_MARGIN), width - _MARGIN
         for (title, own), heading in zip(panels, headings, strict=True):
             measure = f"{own['measure'].iloc[0].capitalize()} ({INTERVAL})"
-            write(title, _MARGIN, top + heading / 2 - 2, size=FONT_SIZE)
-            write([measure], right, top + heading / 2 - 2, color=MUTED, ha="right")
+            page.write(title, _MARGIN, top + heading / 2 - 2, size=FONT_SIZE)
+            page.write([measure], right, top + heading / 2 - 2, color=MUTED, ha="right")
             top += heading
-            ends, level = [_MARGIN / width, right / width], [1 - (top - 2) / height] * 2
-            figure.add_artist(Line2D(ends, level, color=RULE, lw=0.6))
-            middles = (own["height"].cumsum() - own["height"] / 2).to_numpy(float)
-            for label, text, middle in zip(own["label"], own["text"], top + middles, strict=True):
-                write(label, _MARGIN + 12, middle)
-                write([text], right, middle, ha="right")
-            _paint_panel(add_axes(figure, left, top, _PLOT, own["height"].sum()), own, middles)
-            top += own["height"].sum() + _AXIS
-        write([key] * bool(key), _MARGIN, top + 8, color=MUTED)
+            page.line((_MARGIN, top - 2), (right, top - 2), RULE, 0.6)
+            top = _paint_panel(page, own, left, top, right) + _AXIS
+        page.write([key] * bool(key), _MARGIN, top + 8, color=MUTED)
+        page.finish()
 
     return chart(paint, (width, height), format)
 
 
-def _paint_panel(axes: "Axes", rows: pd.DataFrame, middles: Floats) -> None:
+class _Page:
+    """Lines and squares are drawn all at once, five times as fast as with Axes for each panel."""
+
+    def __init__(self, figure: "Figure") -> None:
+        self.figure, self.points = figure, in_points(figure)
+        self.lines: list[tuple[tuple[Point, Point], str, float]] = []
+        self.squares: dict[tuple[str, str], list[Point]] = defaultdict(list)
+
+    def write(self, lines: list[str], x: float, middle: float, **look: Any) -> None:
+        spacing = LINE_HEIGHT if look.get("size") == FONT_SIZE else SMALL_LINE_HEIGHT
+        for row, line in enumerate(lines):
+            baseline = middle + (row - (len(lines) - 1) / 2) * spacing + 4
+            self.figure.text(x, baseline, line, transform=self.points, **look)
+
+    def line(self, start: Point, end: Point, colour: str, width: float) -> None:
+        self.lines.append(((start, end), colour, width))
+
+    def finish(self) -> None:
+        from matplotlib.collections import LineCollection
+        from matplotlib.lines import Line2D
+
+        if self.lines:
+            ends, colours, widths = zip(*self.lines, strict=True)
+            lines = LineCollection(ends, colors=colours, linewidths=widths, transform=self.points)
+            self.figure.add_artist(lines)
+        for (colour, fill), centres in self.squares.items():
+            look: dict[str, Any] = {"mec": colour, "mfc": fill, "ls": "", "transform": self.points}
+            self.figure.add_artist(Line2D(*np.transpose(centres), marker="s", ms=6, **look))
+
+
+def _paint_panel(page: _Page, rows: pd.DataFrame, left: float, top: float, right: float) -> float:
+    """Paint the rows from `top` down, and the axis under them, whose position it returns."""
     paired, ratio = UNADJUSTED[0] in rows, bool(rows["ratio"].iloc[0])
-    values = rows[LIMITS + UNADJUSTED * paired].to_numpy(float)
-    values = np.clip(values, *_set_scale(axes, values, ratio))
-    axes.set_ylim(rows["height"].sum(), 0)
-    axes.yaxis.set_visible(False)
-    axes.spines["left"].set_visible(False)
-    axes.axvline(float(ratio), color=MUTED, lw=0.7)
-    series = [(values[:, :3], middles - 4 * paired, INK, INK)]
-    series += [(values[:, 3:], middles + 6, MUTED, WHITE)] * paired
-    for limits, heights, colour, fill in series:
-        effect, lower, upper = limits.T
-        axes.hlines(heights, lower, upper, colour, lw=1.3)
-        axes.plot(effect, heights, "s", ms=6, mec=colour, mfc=fill, clip_on=False)
-
-
-def _set_scale(axes: "Axes", values: Floats, ratio: bool) -> tuple[float, float]:
-    """From the lowest value to the highest, no effect included. Returns the two ends."""
-    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
-
+    scale: Callable[[Any], Any] = np.log10 if ratio else np.asarray
     with np.errstate(divide="ignore", invalid="ignore"):
-        scaled = np.log10(values) if ratio else values
-    reach = np.log10(_LARGEST_RATIO) if ratio else np.inf
-    span = np.append(scaled[np.abs(scaled) < reach], 0)
+        scaled = scale(np.column_stack([rows[name] for name in LIMITS + UNADJUSTED * paired]))
+    span = np.append(scaled[np.abs(scaled) < (_MOST_DECADES if ratio else np.inf)], 0)
     margin = 0.05 * np.ptp(span) or 0.5
     low, high = span.min() - margin, span.max() + margin
-    decades = high - low if ratio else 0
-    if ratio:
-        axes.set_xscale("log")
-        low, high = 10**low, 10**high
-    axes.set_xlim(low, high)
-    ticks = LogLocator(numticks=5) if decades > 2.4 else LogLocator(subs=(1, 2, 5), numticks=9)
-    axes.xaxis.set_major_locator(ticks if decades > 0.7 else MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(number)
-    return low, high
+
+    def place(value: Any) -> Any:
+        return left + _PLOT * np.clip((value - low) / (high - low), 0, 1)
+
+    bottom = top + float(rows["height"].sum())
+    page.line((place(0), top), (place(0), bottom), MUTED, 0.7)
+    page.line((left, bottom), (left + _PLOT, bottom), INK, 0.7)
+    for tick in _ticks(low, high, ratio):
+        x = place(scale(tick))
+        page.line((x, bottom), (x, bottom + 4), INK, 0.7)
+        page.write([number(tick)], x, bottom + 13, color=MUTED, ha="center")
+    for label, text, height, places in zip(
+        rows["label"], rows["text"], rows["height"], place(scaled), strict=True
+    ):
+        middle, top = top + height / 2, top + height
+        page.write(label, _MARGIN + 12, middle)
+        page.write([text], right, middle, ha="right")
+        series = [
+            (places[:3], middle - 4 * paired, INK, INK),
+            (places[3:], middle + 6, MUTED, WHITE),
+        ]
+        for (effect, lower, upper), y, colour, fill in series[: 1 + paired]:
+            page.line(
+                (lower, y), (upper, y), colour, 1.3
+            )  # matplotlib passes over what is missing.
+            page.squares[colour, fill].append((effect, y))
+    return bottom
+
+
+def _ticks(low: float, high: float, ratio: bool) -> list[float]:
+    """Round values between two ends, which for a ratio are given as powers of ten."""
+    from matplotlib.ticker import Locator, LogLocator, MaxNLocator
+
+    locator: Locator = MaxNLocator(6, steps=[1, 2, 5, 10])
+    if ratio and high - low > 0.7:
+        locator = LogLocator(subs=(1, 2, 5) if high - low < 2.4 else (1,), numticks=6)
+    ends = (10**low, 10**high) if ratio else (low, high)
+    return [float(tick) for tick in locator.tick_values(*ends) if ends[0] <= tick <= ends[1]]

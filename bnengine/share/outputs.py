@@ -16,7 +16,6 @@ from bnengine.errors import InputError
 from bnengine.share.charts import FORMATS as PICTURES
 from bnengine.share.exchange.write import FORMATS, write_network
 from bnengine.share.report import tables
-from bnengine.study.privacy.masking import shareable
 from bnengine.study.record import Record
 from bnengine.study.study import Study
 
@@ -34,6 +33,8 @@ class Output:
 
     def render(self, study: Study, rows: bool = False, greyscale: bool = False) -> bytes:
         """The file for the run on show. Raises InputError if the study lacks what it needs."""
+        from bnengine.study.privacy.masking import shareable
+
         own = study.copy()
         for run in own.runs if self.rows else filter(None, [own.run]):
             if run.description is None:  # Of an old format: only its rows can say what is rare.
