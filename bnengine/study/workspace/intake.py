@@ -50,9 +50,14 @@ class Arrival:
 
     def can_change(self, study: Study) -> bool:
         """Whether the file can be taken the other way, which is so until work is done on it."""
-        now, then = vars(study.record()), vars(self.after.record())
-        same = all(now[name] == then[name] for name in ("analysis", "title", "notes", "layout"))
-        return same and study.last_number == self.after.last_number
+
+        def work(one: Keeper) -> object:
+            runs = [
+                (run.number, run.label, run.support, run.analysis.questions) for run in one.runs
+            ]
+            return one.analysis, one.title, one.notes, one.layout, one.masking, runs
+
+        return work(study) == work(self.after)
 
 
 def receive(shelf: Shelf, upload: Upload, progress: Progress = silent) -> Arrival:

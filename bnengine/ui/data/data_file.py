@@ -27,11 +27,11 @@ _REFUSED = "refused upload"
 
 
 def uploader(study: Study) -> None:
-    key = f"data file {st.session_state.get('uploads', 0)}"
+    key = visitor.uploader_key("data file")
 
     def take() -> None:
         if (file := st.session_state.get(key)) is not None:
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # It is emptied.
+            visitor.let_go_of(file)
             _receive(Upload(file.name, file.getvalue()))
 
     if study.awaits_rows:
@@ -56,9 +56,10 @@ def arrival() -> Arrival | None:
 
 def refusal(study: Study) -> None:
     """The upload that was refused last, with its own controls."""
-    if _REFUSED not in visitor.scratch():
+    scratch = visitor.shelf().scratch
+    if _REFUSED not in scratch:
         return
-    upload, error, retry = visitor.scratch()[_REFUSED]
+    upload, error, retry = scratch[_REFUSED]
     given: Reading = upload.given
 
     def again(**changes: Any) -> None:
@@ -75,7 +76,7 @@ def refusal(study: Study) -> None:
                 action(label, partial(again, as_text=(*given.as_text, error.column)))
             if isinstance(error, WithheldError):
                 action("Start a new study with it", _start_study, upload, type="primary")
-            action("Dismiss", visitor.scratch().pop, _REFUSED, None, type="tertiary")
+            action("Dismiss", scratch.pop, _REFUSED, None, type="tertiary")
         reading_choices.of_the_file("refused", upload.cells, given, again)
 
 
@@ -161,7 +162,7 @@ def _read(
     upload: Upload, take: Callable[[Progress], Arrival], retry: Callable[[Upload], None]
 ) -> None:
     """`retry` is for the same file with other choices, should this be refused."""
-    shelf, scratch = visitor.shelf(), visitor.scratch()
+    shelf, scratch = visitor.shelf(), visitor.shelf().scratch
 
     def work(progress: Progress) -> None:
         try:

@@ -123,7 +123,7 @@ def project_input() -> None:
     upload = st.file_uploader(
         "Open a saved project",
         type="bnproject",
-        key=f"project {st.session_state.get('uploads', 0)}",
+        key=visitor.uploader_key("project"),
         help="A file saved on the Share page, by you or by a colleague.",
     )
     if upload is None:
@@ -132,5 +132,5 @@ def project_input() -> None:
 
     with page.refusals():
         visitor.shelf().add(opened := open_project(upload))
-        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+        visitor.let_go_of(upload)
         _show(opened)

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.typing import UploadedFile
 
 from bnengine.errors import InputError
 from bnengine.study.study import Study
@@ -118,6 +121,18 @@ def shelf() -> Shelf:
 def scratch() -> dict[str, Any]:
     """Where pages keep what should survive a page switch or a refresh, whichever study is open."""
     return current().scratch
+
+
+def uploader_key(name: str) -> str:
+    return f"{name} {st.session_state.get('uploads', 0)}"
+
+
+def let_go_of(file: UploadedFile) -> None:
+    """Empty the uploaders. Streamlit would hold each file for as long as the tab is open."""
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    context = get_script_run_ctx()
+    if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
+        files.remove_file(context.session_id, file.file_id)
 
 
 def forget_widgets() -> None:
