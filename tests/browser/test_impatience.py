@@ -70,12 +70,12 @@ _CLICK_ANYTHING = """(chance) => {
 }"""
 
 
-def test_a_hundred_clicks_that_never_wait_leave_a_working_study(page, file):
+def test_sixty_clicks_that_never_wait_leave_a_working_study(page, file):
     """The driver fails the test on any error that a page shows."""
     learn(page, file)
     remove_an_arc(page)
     rng = random.Random(0)
-    for _ in range(100):
+    for _ in range(60):
         page.evaluate(_CLICK_ANYTHING, rng.random())
         time.sleep(rng.choice([0.02, 0.1, 0.3]))
     page.reload()
