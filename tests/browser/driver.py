@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,11 +24,13 @@ def running(*arguments, command=("bnengine", "app", "--port"), folder=None, **en
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
+    studies = tempfile.TemporaryDirectory()  # Not those of whoever runs the benchmarks.
     process = subprocess.Popen(
         [sys.executable, "-m", *command, str(port), *arguments],
         cwd=folder,
         env=os.environ
         | {"PYTHONPATH": str(ROOT), "STREAMLIT_SERVER_HEADLESS": "true"}
+        | {"BNENGINE_STUDIES": studies.name}
         | environment,
         stdout=subprocess.DEVNULL,
     )
@@ -41,6 +44,7 @@ def running(*arguments, command=("bnengine", "app", "--port"), folder=None, **en
     finally:
         process.kill()
         process.wait()
+        studies.cleanup()
 
 
 @contextmanager

@@ -62,9 +62,10 @@ def _edition(key: str, value: Any) -> str:
     """
     state = st.session_state
     own, shown = state.get(f"{key} shown", (key, value))
-    if not state.pop(f"{key} touched", False) and shown != value:
+    if not state.get(f"{key} touched") and shown != value:
         own = f"{key} {secrets.token_hex(4)}" if own in state else key
     state[f"{key} shown"] = own, value
+    state[f"{key} touched"] = False  # Last, since the run may be cut short at any of these lines.
     return str(own)
 
 
