@@ -11,11 +11,11 @@ from bnengine.data.files.options import Reading, StrayTextError
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count, listing
 from bnengine.share.report import wording
-from bnengine.study import intake
-from bnengine.study.intake import Arrival, Upload
 from bnengine.study.privacy.stand_ins import WithheldError
 from bnengine.study.revision import Revision
 from bnengine.study.study import Study
+from bnengine.study.workspace import intake
+from bnengine.study.workspace.intake import Arrival, Upload
 from bnengine.ui.data import reading_choices
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.variables.edits import look_ahead
@@ -27,11 +27,11 @@ _REFUSED = "refused upload"
 
 
 def uploader(study: Study) -> None:
-    key = f"data file {st.session_state.get('uploads', 0)}"
+    key = visitor.uploader_key("data file")
 
     def take() -> None:
         if (file := st.session_state.get(key)) is not None:
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # It is emptied.
+            visitor.let_go_of(file)
             _receive(Upload(file.name, file.getvalue()))
 
     if study.awaits_rows:
@@ -56,9 +56,10 @@ def arrival() -> Arrival | None:
 
 def refusal(study: Study) -> None:
     """The upload that was refused last, with its own controls."""
-    if _REFUSED not in visitor.scratch():
+    scratch = visitor.shelf().scratch
+    if _REFUSED not in scratch:
         return
-    upload, error, retry = visitor.scratch()[_REFUSED]
+    upload, error, retry = scratch[_REFUSED]
     given: Reading = upload.given
 
     def again(**changes: Any) -> None:
@@ -75,7 +76,7 @@ def refusal(study: Study) -> None:
                 action(label, partial(again, as_text=(*given.as_text, error.column)))
             if isinstance(error, WithheldError):
                 action("Start a new study with it", _start_study, upload, type="primary")
-            action("Dismiss", visitor.scratch().pop, _REFUSED, None, type="tertiary")
+            action("Dismiss", scratch.pop, _REFUSED, None, type="tertiary")
         reading_choices.of_the_file("refused", upload.cells, given, again)
 
 
@@ -98,7 +99,9 @@ def notice(study: Study, taken: Arrival) -> None:
         other = taken.alternative and f"Take it as a revision of {plain(taken.alternative[1])}"
         lines = []
     else:
-        head = f"**{name} was taken as a revision of this study.**"
+        title = taken.before.name if taken.before else ""
+        earlier = "this study" if title == taken.upload.name else plain(title)
+        head = f"**{name} was taken as a revision of {earlier}.**"
         head = f"**{name} holds this study's data.**" if found.same_data else head
         other = "Take it as a new study"
         lines = [*_changes(found), *_carried_over(study, taken)]
@@ -114,12 +117,12 @@ def _changes(found: Revision) -> list[str]:
     before, now = found.rows
     changes = {
         f"{before:,} rows became {now:,}": before and before != now,
-        f"new are {listing(found.added)}": found.added,
-        f"gone are {listing(found.removed)}": found.removed,
+        f"added: {listing(found.added)}": found.added,
+        f"gone: {listing(found.removed)}": found.removed,
         f"values differ in {listing(found.altered)}": found.altered,
     }
-    what = "; ".join(words for words, applies in changes.items() if applies) or "some values"
-    lines = [] if found.same_data else [f"Changed: {what}."]
+    what = "; ".join(words for words, applies in changes.items() if applies) or "some values differ"
+    lines = [] if found.same_data else [f"{what[0].upper()}{what[1:]}."]
     dropped = f"The settings for {listing(found.dropped)} are dropped, with their columns."
     return lines + [dropped] * bool(found.dropped)
 
@@ -129,8 +132,9 @@ def _carried_over(study: Study, taken: Arrival) -> list[str]:
     kept = {
         "the choices on Variables": analysis.variables != Variables(),
         f"the constraints ({wording.constraints(analysis)})": analysis.constraints.names(),
-        f"the score ({analysis.score}) and all other settings": True,
         count(len(runs), "run"): runs,
+        f"the score ({analysis.score})": True,
+        "all other settings": True,
     }
     lines = [f"Carried over: {wording.series(words for words, has in kept.items() if has)}."]
     if choices := reading_choices.in_words(analysis.variables.reading):
@@ -158,7 +162,7 @@ def _read(
     upload: Upload, take: Callable[[Progress], Arrival], retry: Callable[[Upload], None]
 ) -> None:
     """`retry` is for the same file with other choices, should this be refused."""
-    shelf, scratch = visitor.shelf(), visitor.scratch()
+    shelf, scratch = visitor.shelf(), visitor.shelf().scratch
 
     def work(progress: Progress) -> None:
         try:
