@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from bnengine.graph.constraints import Constraints as Constraints
     from bnengine.graph.network import Network as Network
     from bnengine.inference.consensus import consensus as consensus
+    from bnengine.inference.direct.curves import effect_curve as effect_curve
+    from bnengine.inference.direct.misfits import check_models as check_models
     from bnengine.inference.effects import Step as Step
     from bnengine.inference.effects import effects_table as effects_table
     from bnengine.inference.fit import fit_network as fit_network
+    from bnengine.inference.imputation import complete_row_network as complete_row_network
+    from bnengine.inference.imputation import imputed_values as imputed_values
     from bnengine.inference.stability.bootstrap import bootstrap as bootstrap
     from bnengine.inference.stability.posterior import arc_probabilities as arc_probabilities
     from bnengine.inference.total_effect import total_effect as total_effect
@@ -55,11 +59,15 @@ _HOMES = {
     "arc_probabilities": "inference.stability.posterior",
     "assess": "search.learn",
     "bootstrap": "inference.stability.bootstrap",
+    "check_models": "inference.direct.misfits",
     "compare": "graph.compare",
+    "complete_row_network": "inference.imputation",
     "consensus": "inference.consensus",
+    "effect_curve": "inference.direct.curves",
     "effects_table": "inference.effects",
     "fit_network": "inference.fit",
     "get_score": "scores.registry",
+    "imputed_values": "inference.imputation",
     "learn": "search.learn",
     "load_scores": "scores.registry",
     "local_score": "scores.node_table",

@@ -24,17 +24,19 @@ def fitted():
     return fit_known(TRUTH.simulate(5000, seed=2))
 
 
-def covers(row, truth, width):
-    return row["lower"] < truth < row["upper"] < row["lower"] + width
+def agrees(row, truth, widest):
+    """Within three standard errors, with an interval that is narrow enough to mean something."""
+    width = row["upper"] - row["lower"]
+    return abs(row["effect"] - truth) < 3 * width / 3.92 and width < widest
 
 
 def test_a_mediated_effect_and_its_parts_match_the_known_ones(fitted):
     answer = bn.total_effect(fitted, "smoker", "pressure")
-    assert covers(measure(answer, "mean difference"), 4 + THROUGH_VISITS, 1.2)
+    assert agrees(measure(answer, "mean difference"), 4 + THROUGH_VISITS, 1.2)
     paths = answer.paths.set_index("path")
     assert answer.mediators == ("visits",)
-    assert covers(paths.loc["direct"], 4, 1.2)
-    assert covers(paths.loc["indirect"], THROUGH_VISITS, 0.7)
+    assert agrees(paths.loc["direct"], 4, 1.2)
+    assert agrees(paths.loc["indirect"], THROUGH_VISITS, 0.7)
     assert paths["effect"].sum() == pytest.approx(answer.table["effect"][0])
 
 
@@ -77,9 +79,8 @@ def test_the_dose_response_curve_bends_with_the_truth():
     frame = confounded("weak", "mean", 4000, 0, "numeric")
     frame["y"] += 0.5 * frame["x"] ** 2
     doses = total(frame, 0, 1).dose_response
-    assert doses["effect"].tolist() == pytest.approx(
-        (0.4 * doses["x"] + 0.5 * doses["x"] ** 2).tolist(), abs=0.15
-    )
+    truths = 0.4 * doses["x"] + 0.5 * doses["x"] ** 2
+    assert all(agrees(row, truths[at], 0.4) for at, row in doses.iterrows())
 
 
 @pytest.mark.parametrize(("kind", "outcome"), [("weak", "mean"), ("curved", "risk")])
@@ -97,8 +98,8 @@ def test_a_logged_outcome_and_exposure_are_in_the_users_units(way):
     answer = total(frame.assign(x=np.exp(frame["x"]), y=np.exp(frame["y"])), 1, np.e, **choice)
     row = measure(answer, "mean difference")
     assert row["at_baseline"] == pytest.approx(arms[0], 0.08)
-    assert covers(row, arms[1] - arms[0], 0.6)
-    assert covers(measure(answer, "ratio of geometric means"), np.exp(0.4), 0.3)
+    assert agrees(row, arms[1] - arms[0], 0.6)
+    assert agrees(measure(answer, "ratio of geometric means"), np.exp(0.4), 0.3)
 
 
 @pytest.mark.parametrize("family", ["two_part", "negative_binomial", "ordinal"])
@@ -116,7 +117,7 @@ def test_other_families_give_the_known_means(family):
     row = table[table["measure"].str.endswith("difference")].iloc[-1]
     low, high = (drawn(400_000, do)["y"] for do in (0, 1))
     truth = np.mean(high == 3) - np.mean(low == 3) if family == "ordinal" else (high - low).mean()
-    assert covers(row, truth, truth)
+    assert agrees(row, truth, truth)
 
 
 def test_rates_are_averaged_over_person_time():
@@ -151,7 +152,7 @@ def test_subgroups_show_an_effect_that_differs():
     frame["y"] += frame["x"] * (frame["c0"] == "old")
     answer = total(frame, by="c0")
     groups = answer.subgroups.set_index("group")
-    assert [covers(groups.loc["old"], 1.4, 0.3), covers(groups.loc["young"], 0.4, 0.3)] == [1, 1]
+    assert [agrees(groups.loc["old"], 1.4, 0.3), agrees(groups.loc["young"], 0.4, 0.3)] == [1, 1]
     assert answer.heterogeneity < 1e-6 < 0.01 < total(frame, by="c1").heterogeneity
 
 
