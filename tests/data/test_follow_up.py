@@ -86,6 +86,9 @@ def test_entry_goes_with_exit_and_a_row_with_no_time_between_them_is_counted_out
     [
         {"years_smoked": TIME, "died": EVENT},
         {"smoking_years": TIME, "smoking": EVENT},
+        {"smoking_years": TIME * EVENT, "smoking_status": EVENT},
+        {"smoking_years": TIME, "smoking_status": np.where(EVENT, "former", "current")},
+        {"treatment_time": TIME, "treatment": EVENT},
         {"time": TIME, "marital_status": EVENT},
         {"time": TIME, "status": np.where(EVENT, "married", "single")},
         {"year": rng.integers(1990, 2020, N), "died": EVENT},

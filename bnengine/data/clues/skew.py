@@ -24,16 +24,17 @@ def is_log_normal(found: Tally, margin: float = MARGIN) -> bool:
     means = np.einsum("ir,r->i", scales, shares)
     scales -= means[:, None]
     squares = scales * scales
-    variances = np.einsum("ir,r->i", squares, shares)
+    weighted = squares * shares
+    variances = weighted.sum(axis=1)
     if not 1e-100 < variances.min() <= variances.max() < 1e100:
         return False
     gain = np.log(variances[0] / variances[1]) / 2 - means[1]
     if gain < max(margin, _BEYOND_CHANCE / rows):
         return False
-    raw, logged = np.einsum("ir,ir,r->i", squares, scales, shares) / variances**1.5
+    raw, logged = np.einsum("ir,ir->i", weighted, scales) / variances**1.5
     if gain < CLEAR and margin and logged > raw / 2:  # It is skewed for some other reason.
         return False
-    kurtosis = np.einsum("r,r,r", squares[1], squares[1], shares) / variances[1] ** 2 - 3
+    kurtosis = np.einsum("r,r", weighted[1], squares[1]) / variances[1] ** 2 - 3
     if logged**2 / 6 + kurtosis**2 / 24 < 0.005 + 4 / rows:  # Jarque and Bera's statistic.
         return True
     # Groups with different means also lean, and their parent explains that in its own units.

@@ -53,13 +53,18 @@ def likely_statuses(columns: Mapping[str, Profile]) -> list[str]:
 
 def is_named(column: Profile) -> bool:
     """By its name or its levels. A "status" of single, married and widowed is none."""
-    levels = [words.phrase(level) for level in column.spelled(column.outline.values)]
+    levels = _phrases(column)
     if any(map(_CENSORED.fullmatch, levels)):
         return True
-    coded = all(len(level) <= 1 for level in levels)
-    plain = not (words.ABSENT | words.PRESENT).isdisjoint(levels)
     told = any(re.search(rf"\b({_EVENT}|event)\b", level) for level in levels)
-    return names_one(words.phrase(column.name)) and (coded or plain or told)
+    return names_one(words.phrase(column.name)) and (told or is_coded(column))
+
+
+def is_coded(column: Profile) -> bool:
+    """In numbers, in letters or as yes and no, unlike never, former and current."""
+    levels = _phrases(column)
+    plain = len(levels) == 2 and not (words.ABSENT | words.PRESENT).isdisjoint(levels)
+    return plain or all(len(level) <= 1 for level in levels)
 
 
 def suggests_one(column: Profile) -> bool:
@@ -115,3 +120,7 @@ def likely_event(scene: Scene, status: str, time: str) -> tuple[str, bool]:
             guessed = True
     outcomes = [level for level in levels if level not in censored]
     return max(outcomes, key=lambda one: (names_death(words.phrase(one)), rows[one])), guessed
+
+
+def _phrases(column: Profile) -> list[str]:
+    return [words.phrase(level) for level in column.spelled(column.outline.values)]

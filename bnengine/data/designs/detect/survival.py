@@ -64,6 +64,8 @@ def find_follow_up(scene: Scene, clusters: Sequence[Evidence]) -> list[Evidence]
     for weakness, *_, status, time in sorted(pairs):
         if taken & {time.name, status} or _is_a_start(scene, time, times):
             continue
+        if _is_a_duration(scene, time.name, status):
+            continue
         entry = _entry(scene, time, entries)
         if entry or not _times_visits(scene, time.name, clusters):
             span = (entry, time.name) if entry else (time.name,)
@@ -105,7 +107,8 @@ def _strength(scene: Scene, time: _Time, status: str) -> int | None:
     adjacent = scene.distance(time.name, status) == 1
     named = statuses.is_named(scene.columns[status])
     binary = len(scene.columns[status].outline.values) == 2
-    if _same_stem(time, stem, named) and (named or stem != phrase or _is_until(time)):
+    marked = (stem != phrase or _is_until(time)) and statuses.is_coded(scene.columns[status])
+    if _same_stem(time, stem, named) and (named or (marked and stem not in words.CATEGORY)):
         return _SHARED_STEM
     if own_event:
         return None
@@ -150,6 +153,13 @@ def _is_until(time: _Time) -> bool:
     return bool(
         re.match(rf"(time|t(te?)? |{_UNIT} (to|until))|.*(time|tte)$", words.phrase(time.name))
     )
+
+
+def _is_a_duration(scene: Scene, time: str, status: str) -> bool:
+    """Those who never smoked have no years of smoking, whereas everybody has been followed."""
+    values, timed = scene.values(status), scene.values(time) > 0
+    groups = (timed[values == level] for level in scene.columns[status].outline.values)
+    return any(len(own) >= _FEWEST_TIMES and own.mean() < 0.5 for own in groups)
 
 
 def _has_counts(scene: Scene) -> bool:
