@@ -234,6 +234,57 @@ def test_table_one_against_pandas():
     assert summary.loc[("mass", "", "mean (SD)"), "Missing"] == "5"
 
 
+def cells_of(data, by=None):
+    return table_one(data, by).set_index(["Variable", "Level", "Statistic"]).sort_index()
+
+
+def test_table_one_describes_what_was_observed_and_counts_the_rest():
+    table = with_gaps()
+    cells = cells_of(bn.Dataset(table), "diet")
+    mass, unknown = table["mass"], table[table["diet"].isna()]
+    line = cells.loc["mass", "", "mean (SD)"]
+    assert line["Overall"] == f"{mass.mean():.2f} ({mass.std():.2f})"
+    assert line["diet: (missing)"].startswith(f"{unknown['mass'].mean():.2f}")
+    assert line["Missing"] == str(mass.isna().sum())
+    fish = table["diet"].dropna() == "fish"
+    overall = cells_of(bn.Dataset(table)).loc[("diet", "fish", "n (%)"), "Overall"]
+    assert overall == f"{fish.sum()} ({100 * fish.mean():.1f})"
+
+
+def test_table_one_gives_the_events_and_the_time_followed():
+    days = pd.Series(np.random.default_rng(3).integers(1, 900, N))
+    table = make_table().assign(
+        start=days.index % 50, stop=days.index % 50 + days, died=(np.arange(N) % 4 == 0) * 1
+    )
+    cells = cells_of(bn.Dataset(table))["Overall"]
+    assert cells["died", "event", "n (%)"] == "100 (25.0)"
+    quartiles = (f"{days.quantile(share):.0f}" for share in (0.5, 0.25, 0.75))
+    followed = cells["died", "", "follow-up (start to stop), median [IQR]"]
+    assert followed == "{} [{} to {}]".format(*quartiles)
+
+
+def test_table_one_counts_a_person_once_however_often_they_came():
+    people = make_table(60)[["height", "ill"]].assign(id=range(60))
+    visits = people.loc[people.index.repeat(np.where(people["height"] > 170, 6, 2))]
+    cells = cells_of(bn.Dataset(visits.assign(x=np.random.default_rng(3).random(len(visits)))))
+    once = cells_of(bn.Dataset(people))["Overall"]
+    assert cells.loc[("Clusters", "", "n"), "Overall"] == "60"
+    for name, level, statistic in ("height", "", "median [IQR]"), ("ill", "yes", "n (%)"):
+        own = cells.loc[(name, level, f"{statistic}, per cluster"), "Overall"]
+        assert own == once[name, level, statistic]
+
+
+def test_table_one_sets_cases_beside_controls_and_weighs_a_survey():
+    table = make_table().assign(w=np.arange(N) % 7 + 1, s=np.arange(N) % 5, p=np.arange(N) % 2)
+    sampled = bn.Dataset(table, case_control="ill")
+    assert list(cells_of(sampled)) == ["Overall", "ill: no", "ill: yes", "Missing"]
+    assert list(cells_of(sampled, "")) == ["Overall", "Missing"]
+    cells = cells_of(bn.Dataset(table, weights="w", strata="s", psu="p"))["Overall"]
+    assert (cells["Strata", "", "n"], cells["PSUs", "", "n"]) == ("5", "10")
+    mean = np.average(table["mass"], weights=table["w"])
+    assert cells["mass", "", "mean (SD), weighted"].startswith(f"{mean:.2f}")
+
+
 def test_table_one_counts_frequencies_as_repeated_rows():
     table = make_table(60).assign(k=np.arange(60) % 4 + 1)
     repeated = bn.Dataset(table.loc[table.index.repeat(table["k"])], exclude=["k"])
