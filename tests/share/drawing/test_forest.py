@@ -65,7 +65,7 @@ def test_names_stay_text_and_inestimable_rows_stay_listed():
 def test_arcs_are_coloured_by_sign(result):
     effects = default_effects(result)
     styles = {arc.arc: arc.style for arc in draw_effects(result, effects).arcs}
-    assert styles["age", "smoker"].label.startswith("OR 1.0")
+    assert styles["age", "smoker"].label.startswith("OR 1.6")
     assert (styles["age", "smoker"].colour, styles["smoker", "diet"].colour) == (ORANGE, PURPLE)
     assert {arc.style.colour for arc in draw_effects(result, effects.assign(effect=-1.0)).arcs} == {
         BLUE

@@ -1,0 +1,1 @@
+"""The kinds of plot. Each knows how it looks, and nothing of what it shows."""
