@@ -42,8 +42,9 @@ st.dataframe(preview, hide_index=True, width="content", height=283, placeholder=
 if rows > PREVIEW_ROWS or columns > PREVIEW_COLUMNS:
     shown = f"{min(rows, PREVIEW_ROWS)} rows of {min(columns, PREVIEW_COLUMNS)} columns"
     st.caption(f"The first {shown}. A dash is a missing value.")
+st.caption('Codes such as 99 or "unknown" are declared missing on the next page.')
 if arrival:
-    with st.expander("Missing values and spellings"):
+    with st.expander("Spellings"):
         reading_choices.of_the_cells(study.columns, reading, read_again)
 studies.keeping(study)
 page.next_step("variables")

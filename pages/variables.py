@@ -11,7 +11,7 @@ from bnengine.errors import InputError, count
 from bnengine.share.report.tables import row_flow
 from bnengine.study.privacy.private import UNDER_FEW
 from bnengine.ui import page
-from bnengine.ui.variables import edits, recodes
+from bnengine.ui.variables import edits, missing, new_columns, recodes
 from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.download import download_csv
 from bnengine.ui.widgets.tables import show_table
@@ -43,9 +43,24 @@ page.undo(study, "variables")
 recodes.made(study)
 recodes.person_time(study)
 
-names = ["Review", "Recode a column", "Filter rows", "Row flow", "Table 1"]
-review, recode, filters, flow, summary = st.tabs(names, key="variables tab", on_change="rerun")
-if recode.open:
+names = [
+    "Review",
+    "Missing codes",
+    "Recode a column",
+    "New column",
+    "Filter rows",
+    "Row flow",
+    "Table 1",
+]
+tabs = st.tabs(names, key="variables tab", on_change="rerun")
+review, codes, recode, new, filters, flow, summary = tabs
+if codes.open:
+    with codes:
+        missing.show(study)
+elif new.open:
+    with new:
+        new_columns.show(study)
+elif recode.open:
     with recode:
         recodes.recode(study, data)
 elif filters.open:

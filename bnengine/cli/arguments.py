@@ -46,7 +46,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     learn.add_argument(
         "file", type=Path, metavar="FILE", help="text, Excel, Stata, SPSS, SAS, R..."
     )
-    for add in _reading, _variables, _constraints, _score, _search, _inference, _output:
+    for add in _reading, _variables, _derived, _constraints, _score, _search, _inference, _output:
         add(learn.add_argument_group(add.__name__[1:]))
 
     run = command("run", "PROJECT --data FILE [options]", "repeat a saved project's analysis")
@@ -81,12 +81,27 @@ def _variables(group: Any) -> None:
     _repeat(group, "--person-time", "NODE=NAME", "the time at risk of a count", type=_pair)
     _repeat(group, "--reference", "NAME=LEVEL", "the level to compare with", type=_pair)
     _repeat(group, "--missing-code", "NAME=VALUE", "means missing in this column", type=_pair)
+    _repeat(group, "--blank", "NAME=LEVEL", "read its empty cells as this", type=_pair)
     _repeat(group, "--merge", ("NAME", "OLD", "NEW"), "rename a level, or join it to another")
     _repeat(group, "--log", "NAME", "take the natural logarithm")
     _repeat(group, "--cut", "NAME=N", "start a new group at this value", type=_number_pair)
     _repeat(group, "--keep", "NAME=VALUE", "use only rows with a value so named", type=_pair)
     _repeat(group, "--at-least", "NAME=N", "use only rows from this value", type=_number_pair)
     _repeat(group, "--at-most", "NAME=N", "use only rows up to this value", type=_number_pair)
+
+
+def _derived(group: Any) -> None:
+    group.add_argument(
+        "--time-between",
+        action="append",
+        default=[],
+        nargs="+",
+        metavar=("NAME UNIT START END", "END"),
+        help="from two dates, as in: age years born seen",
+    )
+    group.add_argument("--dates", choices=["day-first", "month-first"], help="if no date tells")
+    _repeat(group, "--recorded", "NAME=COLUMN", "yes if that column has a value", type=_pair)
+    _repeat(group, "--indicators", "COLUMN", "a column for each option of a multiple choice")
 
 
 def _constraints(group: Any) -> None:

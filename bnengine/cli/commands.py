@@ -4,13 +4,15 @@ import math
 from argparse import Namespace
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import pandas as pd
 
 from bnengine.cli.arguments import as_text
 from bnengine.cli.settings import constraints_of, prior_of, score_of, stability_of, variables_of
-from bnengine.data.files.options import StrayTextError
+from bnengine.data.editing import Editor
+from bnengine.data.files.options import Reading, StrayTextError
 from bnengine.data.files.read import read_table
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
@@ -33,6 +35,10 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     _prepare(given, stability=stability is not None)
     table, variables = _read(given.file, variables_of(given))
     study = Study.of(table, as_text(given.file.name), Analysis(variables))
+    if given.indicators:
+        study.catalogue().require(given.indicators, "multiple choice")
+        editor = Editor(study.catalogue(), variables)
+        study.edit(variables=reduce(Editor.with_indicators, given.indicators, editor).variables)
     _describe(study, given)
     nodes, constraints, prior = study.dataset().nodes, constraints_of(given), prior_of(given)
     # In the app a rule on a column that is no node lies dormant. Typed here, it is a slip.
@@ -82,8 +88,11 @@ def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
                 "column, a value or the order of the rows differs. Give the file it was made "
                 "from, or add --other-data."
             )
+        if table.fingerprint != own and reading.edition != Reading().edition:
+            reading = replace(reading, edition=Reading().edition)  # That was for its own file.
+            table = LoadedTable(read_table(given.data, **reading.choices()))
         _require_columns(study, table)
-        study.load(table, as_text(given.data.name))
+        study.load(table, as_text(given.data.name), reading)
     elif study.table is None:
         raise InputError("The project was saved without its rows. Give them with --data FILE.")
     if earlier is None:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from bnengine.data.files.options import Reading
+from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
@@ -20,8 +21,8 @@ def variables_of(given: Namespace) -> Variables:
     merges = _gathered((name, (old, new)) for name, old, new in given.merge)
     codes, cuts, kept = map(_gathered, (given.missing_code, given.cut, given.keep))
     lowest, highest = _once("--at-least", given.at_least), _once("--at-most", given.at_most)
-    return Variables(
-        families=_once("--family", given.family),
+    blanks = _once("--blank", given.blank)
+    variables = Variables(
         exclude=tuple(given.exclude),
         adjust=tuple(given.adjust),
         group=given.group,
@@ -35,8 +36,9 @@ def variables_of(given: Namespace) -> Variables:
                 log=name in given.log,
                 cuts=cuts.get(name, ()),
                 reference=references.get(name),
+                blank=blanks.get(name),
             )
-            for name in [*codes, *merges, *given.log, *cuts, *references]
+            for name in [*codes, *merges, *given.log, *cuts, *references, *blanks]
         },
         filters=tuple(
             Filter(name, kept.get(name, ()), lowest.get(name), highest.get(name))
@@ -45,7 +47,20 @@ def variables_of(given: Namespace) -> Variables:
         reading=Reading(
             **{one.name: vars(given)[one.name] for one in fields(Reading) if one.name != "edition"}
         ),
+        derived=_derived(given),
     )
+    return variables.pinned(_once("--family", given.family), ())  # The levels keep their order.
+
+
+def _derived(given: Namespace) -> dict[str, Derived]:
+    day_first = None if given.dates is None else given.dates == "day-first"
+    rules = [(name, Derived.recorded(column)) for name, column in given.recorded]
+    for words in given.time_between:
+        if len(words) < 4:
+            raise InputError("--time-between takes a name, a unit, a start and at least one end.")
+        name, unit, start, *ends = words
+        rules.append((name, Derived.time(start, ends, unit, day_first)))
+    return _once("--time-between or --recorded", rules)
 
 
 def constraints_of(given: Namespace) -> Constraints:

@@ -15,6 +15,18 @@ from bnengine.share.report.score_table import as_text as rounded
 from bnengine.share.report.score_table import score_table
 from bnengine.study.study import Study
 
+# The option that carries out the remedy for a kind of finding.
+_OPTIONS = {
+    "missing code": "--missing-code",
+    "tick": "--blank",
+    "multiple choice": "--indicators",
+    "detection limit": "--cut",
+    "deleted records": "--keep",
+    "negative time": "--at-least",
+}
+# The result's notes tell of these already.
+_NOTED = "gated", "lost level"
+
 
 def as_text(study: Study, remarks: Sequence[str]) -> str:
     run = study.shown()
@@ -46,10 +58,10 @@ def remarks(study: Study) -> list[str]:
         *(note for note in run.result.notes if note != data.heavy_loss),  # A finding has it too.
         *run.broken_rules,
         *_guesses(study),
-        *map(_advice, study.findings()),
+        *(_advice(finding) for finding in study.findings() if finding.kind not in _NOTED),
         *(run.support.notes if run.support else ()),
     ]
-    return list(map(_printable, found))
+    return list(map(_printable, dict.fromkeys(found)))
 
 
 def _guesses(study: Study) -> list[str]:
@@ -66,7 +78,9 @@ def _guesses(study: Study) -> list[str]:
 
 
 def _advice(finding: Finding) -> str:
-    return " ".join([finding.message, *(f"Remedy: {one.label}." for one in finding.remedies[:1])])
+    option = f" ({_OPTIONS[finding.kind]})" if finding.kind in _OPTIONS else ""
+    remedies = finding.remedies[:1]
+    return " ".join([finding.message, *(f"Remedy: {one.label}{option}." for one in remedies)])
 
 
 def _aligned(table: pd.DataFrame, words: int) -> str:

@@ -1,7 +1,7 @@
 """What a report and a script say of the rows behind a run, kept so that neither needs them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ class Coding:
     """One column in use. Only a node or an adjustment variable has a `family` and `levels`.
 
     `numbers` says whether it holds numbers as it was read, and `recoded_numbers` whether it still
-    does once its levels are merged.
+    does once its levels are merged. `censored` has the numbers that stand for results such as "<5".
     """
 
     label: str
@@ -25,6 +25,7 @@ class Coding:
     levels: tuple[str, ...]
     numbers: bool
     recoded_numbers: bool
+    censored: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,8 @@ def describe(data: Dataset, catalogue: Catalogue, source: str) -> Description:
         read, column = derived.column(name), data.columns.get(name)
         recoded = data.recodes.get(name, Recode()).before_transform().apply(read)
         family, levels = (column.family, column.levels) if column else ("", ())
-        return Coding(read.label, family, levels, read.kind == "number", recoded.kind == "number")
+        numbers = read.kind == "number", recoded.kind == "number"
+        return Coding(read.label, family, levels, *numbers, data.censored.get(name, {}))
 
     derived = catalogue.with_derived(data.arguments["derived"], data.arguments["recodes"])
     if summaries not in data.memo:

@@ -4,8 +4,6 @@ The app, the command and `save` all come here through `Study`. The heavier libra
 only when their stage is reached.
 """
 
-import copy
-import math
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cache
@@ -18,12 +16,12 @@ from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.errors import InputError
 from bnengine.graph.network import Network
 from bnengine.inference.stability.support import ArcSupport, problem_of
-from bnengine.scores.node_table import score_network
 from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
 from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.description import describe
 from bnengine.study.loaded import LoadedTable
+from bnengine.study.pinning import is_as_saved, pinned, score_now
 from bnengine.study.privacy.private import find_private
 from bnengine.study.run import Origin, Run
 from bnengine.work import Progress, part, silent
@@ -51,22 +49,11 @@ def rescored(run: Run, network: Network, origin: Origin) -> Run:
     return with_result(run, assess(problem_of(run.result), network, run.analysis.search), origin)
 
 
-def pinned(run: Run, table: LoadedTable) -> Analysis:
-    """Its analysis, held to the nodes and families that it had, whatever is suggested today."""
-    variables, families = run.analysis.variables, run.result.families
-    data = table.dataset(variables)
-    if data.families == families:
-        return run.analysis
-    return replace(run.analysis, variables=variables.pinned(families, data.nodes))
-
-
 def attached(run: Run, table: LoadedTable, source: str) -> Run:
     """The run with its rows again. Raises InputError if they no longer give it the same score."""
     analysis = pinned(run, table)
     problem = analysis.problem(table.dataset(analysis.variables))
-    # On a copy, whose fits are its own, so that a later search starts as the first one did.
-    nodes = score_network(copy.copy(problem.data), run.result.network, problem.score, problem.prior)
-    if not math.isclose(now := nodes["score"].sum(), run.result.score, rel_tol=1e-7, abs_tol=0.01):
+    if not is_as_saved(now := score_now(run, analysis, table), run):
         raise InputError(
             f"{run.label} scored {run.result.score:,.2f}, and would now score {now:,.2f}: "
             "its score or the coding of a variable has changed. It can be viewed and shared. "

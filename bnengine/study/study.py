@@ -19,6 +19,7 @@ from bnengine.study import steps
 from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.history import Edit
 from bnengine.study.ledger import Ledger
+from bnengine.study.pinning import pinned
 from bnengine.study.record import Record
 from bnengine.study.run import Adoption, Run
 from bnengine.work import Progress, silent
@@ -212,7 +213,7 @@ class Study(Ledger):
         """Put in a run's place one that is worked out afresh, stage by stage, from the table."""
         run, table = self._find(run), self._table()
         if run.fingerprint == table.fingerprint:
-            self.edit(variables=steps.pinned(run, table).variables)
+            self.edit(variables=pinned(run, table).variables)
         analysis = self.analysis
         fresh = steps.repeated(run, analysis, table, self.source, executor, progress)
         self._put(fresh := replace(fresh, number=run.number, label=run.label))

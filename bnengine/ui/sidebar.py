@@ -41,11 +41,13 @@ def standing(study: Study) -> str:
     if study.empty:
         return "**No data yet**  \nStart with a file or an example."
     run = study.run
+    current = run and study.is_current(run)
+    group = run.group if run and current else study.analysis.variables.group
     lines = [
         f"**{plain(study.name)}**",
         *[plain(study.source)] * (study.source not in ("", study.name)),
         "Rows not attached" if study.table is None else count(len(study.table), "row"),
-        *([f"Cluster: {plain(group)}"] if (group := study.analysis.variables.group) else []),
+        *([f"Cluster: {plain(group)}"] if group else []),
         wording.constraints(study.analysis),
         f"Score: {plain(study.analysis.score)}",
     ]
@@ -55,6 +57,6 @@ def standing(study: Study) -> str:
     lines += [
         f"\n**{plain(run.label)}**",
         f"{count(len(network.nodes), 'node')}, {count(len(network.arcs), 'arc')}",
-        ":green-badge[Up to date]" if study.is_current(run) else ":orange-badge[Out of date]",
+        ":green-badge[Up to date]" if current else ":orange-badge[Out of date]",
     ]
     return "  \n".join(lines)

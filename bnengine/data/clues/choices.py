@@ -8,6 +8,8 @@ from bnengine.data.profiling.levels import found_order
 from bnengine.data.profiling.profile import Profile
 
 MOST_OPTIONS = 50
+# An option becomes the name of a column, which is shared, so a rare one could point to a person.
+FEWEST_ROWS = 5
 _MOST_COMBINATIONS = 5000
 _MARKS = [re.compile(mark) for mark in (r"[;|]", ",", r"[+/]", " ")]
 # With these, the words of a cell are one phrase: "some high school" is not three options.
@@ -25,8 +27,11 @@ def split(column: Profile) -> dict[str, list[str]]:
 
 
 def options(column: Profile) -> list[str]:
-    """Those that occur, in the order of their names."""
-    return sorted({option for listed in split(column).values() for option in listed})
+    """Those that enough rows list to deserve a column, in the order of their names."""
+    rows: Counter[str] = Counter()
+    for listed, times in zip(split(column).values(), column.tally.counts, strict=True):
+        rows.update(dict.fromkeys(listed, int(times)))
+    return sorted(option for option in rows if rows[option] >= FEWEST_ROWS)
 
 
 def lists_choices(column: Profile) -> bool:
@@ -46,4 +51,9 @@ def lists_choices(column: Profile) -> bool:
     if spaced and _PHRASING.intersection(map(str.casefold, uses)) - {"other"}:
         return False
     is_scale = len(listed) <= MOST_OPTIONS and found_order(list(listed))
-    return len(recurring) >= 2 and len(combined) >= 1 + spaced and not is_scale
+    return (
+        len(recurring) >= 2
+        and len(combined) >= 1 + spaced
+        and not is_scale
+        and len(options(column)) > 1
+    )

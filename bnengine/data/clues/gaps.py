@@ -190,7 +190,7 @@ def _by_age(
         for rows in (young, old)
     ]
     if any(shut):
-        ends = float(asked.min()), float(asked.max())
+        ends = float(np.floor(asked.min())), float(np.ceil(asked.max()))  # No one's exact age.
         low, high = (end if closed else None for end, closed in zip(ends, shut, strict=True))
         gaps = np.count_nonzero((young & shut[0]) | (old & shut[1]))
         yield int(gaps), Gate(age.name, (), Filter(age.name, minimum=low, maximum=high))

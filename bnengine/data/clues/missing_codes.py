@@ -1,12 +1,13 @@
 """Values that probably stand for "missing". They are only ever suggested."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.data.profiling import words
-from bnengine.data.profiling.numbers import MISSING_NUMBER, are_strays, spell
+from bnengine.data.profiling.numbers import MISSING_NUMBER, are_strays, parse_levels, spell
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.tally import Tally, tally
 
@@ -39,6 +40,22 @@ def likely_missing(column: Profile) -> tuple[str, ...]:
     codes = [one for one in levels if words.is_no_answer(one) or one in MISSING_NUMBER]
     codes = [code for code in codes if not (signs and code in "-–—" and code)]
     return tuple(codes) if len(levels) - len(codes) > 1 else ()
+
+
+def spellings(column: Profile, typed: Sequence[str]) -> tuple[str, ...]:
+    """Its values that these codes mean: 99 is also 99.0, and "unknown" is also "Unknown"."""
+    if not typed:
+        return ()
+    numbers = parse_levels(typed)
+    if column.kind == "number":
+        return tuple(spell(one) for one in np.unique(numbers) if (column.values == one).any())
+    texts, seen = {code.strip().casefold() for code in typed}, column.tally.values
+    is_number = np.isin(column.level_numbers[seen.astype(np.intp)], numbers)
+    return tuple(
+        level
+        for level, same in zip(column.spelled(seen), is_number, strict=True)
+        if level.casefold() in texts or (same and level not in column.censored)
+    )
 
 
 def _number_codes(column: Profile) -> set[float]:

@@ -114,12 +114,12 @@ class Editor(DesignEditor):
 
     def with_indicators(self, column: str) -> "Editor":
         """A column of yes and no for each option of a multiple-choice one, which is left out."""
-        source = self.catalogue.column(column, Recode(self.variables.recode(column).missing))
+        source = self.catalogue.source(column, self.variables.recodes)
         options = choices.options(source.as_levels)
         if not 2 <= len(options) <= choices.MOST_OPTIONS:
             raise InputError(
-                f'"{column}" lists {len(options):,} different options, and indicators are made for '
-                f"2 to {choices.MOST_OPTIONS}. Choose another column."
+                f'"{column}" lists {len(options):,} options in {choices.FEWEST_ROWS} rows or '
+                f"more, and indicators are made for 2 to {choices.MOST_OPTIONS}. Choose another."
             )
         new = self.with_role(column, "ignore")._leaving_out(column)
         for option in options:

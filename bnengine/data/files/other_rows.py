@@ -45,6 +45,7 @@ def drop_other_rows(cells: Cells, reading: Reading) -> None:
     head = _texts(cells, rows[:30])
     if described := _describing_rows(head, reading):
         kept[rows[:described]] = False
+        cells.found["label_rows"] = described
         cells.labels = {name: text for name, text in zip(cells.names, head[0], strict=True) if text}
         cells.notes.append(f"The text on {cells.place(rows[0])} was read as the columns' labels.")
     if len(repeats := _repeated_names(cells)):
@@ -53,6 +54,9 @@ def drop_other_rows(cells: Cells, reading: Reading) -> None:
     find = _last_total if reading.edition == 1 else _summaries
     if kept.any() and len(summaries := find(cells, np.flatnonzero(kept))):
         kept[summaries] = False
+        cells.found["summary_rows"] = int(
+            np.count_nonzero(summaries > np.flatnonzero(kept).max(initial=-1))
+        )
         cells.notes.append(_describe_summaries(cells, summaries))
     if not kept.all():
         cells.lines = cells.lines[kept]

@@ -64,13 +64,10 @@ class Catalogue:
                     f'A derived column needs a name of its own, which "{name}" is not.'
                 )
             plain.require(rule.sources, f'a source of "{name}"')
-            codes = [Recode(recodes.get(one, Recode()).missing) for one in rule.sources]
+            codes = [recodes.get(one, Recode()).missing for one in rule.sources]
             kept = plain._extended._derived.get(name)
             if kept is None or kept[0] != (rule, codes):
-                sources = [
-                    code.apply(plain.column(one))
-                    for one, code in zip(rule.sources, codes, strict=True)
-                ]
+                sources = [plain.source(one, recodes) for one in rule.sources]
                 kept = (rule, codes), rule.apply(name, sources)
             made[name] = kept
         extended = plain._extended
@@ -101,6 +98,10 @@ class Catalogue:
         if kept is None or kept[0] != recode:
             kept = self._recoded[name] = recode, recode.apply(original)
         return kept[1]
+
+    def source(self, name: str, recodes: Mapping[str, Recode]) -> Profile:
+        """A column as derived ones see it: without its missing codes, and otherwise as it is."""
+        return Recode(recodes.get(name, Recode()).missing).apply(self.column(name))
 
     def is_sparse(self, name: str) -> bool:
         """Whether it has values in under half of the rows."""

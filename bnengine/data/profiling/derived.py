@@ -140,7 +140,6 @@ class Derived:
         ticked = np.array([self.option in listed.get(level, ()) for level in source.levels], float)
         if not ticked.any():
             raise InputError(
-                f'No row of "{source.name}" lists "{self.option}". '
-                f"It has {listing(choices.options(source))}."
+                f'No row of "{source.name}" lists "{self.option}". Correct or remove that column.'
             )
         return source.mapped(ticked)

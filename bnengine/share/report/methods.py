@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from bnengine.data.profiling.numbers import describe_limits
 from bnengine.data.row_flow import missing_steps
 from bnengine.errors import count
 from bnengine.families import FAMILIES
@@ -73,15 +74,30 @@ def _data(run: Run) -> Iterator[str]:
         yield f"Those with a missing value{number} were left out (complete-case analysis)."
     if used < read:
         yield f"Of {read:,} records, {used:,} remained."
+    yield from _new_columns(run)
+    for name, coding in run.description.columns.items() if run.description else ():
+        if coding.censored:
+            yield describe_limits(name, coding.censored)
     for name, recode in variables.recodes.items():
         if name in (*result.network.nodes, *variables.adjust) and (
-            recode.log or recode.cuts or recode.merge
+            recode.log or recode.cuts or recode.merge or recode.blank is not None
         ):
             yield f'"{name}": {wording.recode(recode)}.'
     if variables.frequencies:
         yield f'Each record counted as many times as "{variables.frequencies}" says.'
     if variables.weights:
         yield f'Records were weighted by "{variables.weights}", rescaled to sum to their number.'
+
+
+def _new_columns(run: Run) -> Iterator[str]:
+    variables = run.analysis.variables
+    used = run.description.columns if run.description else run.result.network.nodes
+    made = {name: rule for name, rule in variables.derived.items() if name in used}
+    for name, rule in made.items():
+        if rule.kind != "choice":
+            yield f'"{name}" is {"the " * (rule.kind == "time")}{rule.describe()}.'
+    for source in dict.fromkeys(rule.sources[0] for rule in made.values() if rule.kind == "choice"):
+        yield f'The options of "{source}" were analysed as separate yes-or-no variables.'
 
 
 def _model(run: Run, cite: _Citations) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import MISSING, fields
 from keyword import iskeyword
 from typing import Any
 
+from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.graph.network import Network
 from bnengine.inference.effects import Step
@@ -174,6 +175,12 @@ def _literal(value: Any) -> str:
         case Network():
             marks = {name: one for name, one in vars(value).items() if one and name not in _PLAIN}
             return _call("bn.Network", value.nodes, value.arcs, **marks)
+        case Derived(kind="time"):
+            start, *ends = value.sources
+            order = {} if value.day_first is None else {"day_first": value.day_first}
+            return _call("bn.Derived.time", start, ends, value.unit, **order)
+        case Derived():
+            return _call(f"bn.Derived.{value.kind}", *value.sources, *filter(None, [value.option]))
         case Step():
             return _call("bn.Step", float(value.size), value.unit)
         case Mapping():

@@ -6,8 +6,10 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from bnengine.data.profiling.derived import UNITS, Derived
 from bnengine.data.profiling.numbers import parse_levels
 from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES
 from bnengine.study.description import Coding
 from bnengine.study.privacy.masking import MASKED_LEVEL
@@ -89,6 +91,9 @@ def preparation(run: Run, columns: Mapping[str, Coding]) -> Iterator[str]:
     variables = run.analysis.variables
     design = run.group, variables.weights, variables.frequencies, *person_time(run).values()
     used = [name for name, coding in columns.items() if coding.family or name in design]
+    for name, rule in variables.derived.items():
+        if name in columns:
+            yield f"{_column(name)} <- {_derived(rule, variables)}"
     for reader, wanted in ("number", True), ("word", False):
         if names := [name for name, coding in columns.items() if coding.numbers == wanted]:
             yield f"{reader}s <- {literal(names)}"
@@ -114,8 +119,29 @@ def person_time(run: Run) -> dict[str, str]:
     return {node: time for node, time in given.items() if node in run.result.network.nodes}
 
 
+def _derived(rule: Derived, variables: Variables) -> str:
+    def source(name: str) -> str:
+        codes, cells = variables.recode(name).missing, f"word({_column(name)})"
+        return (
+            f"replace({cells}, {cells} %in% {_values(name, codes, False)}, NA)" if codes else cells
+        )
+
+    sources = list(map(source, rule.sources))
+    if rule.kind == "time":
+        order = "NA" if rule.day_first is None else literal(rule.day_first)
+        return (
+            f"days_between(list({', '.join(sources)}), day_first = {order}) / {UNITS[rule.unit]!r}"
+        )
+    test = (
+        f"lists({sources[0]}, {literal(rule.option)})" if rule.option else f"!is.na({sources[0]})"
+    )
+    return f'ifelse({test}, "yes", "no")'
+
+
 def _recoding(name: str, recode: Recode, coding: Coding) -> Iterator[str]:
     column = _of_data(name)
+    if (blank := recode.before_transform().blank) is not None:
+        yield f"{column}[is.na({column})] <- {_values(name, [blank], coding.recoded_numbers)}"
     if recode.missing:
         yield f"{column}[{column} %in% {_values(name, recode.missing, coding.numbers)}] <- NA"
     if recode.merge:
@@ -145,8 +171,15 @@ def _typed(name: str, coding: Coding, run: Run) -> str:
     code, recode = _of_data(name), run.analysis.variables.recode(name)
     as_number = code if coding.recoded_numbers else f"number({code})"
     categorical = coding.family in FAMILIES and FAMILIES[coding.family].categorical
+    if worded := {text: n for text, n in coding.censored.items() if not re.search(r"\d", text)}:
+        standing_in = f"{literal(worded.values())}[match({code}, {literal(worded)})]"
+        as_number = f"ifelse({code} %in% {literal(worded)}, {standing_in}, {as_number})"
     if recode.cuts:
-        return f"cut({as_number}, {literal([-math.inf, *recode.cuts, math.inf])}, right = FALSE)"
+        groups = f"cut({as_number}, {literal([-math.inf, *recode.cuts, math.inf])}, right = FALSE)"
+        if recode.blank == recode.before_transform().blank:
+            return groups
+        blanks = f"is.na(raw[rownames(data), {literal(name)}])"
+        return f"with_level({groups}, {blanks}, {literal(recode.blank)})"
     if recode.log:
         as_number = f"log({as_number}{f' + {literal(recode.shift)}' * bool(recode.shift)})"
     if name == run.group or (categorical and (recode.log or not coding.levels)):

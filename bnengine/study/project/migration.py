@@ -4,6 +4,7 @@ It works on the decoded JSON, which is then checked like that of any project.
 """
 
 import re
+from collections import defaultdict
 from typing import Any
 
 import msgspec
@@ -31,6 +32,7 @@ def upgraded(project: Json) -> Json:
         key: one for key, one in project.items() if key not in ("format", "written_by", "rows")
     }
     runs, shown = study["runs"], study.pop("shown")
+    _keep_level_order(study)
     for number, run in enumerate(runs, 1):
         if project["format"] == 1:
             _from_format_1(run)
@@ -47,6 +49,25 @@ def upgraded(project: Json) -> Json:
 def _as_released(analysis: Json) -> None:
     """Spell out each setting that these formats lack and whose default has since changed."""
     analysis["variables"]["reading"]["edition"] = 1
+
+
+def _keep_level_order(study: Json) -> None:
+    """Levels were in code-point order, whether or not their family was given.
+
+    All analyses of one table get the same columns, so that those which were equal stay equal.
+    """
+    categorical = defaultdict(set)
+    for run in study["runs"]:
+        table = run["result"]["node_table"]
+        families = zip(table["node"]["values"], table["family"]["values"], strict=True)
+        levelled = (node for node, family in families if family in ("binomial", "multinomial"))
+        categorical[run["fingerprint"]].update(levelled)
+    for part in study, *study["runs"]:
+        variables = part["analysis"]["variables"]
+        columns = {*categorical[part["fingerprint"]], *variables["adjust"]}
+        variables["natural_order"] = dict.fromkeys(
+            sorted(columns - set(variables["families"])), False
+        )
 
 
 def _from_format_1(run: Json) -> None:

@@ -303,6 +303,7 @@ class Coding(_Strict):
     levels: tuple[str, ...]
     numbers: bool
     recoded_numbers: bool
+    censored: dict[str, float] = {}
 
 
 class Summaries(Table):

@@ -1,6 +1,7 @@
 """Deciding whether an uploaded file revises a study or starts one, and changing that decision."""
 
 import io
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bnengine.data.files.options import Cells, Reading
@@ -134,7 +135,9 @@ def _revise(
     shelf.resume(study)
     upload.cells = attempts.cells[reading]
     lapsed = before.analysis.variables.reading.choices().keys() - reading.choices().keys()
-    return Arrival(upload, study.copy(), revision, before, lapsed=tuple(sorted(lapsed)))
+    return Arrival(
+        upload, study.copy(), revision, before, lapsed=tuple(sorted(lapsed - {"edition"}))
+    )
 
 
 class _Attempts:
@@ -161,7 +164,12 @@ class _Attempts:
     def fitting(self, study: Study) -> tuple[LoadedTable, Reading] | None:
         """The file as a revision of this study, read with as many of its choices as fit."""
         columns = study.columns or (study.run.result.network.nodes if study.run else ())
-        for reading in self._readings(study.analysis.variables.reading):
+        saved = study.analysis.variables.reading
+        if saved.edition != self.upload.given.edition:  # Earlier rules are only for their own file.
+            with suppress(InputError):
+                if self.table(saved).fingerprint == study.fingerprint:
+                    return self.table(saved), saved
+        for reading in self._readings(replace(saved, edition=self.upload.given.edition)):
             try:
                 table = self.table(reading)
             except InputError:
@@ -178,6 +186,6 @@ class _Attempts:
         own = replace(saved, **given.choices())
         return [
             replace(layout, missing=missing, as_text=columns)
-            for layout in (own, replace(given, edition=saved.edition))
+            for layout in (own, given)
             for columns in (as_text, given.as_text)
         ]

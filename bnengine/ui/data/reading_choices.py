@@ -11,7 +11,17 @@ from bnengine.errors import listing
 from bnengine.share.report.wording import series
 from bnengine.ui.widgets.bound import bound
 
-ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "mac-roman", "gb18030", "shift_jis"]
+ENCODINGS = [
+    "utf-8",
+    "cp1252",
+    "utf-16",
+    "cp1250",
+    "cp1251",
+    "mac-roman",
+    "cp1254",
+    "gb18030",
+    "cp932",
+]
 
 
 def changed(reading: Reading, changes: dict[str, Any]) -> Reading:
@@ -64,16 +74,6 @@ def of_the_file(key: str, cells: Cells, reading: Reading, store: Callable[..., N
 
 
 def of_the_cells(names: Sequence[str], reading: Reading, store: Callable[..., None]) -> None:
-    bound(
-        st.multiselect,
-        "Also read as missing, in every column",
-        key="reading missing",
-        value=list(reading.missing),
-        store=lambda values: store(missing=values),
-        options=list(reading.missing),
-        accept_new_options=True,
-        placeholder="Type a value, such as -999",
-    )
     bound(
         st.multiselect,
         "Keep exactly as written",

@@ -73,7 +73,9 @@ def show(study: Study, run: Run, space: Workspace) -> None:
         st.subheader("What to adjust for", anchor=False, help=_BACK_DOOR)
         _adjustment(run, exposure, outcome, unavailable)
         data = result.problem.data if result.problem else None
-        if data or run.totals:
+        network = result.network
+        marked = network.unmeasured or network.selected
+        if (data or run.totals) and (not marked or adjustment_sets(network, exposure, outcome)):
             st.subheader("Total effect", anchor=False)
             arms = _arms(space, data, exposure)
             _total(study, run, Question(exposure, outcome, *arms, tuple(unavailable)))
@@ -113,6 +115,16 @@ def _adjustment(run: Run, exposure: str, outcome: str, unavailable: list[str]) -
         st.success("**No adjustment is needed**: no back-door path is open.")
     elif not sets:
         reason = "every set that closes the back-door paths has a variable that you ruled out."
+        if not adjustment_sets(network, exposure, outcome):
+            causes = [
+                f"{listing(names)} {what}"
+                for names, what in (
+                    (network.unmeasured, "unmeasured"),
+                    (network.selected, "deciding who was selected"),
+                )
+                if names
+            ]
+            reason = f"with {' and '.join(causes)}, a biasing path stays open."
         if (outcome, exposure) in network.arcs:
             reason = f"the network has the arc {arrows((outcome, exposure))}, the other way."
         st.error(f"**No adjustment set is valid**: {plain(reason)}")
@@ -123,6 +135,9 @@ def _adjustment(run: Run, exposure: str, outcome: str, unavailable: list[str]) -
             st.markdown("\n".join(f"- {plain(listing(names, len(names)))}" for names in sets))
         if len(sets) == MAX_SETS:
             st.caption("There may be more.")
+    marks = {"unmeasured": network.unmeasured, "selected on": network.selected}
+    if sets and (said := [f"{listing(names)} as {mark}" for mark, names in marks.items() if names]):
+        st.caption(plain(f"This allows for {' and '.join(said)}, from the imported diagram."))
     variables = run.analysis.variables
     if sets and (always := [*variables.adjust, *filter(None, [run.group])]):
         st.caption(plain(f"This is in addition to {listing(always)}, as in every model here."))

@@ -123,7 +123,7 @@ def _shortlist(study: Study) -> None:
     with st.popover("Use only a few columns", icon=":material/checklist:"):
         chosen = st.multiselect(
             "The nodes of the network",
-            study.catalogue().names,
+            editor(study).catalogue.names,
             key="shortlist",
             format_func=lambda name: f"{name} · {labels[name]:.60}" if name in labels else name,
             placeholder="Type a name or a label",

@@ -13,9 +13,10 @@ from bnengine.data.editing import Editor
 from bnengine.data.profiling.numbers import parse_list, spell
 from bnengine.data.profiling.profile import Profile
 from bnengine.data.profiling.recode import Filter, Recode
-from bnengine.errors import InputError
+from bnengine.errors import InputError, count
 from bnengine.study.study import Study
 from bnengine.ui.variables.edits import edit, editor
+from bnengine.ui.variables.missing import cells_hit
 from bnengine.ui.widgets.bound import action, attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
@@ -34,11 +35,16 @@ def _undoable(study: Study, text: str, key: str, undo: Callable[[Editor], Editor
 
 def made(study: Study) -> None:
     """The recodes and filters in force, each step with an Undo of its own."""
-    variables = study.analysis.variables
+    variables, current = study.analysis.variables, editor(study)
+    for name, derived in variables.derived.items():
+        remove = partial(Editor.without_derived, name=name)
+        _undoable(study, f'"{name}": {derived.describe()}.', f"undo column {name}", remove)
     for name, recode in variables.recodes.items():
         for key, step in _steps(recode).items():
             undo = partial(_without_step, name=name, step=step)
-            _undoable(study, f'"{name}": {step.describe()}.', f"undo {name} {key}", undo)
+            counted = step.missing and name in current.catalogue.names
+            hit = f" ({count(cells_hit(current, name, step.missing), 'cell')})" if counted else ""
+            _undoable(study, f'"{name}": {step.describe()}{hit}.', f"undo {name} {key}", undo)
     for rule in variables.filters:
         undo = partial(_without_filter, rule=rule)
         _undoable(study, f"Only rows where {rule.describe()}.", f"undo filter {rule}", undo)
@@ -89,17 +95,19 @@ def recode(study: Study, data: Dataset | None) -> None:
     with left:
         if original.label:
             st.caption(plain(original.label))
-        suggested = current.preparation.suggestion(name).missing_codes
-        bound(
-            st.multiselect,
-            "Values that mean missing",
-            key=f"missing {name}",
-            value=list(chosen.missing),
-            store=lambda values: change(missing=values),
-            options=list(dict.fromkeys([*chosen.missing, *suggested, *_listed(original)])),
-            accept_new_options=True,
-            placeholder="Choose or type a value",
-        )
+        if original.n_missing or chosen.blank is not None:
+            bound(
+                st.selectbox,
+                f"Read its {count(original.n_missing, 'blank')} as",
+                key=f"blank {name}",
+                value=chosen.blank,
+                store=lambda level: change(blank=level),
+                clearable=True,
+                options=list(dict.fromkeys(filter(None, [chosen.blank, "no", "0", "missing"]))),
+                accept_new_options=True,
+                placeholder="Missing values",
+                help='"no" for a box that was left unticked, or "missing" to keep them as a level.',
+            )
         if data and name in data.columns and (levels := data.columns[name].levels):
             bound(
                 st.selectbox,

@@ -23,8 +23,8 @@ def test_a_refused_file_leaves_the_open_one_and_its_controls(open_page, table):
     study = upload(app, table.to_csv(index=False))
     assert upload(app, "a,b\n1,2\n3\n4,5\n", "other.csv") is study
     assert "Line 3" in app.error[0].value
-    app.multiselect(key="reading missing").set_value(["vegan"]).run()
-    assert (study.source, study.table["diet"].nunique()) == ("clinic.csv", 2)
+    app.multiselect(key="reading as_text").set_value(["age"]).run()
+    assert (study.source, study.table["age"].dtype) == ("clinic.csv", "str")
     upload(app, "a,b\n1,2\n3\n4,5\n", "other.csv")
     assert not click(app, "Dismiss").error
 
@@ -42,15 +42,15 @@ def test_an_upload_says_how_it_was_taken_and_offers_the_other_reading(open_page,
     app = open_page("data")
     study = upload(app, table.to_csv(index=False))
     assert "starts a new study" in app.info[0].value
-    app.multiselect(key="reading missing").set_value(["vegan"]).run()
+    app.multiselect(key="reading as_text").set_value(["age"]).run()
     study.edit(constraints=Constraints([("visits", "age")], no_parents=["age"]))
     study.learn()
     assert upload(app, table[1:].drop(columns="visits").to_csv(index=False), "v2.csv") is study
-    for words in "a revision", "300 rows became 299", "1 with no cause", '"vegan" as missing':
+    for words in "a revision", "300 rows became 299", "1 with no cause", '"age" kept as written':
         assert words in app.warning[0].value
     assert 'settings for "visits" are dropped' in app.warning[0].value
     other = click(app, "Take it as a new study").visitor.study
-    assert (other.source, other.runs, other.table["diet"].nunique()) == ("v2.csv", (), 3)
+    assert (other.source, other.runs, other.table["age"].dtype) == ("v2.csv", (), float)
     assert study.is_current(study.run)
     assert click(app, "Take it as a revision of clinic.csv").visitor.study is study
 

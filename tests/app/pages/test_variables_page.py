@@ -6,6 +6,8 @@ import pytest
 from bnengine.data.profiling import catalogue
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.data.variables import Variables
+from tests.app.controls import button, upload
+from tests.share import field_study
 
 
 def edit(app, column, **cells):
@@ -122,3 +124,32 @@ def test_a_few_columns_can_be_picked_from_a_list(open_page, study):
     app.multiselect(key="shortlist").set_value(["age", "diet"]).run()
     next(button for button in app.button if button.label == "Use only these").click().run()
     assert set(study.dataset().nodes) == {"age", "diet"}
+
+
+def uploaded(open_page, text):
+    return open_page("variables", upload(open_page("data"), text))
+
+
+def test_missing_codes_are_declared_in_one_place_and_counted(open_page):
+    app = on_tab(uploaded(open_page, field_study.line_list()), "Missing codes")
+    study = app.visitor.study
+    coded = int((study.table["kg"] == 999).sum())
+    app.multiselect(key="missing codes").set_value(["999"])
+    button(on_tab(app, "Missing codes"), f"Treat {coded} cells as missing").click()
+    on_tab(app, "Missing codes")
+    assert study.analysis.variables.recodes == {"kg": Recode(missing=["999"])}
+    assert any(f"missing in {coded} cells" in one.value for one in app.markdown)
+    app.button(key="undo code 999").click()
+    on_tab(app, "Missing codes")
+    assert study.analysis.variables.recodes == {}
+
+
+def test_two_dates_become_an_age_by_clicks(open_page):
+    app = on_tab(uploaded(open_page, field_study.line_list()), "New column")
+    app.selectbox(key="time from").select("born")
+    on_tab(app, "New column").multiselect(key="time to").select("seen")
+    button(on_tab(app, "New column"), "Add the column").click()
+    study = on_tab(app, "New column").visitor.study
+    assert study.dataset().families["age at seen"] == "gaussian"
+    app.button(key="undo column age at seen").click()
+    assert on_tab(app, "Review").visitor.study.analysis.variables.derived == {}
