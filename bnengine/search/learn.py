@@ -119,7 +119,9 @@ def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH)
     match_nodes(problem.data, network)
     cache = ScoreCache(problem.data, problem.score, problem.prior)
     found = Found(as_matrix(network, cache.nodes))
-    return summarise(problem, search, cache, cache.space(problem.constraints), found)
+    result = summarise(problem, search, cache, cache.space(problem.constraints), found)
+    marks = network.unmeasured, network.selected, network.outer_arcs
+    return replace(result, network=Network(result.network.nodes, network.arcs, *marks))
 
 
 @one_thread()

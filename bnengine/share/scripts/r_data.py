@@ -91,9 +91,9 @@ def preparation(run: Run, columns: Mapping[str, Coding]) -> Iterator[str]:
     variables = run.analysis.variables
     design = run.group, variables.weights, variables.frequencies, *person_time(run).values()
     used = [name for name, coding in columns.items() if coding.family or name in design]
-    for name, rule in variables.derived.items():
+    for name, made in variables.derived.items():
         if name in columns:
-            yield f"{_column(name)} <- {_derived(rule, variables)}"
+            yield f"{_column(name)} <- {_derived(made, variables)}"
     for reader, wanted in ("number", True), ("word", False):
         if names := [name for name, coding in columns.items() if coding.numbers == wanted]:
             yield f"{reader}s <- {literal(names)}"

@@ -56,7 +56,7 @@ def _keep_level_order(study: Json) -> None:
 
     All analyses of one table get the same columns, so that those which were equal stay equal.
     """
-    categorical = defaultdict(set)
+    categorical: dict[str, set[str]] = defaultdict(set)
     for run in study["runs"]:
         table = run["result"]["node_table"]
         families = zip(table["node"]["values"], table["family"]["values"], strict=True)

@@ -1,5 +1,6 @@
 """Making a time, an age or indicators from other columns."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -22,7 +23,7 @@ _ORDERS = {True: "3 April (day first)", False: "4 March (month first)"}
 def show(study: Study) -> None:
     current, names = editor(study), list(study.catalogue().names)
     dated = [name for name in names if holds_dates(current.catalogue.column(name))]
-    forms = {
+    forms: dict[str, Callable[[Study, Editor, list[str]], None]] = {
         "Time between two dates": partial(_time, dated=dated),
         "Yes if a column has a value": partial(_recorded, dated=dated),
         "Indicators from multiple choice": _indicators,
