@@ -31,7 +31,8 @@ def options(column: Profile) -> list[str]:
     rows: Counter[str] = Counter()
     for listed, times in zip(split(column).values(), column.tally.counts, strict=True):
         rows.update(dict.fromkeys(listed, int(times)))
-    return sorted(option for option in rows if rows[option] >= FEWEST_ROWS)
+    ticked = (option for option in rows if option.casefold() != "none")  # The others imply it.
+    return sorted(option for option in ticked if rows[option] >= FEWEST_ROWS)
 
 
 def lists_choices(column: Profile) -> bool:

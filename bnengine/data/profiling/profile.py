@@ -79,6 +79,8 @@ class Profile:
 
     @cached_property
     def histogram(self) -> list[float]:
+        if self.kind == "text" and not len(self.non_numbers):
+            return self.as_numbers.histogram
         values, counts = self.outline
         if len(values) > 16:
             counts = np.histogram(self.values, 16, (values[0], values[-1]))[0]

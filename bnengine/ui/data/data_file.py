@@ -1,6 +1,7 @@
 """Uploading a file: how it was taken, or why it was refused."""
 
 import copy
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,7 +31,7 @@ def uploader(study: Study) -> None:
     key = visitor.uploader_key("data file")
 
     def take() -> None:
-        if (file := st.session_state.get(key)) is not None:
+        if isinstance(file := st.session_state.get(key), io.BytesIO):  # Not one that was let go.
             visitor.let_go_of(file)
             _receive(Upload(file.name, file.getvalue()))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import streamlit as st
@@ -36,9 +36,17 @@ def _undoable(study: Study, text: str, key: str, undo: Callable[[Editor], Editor
 def made(study: Study) -> None:
     """The recodes and filters in force, each step with an Undo of its own."""
     variables, current = study.analysis.variables, editor(study)
+    indicators: dict[str, list[str]] = {}
     for name, derived in variables.derived.items():
-        remove = partial(Editor.without_derived, name=name)
-        _undoable(study, f'"{name}": {derived.describe()}.', f"undo column {name}", remove)
+        if derived.kind == "choice":
+            indicators.setdefault(derived.sources[0], []).append(name)
+        else:
+            remove = partial(Editor.without_derived, name=name)
+            _undoable(study, f'"{name}": {derived.describe()}.', f"undo column {name}", remove)
+    for source, names in indicators.items():
+        text = f'"{source}": split into {count(len(names), "column")} of yes and no.'
+        remove = partial(_without_indicators, source=source, names=names)
+        _undoable(study, text, f"undo indicators {source}", remove)
     for name, recode in variables.recodes.items():
         for key, step in _steps(recode).items():
             undo = partial(_without_step, name=name, step=step)
@@ -72,6 +80,12 @@ def _without_step(current: Editor, name: str, step: Recode) -> Editor:
         return current.with_recode(name, **changes)
     except InputError:  # The recode was made for other data, and names values that these lack.
         return replace(current, variables=current.variables.with_recode(name, **changes))
+
+
+def _without_indicators(current: Editor, source: str, names: list[str]) -> Editor:
+    current = reduce(Editor.without_derived, names, current)
+    exclude = tuple(name for name in current.variables.exclude if name != source)
+    return replace(current, variables=replace(current.variables, exclude=exclude))
 
 
 def _without_filter(current: Editor, rule: Filter) -> Editor:
