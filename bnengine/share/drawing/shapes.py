@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import cycle
 from typing import NamedTuple
 
 Point = tuple[float, float]
@@ -38,15 +39,33 @@ def _trapezium(x: float, y: float) -> list[Point]:
     return [(x - 12, -y), (x, y), (-x, y), (12 - x, -y)]
 
 
-def _rounded(x: float, y: float, radius: float) -> list[Point]:
-    steps = 8 if radius > 4 else 1
+def _leaf(x: float, y: float) -> list[Point]:
+    return _rounded(x, y, 20, 1, 20, 1)
+
+
+def _half_round(x: float, y: float) -> list[Point]:
+    """Half a binomial node and half a Gaussian one."""
+    return _rounded(x, y, min(y, 26), 2, 2, min(y, 26))
+
+
+def _house(x: float, y: float) -> list[Point]:
+    return [(x, 10 - y), (x, y), (-x, y), (-x, 10 - y), (0, -y)]
+
+
+def _signpost(x: float, y: float) -> list[Point]:
+    return [(x, 0), (x - 15, y), (-x, y), (-x, -y), (x - 15, -y)]
+
+
+def _rounded(x: float, y: float, *radii: float) -> list[Point]:
+    """One radius for all corners, or one for each, clockwise from the bottom right."""
+    corners = zip([(1, 1), (-1, 1), (-1, -1), (1, -1)], cycle(radii))
     return [
         (
-            across * (x - radius) + radius * math.cos((corner + step / steps) * math.pi / 2),
-            down * (y - radius) + radius * math.sin((corner + step / steps) * math.pi / 2),
+            across * (x - radius) + radius * math.cos((corner + turn) * math.pi / 2),
+            down * (y - radius) + radius * math.sin((corner + turn) * math.pi / 2),
         )
-        for corner, (across, down) in enumerate([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-        for step in range(steps + 1)
+        for corner, ((across, down), radius) in enumerate(corners)
+        for turn in ([step / 8 for step in range(9)] if radius > 4 else [0, 1])
     ]
 
 
@@ -66,13 +85,18 @@ class Look(NamedTuple):
         return max(2 * math.ceil(width / 2), 56), len(lines) * LINE_HEIGHT + 16
 
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+# The first five are Okabe and Ito's colours. No nine stay apart under colour blindness, so it is
+# the shape that tells the family.
 LOOKS = {
     "gaussian": Look("#3a9bdc", _pill, 16),
     "binomial": Look("#e69f00", _box, 12),
     "poisson": Look("#009e73", _hexagon, 19),
     "multinomial": Look("#cc79a7", _parallelogram, 19),
     "negative_binomial": Look("#d55e00", _trapezium, 19),
+    "lognormal": Look("#7c6fe0", _leaf, 16),
+    "two_part": Look("#8f9a27", _half_round, 15),
+    "ordinal": Look("#a9744f", _house, 14),
+    "time_to_event": Look("#e0445a", _signpost, 18),
 }
 UNKNOWN_FAMILY = Look("#8a919c", lambda x, y: _rounded(x, y, 8), 13)
 
