@@ -27,8 +27,9 @@ KINDS = {
 }
 
 study = page.begin("Constraints", "What do I already know?", needs="data")
-nodes = list(page.dataset(study).nodes)
-known = study.analysis.constraints.among(nodes)
+data = page.dataset(study)
+nodes, in_force = list(data.nodes), study.analysis.rules(data)
+known = in_force.among(nodes)
 
 
 def change(rule: Callable[..., Constraints], *arguments: Any) -> None:
@@ -126,8 +127,10 @@ def grid() -> None:
 
 
 def limits() -> None:
+    limit = known.default_limit
+    most = "as many parents as the data support" if limit is None else count(limit, "parent")
     st.caption(
-        f"A variable with no limit of its own may have {count(known.default_limit, 'parent')}, "
+        f"A variable with no limit of its own may have {most}, "
         "as set on the Learn page. Double-click an empty cell to give it one."
     )
     own = pd.array([known.node_limits.get(node) for node in nodes], dtype="Int64")
@@ -146,11 +149,11 @@ def limits() -> None:
 
 
 def adopt(found: Constraints) -> None:
-    study.edit(constraints=found)
+    study.edit(constraints=found, suggest_tiers=False)
 
 
 def files() -> None:
-    everything = partial(write_constraints, study.analysis.constraints)
+    everything = partial(write_constraints, in_force)
     download("Download as CSV", everything, "constraints.csv")
     upload = st.file_uploader(
         "Upload constraints, or a list of arcs with the columns from and to", max_upload_size=5

@@ -109,13 +109,13 @@ def _constraints(group: Any) -> None:
     _repeat(group, "--require", ("PARENT", "CHILD"), "a required arc (whitelist)")
     _repeat(group, "--tier", "NAME", "earliest first; no arc enters an earlier tier", nargs="+")
     _repeat(group, "--no-parents", "NAME", "nothing causes this")
-    group.add_argument("--max-parents", type=int, default=4, metavar="N", help="default: 4")
+    group.add_argument("--max-parents", type=int, metavar="N", help="default: no limit")
     _repeat(group, "--limit", "NAME=N", "the parent limit of one node", type=_number_pair)
 
 
 def _score(group: Any) -> None:
     which = group.add_mutually_exclusive_group()
-    which.add_argument("--score", default="bic", metavar="S", help="default: bic")
+    which.add_argument("--score", default="auto", metavar="S", help="default: auto")
     which.add_argument("--formula", metavar="TEXT", help="a score of your own, typed")
     _repeat(group, "--option", "NAME=VALUE", "a tuning parameter of the score", type=_option)
     group.add_argument("--prior", default="uniform", metavar="P", help="uniform or koivisto")

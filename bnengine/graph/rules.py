@@ -16,6 +16,11 @@ from bnengine.graph.network import Arc, Network, arrows
 Change = Callable[[Constraints], Constraints]
 
 
+def rules_on_arcs(rules: Constraints) -> bool:
+    """Whether there is any rule but parent limits."""
+    return bool(rules.blacklist or rules.whitelist or any(rules.tiers) or rules.no_parents)
+
+
 def among_nodes(rules: Constraints, nodes: Collection[str], change: Change) -> Constraints:
     """Make a change. A required arc that rests, as one end is no node, gives way to it."""
     resting = [arc for arc in rules.whitelist if not set(arc) <= set(nodes)]
@@ -63,8 +68,8 @@ def with_uncaused(rules: Constraints, nodes: Collection[str], names: list[str]) 
     return replace(rules, no_parents=(*names, *resting))
 
 
-def with_limit(rules: Constraints, limit: int) -> Constraints:
-    """Another overall parent limit; those of single nodes stay."""
+def with_limit(rules: Constraints, limit: int | None) -> Constraints:
+    """Another overall parent limit, or none; those of single nodes stay."""
     return replace(rules, max_parents=rules.node_limits or limit, default_limit=limit)
 
 
@@ -114,6 +119,6 @@ def broken_rules(rules: Constraints, network: Network) -> list[str]:
         *(
             f'"{node}" has {count(number, "parent")}, but its limit is {rules.limit(node)}.'
             for node, number in parents.items()
-            if number > rules.limit(node)
+            if (limit := rules.limit(node)) is not None and number > limit
         ),
     ]

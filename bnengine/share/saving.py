@@ -5,6 +5,7 @@ import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -106,6 +107,7 @@ def _study_of(result: Result) -> Study:
     analysis = Analysis(
         variables, problem.constraints, score.name, score.options, problem.prior, result.search
     )
+    analysis = replace(analysis, suggest_tiers=False)  # Any that applied are in the constraints.
     study = Study.of(table, table.attrs.get("name", ""), analysis)
     study.add(result)
     return study

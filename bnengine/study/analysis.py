@@ -1,6 +1,7 @@
 """The frozen description of an analysis: the app edits it, the project file stores it."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Self
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.tiers import suggested_constraints
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
-from bnengine.graph.constraints import Constraints
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
+from bnengine.graph.rules import Change, among_nodes, rules_on_arcs, with_limit
 from bnengine.inference.stability.support import ArcSupport, Threshold
 from bnengine.scores.base import Option
 from bnengine.scores.priors import StructurePrior
@@ -19,6 +22,8 @@ from bnengine.search.result import Problem, Search
 
 if TYPE_CHECKING:  # It brings all the estimators, which a search has no need of.
     from bnengine.inference.effects import Step
+
+Tiers = tuple[tuple[str, ...], ...]
 
 _AFTER_THE_SEARCH = {"later": True}
 
@@ -80,14 +85,18 @@ class Question:
 
 @dataclass(frozen=True)
 class Analysis:
-    """Plain data throughout. A field decides the network, unless it is marked as coming later."""
+    """Plain data throughout. A field decides the network, unless it is marked as coming later.
+
+    With `suggest_tiers`, the suggested tiers apply as long as the constraints are limits only.
+    """
 
     variables: Variables = field(default_factory=Variables)
     constraints: Constraints = field(default_factory=Constraints)
-    score: str = "bic"
+    score: str = "auto"
     score_options: Mapping[str, Option] = field(default_factory=dict)
     prior: StructurePrior = field(default_factory=StructurePrior)
     search: Search = field(default_factory=Search)
+    suggest_tiers: bool = True
     stability: Stability = field(default_factory=Stability, metadata=_AFTER_THE_SEARCH)
     threshold: Threshold = field(default_factory=Threshold, metadata=_AFTER_THE_SEARCH)
     effects: Effects = field(default_factory=Effects, metadata=_AFTER_THE_SEARCH)
@@ -115,12 +124,57 @@ class Analysis:
             ),
         )
 
+    @property
+    def is_classic(self) -> bool:
+        """Whether the model is abn's. The score and the limit may have been changed since."""
+        return not self.variables.design_corrections
+
+    def classic(self) -> "Analysis":
+        """abn's model, with plain BIC and four parents unless others have been chosen."""
+        rules = self.constraints
+        if rules.default_limit is None:
+            required = Counter(c for _, c in rules.whitelist if c not in rules.node_limits)
+            rules = with_limit(rules, max([CLASSIC_MAX_PARENTS, *required.values()]))
+        score = "bic" if self.score == "auto" else self.score
+        return replace(self, variables=self.variables.classic(), constraints=rules, score=score)
+
+    def without_classic(self) -> "Analysis":
+        """The defaults in place of each setting that is as `classic` makes it."""
+        rules, usual = self.constraints, Variables()
+        names = "curves", "missing", "design_corrections", "suggest_design"
+        four = rules.default_limit == CLASSIC_MAX_PARENTS
+        return replace(
+            self,
+            variables=replace(self.variables, **{name: getattr(usual, name) for name in names}),
+            constraints=with_limit(rules, None) if four else rules,
+            score="auto" if self.score == "bic" else self.score,
+        )
+
+    def suggested_tiers(self, data: Dataset) -> Tiers:
+        """Those that apply to these data, if any do."""
+        applies = self.suggest_tiers and not rules_on_arcs(self.constraints)
+        return suggested_constraints(data).tiers if applies else ()
+
+    def rules(self, data: Dataset) -> Constraints:
+        """The constraints, with any suggested tiers."""
+        return replace(self.constraints, tiers=self.suggested_tiers(data) or self.constraints.tiers)
+
+    def with_rule(self, data: Dataset, change: Change) -> "Analysis":
+        """Any change but that of a limit makes the suggested tiers the user's own."""
+        old, suggested = self.rules(data), self.suggested_tiers(data)
+        new = among_nodes(old, data.nodes, change)
+        if suggested and new.tiers == suggested and not rules_on_arcs(replace(new, tiers=())):
+            return replace(self, constraints=replace(new, tiers=()))
+        cleared = rules_on_arcs(old) and not rules_on_arcs(new)
+        return replace(self, constraints=new, suggest_tiers=self.suggest_tiers and not cleared)
+
     def problem(self, data: Dataset) -> Problem:
         """Rules on a column that is no longer a node lie dormant until it is one again."""
         dormant = set(data.table_columns) - set(data.nodes)
+        rules = self.rules(data)
         return Problem(
             data,
-            self.constraints.among(self.constraints.names() - dormant),
+            rules.among(rules.names() - dormant),
             get_score(self.score, **self.score_options),
             self.prior.among(self.prior.names() - dormant),
         )

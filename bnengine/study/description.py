@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +11,8 @@ from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.recode import Recode
 from bnengine.data.review.describe import summaries
 from bnengine.data.review.findings import Finding, review
+from bnengine.data.settings import Design
+from bnengine.models.missing.tables import pooled_count
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Description:
 
     `group` is the cluster, which a file may bring with it.
     `summaries` are the cells of Table 1, and `cautions` the findings of the review.
+    `suggested` has the parts of the design that the user did not give, and `imputations` is the
+    number of completed tables that an effect is pooled over; 0 if nothing is imputed.
     """
 
     source: str
@@ -43,6 +48,9 @@ class Description:
     clusters: int
     summaries: pd.DataFrame
     cautions: tuple[str, ...]
+    suggested: Design = field(default_factory=Design)
+    cluster_level: tuple[str, ...] = ()
+    imputations: int = 0
 
 
 def findings(data: Dataset, catalogue: Catalogue) -> list[Finding]:
@@ -59,10 +67,11 @@ def describe(data: Dataset, catalogue: Catalogue, source: str) -> Description:
         numbers = read.kind == "number", recoded.kind == "number"
         return Coding(read.label, family, levels, *numbers, data.censored.get(name, {}))
 
-    derived = catalogue.with_derived(data.arguments["derived"], data.arguments["recodes"])
+    derived = catalogue.with_derived(data.design.derived, data.arguments["recodes"])
     if summaries not in data.memo:
         data.memo[summaries] = summaries(data)
-    design = [data.group, data.arguments["weights"], data.arguments["frequencies"]]
+    design = [data.group, data.weights, data.arguments["frequencies"], data.matched, data.strata]
+    design += [data.psu, *(time for times in data.follow_up.values() for time in times)]
     used = [*data.columns, *design, *data.person_time.values(), *(f.column for f in data.filters)]
     return Description(
         source,
@@ -77,4 +86,19 @@ def describe(data: Dataset, catalogue: Catalogue, source: str) -> Description:
             # A finding on another column than a node could quote the name of a cluster.
             if finding.kind == "design" or set(finding.columns) <= set(data.nodes)
         ),
+        _suggested(data),
+        tuple(name for name in data.columns if name in data.cluster_level),
+        pooled_count(data),
     )
+
+
+def _suggested(data: Dataset) -> Design:
+    """What the user gave is among the settings, where its values are masked."""
+    parts: dict[str, Any] = {}
+    for name, whole in vars(data.design).items():
+        given = data.arguments[name]
+        if isinstance(whole, Mapping):
+            parts[name] = {column: one for column, one in whole.items() if column not in given}
+        elif not given:
+            parts[name] = whole
+    return Design(**parts)

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from functools import partial
 from typing import Any, NamedTuple
 
-from bnengine.graph.constraints import Constraints
+from bnengine.study.analysis import Analysis
 from bnengine.study.run import Run
 
 MOST_UNDONE = 50
@@ -13,19 +13,21 @@ MOST_UNDONE = 50
 class Edit(NamedTuple):
     """One change to a network: from the run `before` to the one numbered `after`.
 
-    A relearning has the study's `constraints` before and after it, and an edit by hand has None.
+    A relearning has the study's `settings` before and after it, and an edit by hand has None.
     """
 
     title: str
     before: Run
     after: int
-    constraints: tuple[Constraints, Constraints] | None = None
+    settings: tuple[Analysis, Analysis] | None = None
 
 
 class History:
     def __init__(self) -> None:
         self.edits: list[Edit] = []
         self.settings: dict[str, deque[Any]] = defaultdict(partial(deque, maxlen=MOST_UNDONE))
+        # The settings before and after the classic model was last turned on or off.
+        self.classic = Analysis(), Analysis()
 
     def leading_to(self, run: Run) -> list[Edit]:
         """The edits that made this run, if it is the one that was changed last."""

@@ -15,7 +15,7 @@ from bnengine.data.review.findings import Finding
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing
 from bnengine.graph.network import Arc
-from bnengine.graph.rules import Change, among_nodes
+from bnengine.graph.rules import Change
 from bnengine.study import revision
 from bnengine.study.analysis import NETWORK_SETTINGS, Analysis
 from bnengine.study.description import findings
@@ -25,6 +25,8 @@ from bnengine.study.privacy.private import Private, find_private
 from bnengine.study.privacy.stand_ins import WithheldError, has_stand_ins, restore
 from bnengine.study.record import Record
 from bnengine.study.run import Run
+
+_CLASSIC_SETTINGS = "variables", "constraints", "score"
 
 
 class Keeper(Record):
@@ -154,11 +156,28 @@ class Keeper(Record):
 
     def edit_rules(self, change: Change) -> list[Arc]:
         """Change the constraints. Returns the resting required arcs that had to give way."""
-        nodes = self.dataset().nodes
+        data = self.dataset()
         with self._lock:
-            old = self.analysis.constraints
-            self.edit(constraints=(new := among_nodes(old, nodes, change)))
-        return [arc for arc in set(old.whitelist) - set(new.whitelist) if set(arc) - set(nodes)]
+            old, new = self.analysis, self.analysis.with_rule(data, change)
+            self.edit(constraints=new.constraints, suggest_tiers=new.suggest_tiers)
+        gone = set(old.constraints.whitelist) - set(new.constraints.whitelist)
+        return [arc for arc in gone if set(arc) - set(data.nodes)]
+
+    def set_classic(self, on: bool) -> None:
+        """Turn to abn's model, or back. What it had replaced returns, unless changed since."""
+        with self._lock:
+            now, (before, after) = self.analysis, self._history.classic
+            if on == now.is_classic:
+                return
+            new = now.classic() if on else now.without_classic()
+            changes = {name: getattr(new, name) for name in _CLASSIC_SETTINGS}
+            for name in () if on or not after.is_classic else changes:
+                if getattr(now, name) == getattr(after, name):
+                    changes[name] = getattr(before, name)
+            self._history.classic = now, new
+            self._set_analysis(replace(now, **changes))
+            for name in changes:  # Undoing one part would leave a mixture.
+                self._history.settings[name].clear()
 
     def can_undo_edit(self, name: str) -> bool:
         return bool(self._history.settings[name])

@@ -9,7 +9,7 @@ from bnengine.study.record import MOST_RUNS
 from bnengine.study.run import Run
 
 MOST_DATASETS = 3
-_FROM_THE_SEARCH = "result", "versions", "description", "private"
+_FROM_THE_SEARCH = "result", "versions", "description", "private", "implied"
 
 
 class Ledger(Keeper):

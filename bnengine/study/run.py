@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
-from bnengine.graph.rules import broken_rules
+from bnengine.data.variables import Variables
+from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Network
+from bnengine.graph.rules import broken_rules, with_limit
 from bnengine.inference.stability.support import ArcSupport, Threshold
 from bnengine.search.result import Result
 from bnengine.study.analysis import Analysis, Question, Stability
 from bnengine.study.description import Description
+from bnengine.study.implied import Implied
 from bnengine.study.privacy.private import Private
 
 if TYPE_CHECKING:
@@ -42,6 +46,7 @@ class Run:
         effects: the table for a paper.
         totals: the answer to each of `analysis.questions`.
         masked: whether it came from a shared file that hides some of its estimates.
+        complete_rows: where gaps were imputed, what the search finds in the complete rows alone.
     """
 
     number: int
@@ -58,11 +63,26 @@ class Run:
     effects: pd.DataFrame | None = None
     totals: tuple["TotalEffect", ...] = ()
     masked: bool = False
+    implied: Implied = field(default_factory=Implied)
+    complete_rows: Network | None = None
+
+    @property
+    def constraints(self) -> Constraints:
+        """Those in force: the user's own, with what was suggested or implied."""
+        rules, limit = self.analysis.constraints, self.implied.limit
+        rules = replace(rules, tiers=self.implied.tiers or rules.tiers)
+        return rules if limit is None else with_limit(rules, limit)
+
+    @property
+    def variables(self) -> Variables:
+        """The user's own choices, with the design and the follow-up that were suggested."""
+        chosen = self.analysis.variables
+        return chosen.filled_in(self.description.suggested) if self.description else chosen
 
     @property
     def broken_rules(self) -> list[str]:
         """A sentence for each of its own constraints that an edit or a consensus has broken."""
-        return broken_rules(self.analysis.constraints, self.result.network)
+        return broken_rules(self.constraints, self.result.network)
 
     @property
     def group(self) -> str | None:

@@ -20,6 +20,7 @@ from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
 from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.description import describe
+from bnengine.study.implied import implied_by
 from bnengine.study.loaded import LoadedTable
 from bnengine.study.pinning import is_as_saved, pinned, score_now
 from bnengine.study.privacy.private import find_private
@@ -36,12 +37,13 @@ def new_run(result: Result, analysis: Analysis, table: LoadedTable, source: str)
     """It gets its number and its label when the study keeps it."""
     origin: Origin = "learned" if result.method else "given"
     run = Run(0, "", origin, analysis, table.fingerprint, result, _versions())
-    return _described(run.without_effects(), table.catalogue, source)
+    return _described(with_result(run, result, origin), table.catalogue, source)
 
 
 def with_result(run: Run, result: Result, origin: Origin) -> Run:
     """Another network for the same rows."""
-    return replace(run.without_effects(), origin=origin, result=result, versions=_versions())
+    run = replace(run.without_effects(), origin=origin, result=result, versions=_versions())
+    return replace(run, implied=implied_by(result, run.analysis), complete_rows=None)
 
 
 def rescored(run: Run, network: Network, origin: Origin) -> Run:
@@ -115,8 +117,8 @@ def support(
 def fitted(run: Run, estimator: str, progress: Progress = silent) -> "FittedNetwork":
     from bnengine.inference.fit import fit_network
 
-    data = problem_of(run.result).data
-    return fit_network(data, run.result.network, estimator, progress=progress)
+    problem, network = problem_of(run.result), run.result.network
+    return fit_network(problem.data, network, estimator, score=problem.score, progress=progress)
 
 
 def with_effects(run: Run, settings: Effects, progress: Progress) -> Run:
@@ -136,7 +138,7 @@ def with_answer(run: Run, question: Question, progress: Progress) -> Run:
     if run.answer(question):
         return run
     arc, arms = (question.exposure, question.outcome), (question.baseline, question.value)
-    direct = not run.analysis.constraints.objection(arc)
+    direct = not run.constraints.objection(arc)
     fit = fitted(run, run.analysis.effects.estimator, part(progress, 0, 0))
     total = total_effect(fit, *arc, *arms, direct=direct, progress=progress)
     analysis = replace(run.analysis, questions=(*run.analysis.questions, question))

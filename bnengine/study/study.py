@@ -3,7 +3,6 @@
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import pandas as pd
@@ -11,7 +10,7 @@ import pandas as pd
 from bnengine.errors import InputError
 from bnengine.graph.edits import edited
 from bnengine.graph.network import Arc, Network
-from bnengine.graph.rules import Change, among_nodes
+from bnengine.graph.rules import Change
 from bnengine.inference.stability.support import ArcSupport, problem_of
 from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
@@ -66,20 +65,20 @@ class Study(Ledger):
     ) -> Run:
         """Search as this run did, but for a `change` that is made to the study's rules too."""
         before = self.attach(self.meant(run))
-        changed = partial(among_nodes, nodes=before.result.network.nodes, change=change)
-        analysis = replace(before.analysis, constraints=changed(before.analysis.constraints))
-        planned = changed(self.analysis.constraints)  # A contradiction is heard before the search.
-        nothing_new = analysis == before.analysis and planned == self.analysis.constraints
+        data = problem_of(before.result).data
+        analysis = before.analysis.with_rule(data, change)
+        planned = self.analysis.with_rule(data, change)  # A contradiction is heard at once.
+        nothing_new = analysis == before.analysis and planned == self.analysis
         if nothing_new and before.origin == "learned":
             return before
         self._require_room()
-        result = solve(analysis.problem(problem_of(before.result).data), analysis.search, progress)
+        result = solve(analysis.problem(data), analysis.search, progress)
         fresh = replace(before, analysis=analysis, adoption=None, support=None)
         progress(1, "Done")
         with self._lock:
-            rules = self.analysis.constraints, changed(self.analysis.constraints)
+            rules = self.analysis, self.analysis.with_rule(data, change)
             after = self._keep(steps.with_result(fresh, result, "learned"))
-            self.edit(constraints=rules[1])
+            self.edit(**_rules_of(rules[1]))
             if self.numbered(before.number):  # Unless it was deleted meanwhile.
                 self._history.add(Edit(title, before, after.number, rules))
             return after
@@ -94,7 +93,7 @@ class Study(Ledger):
             after = replace(after, label=before.label)
             after = after.with_support(before.support, before.analysis.stability)
             past = self.edits(before)
-            if past and past[-1].constraints is None:
+            if past and past[-1].settings is None:
                 self._put(after, on_show=after.number)
             else:
                 after = self._keep(after, ", edited")
@@ -124,8 +123,8 @@ class Study(Ledger):
                 before = before.with_support(run.support, run.analysis.stability)
                 self._put(replace(before, label=run.label))
                 return
-            if rules and self.analysis.constraints == rules[1]:
-                self.edit(constraints=rules[0])
+            if rules and _rules_of(self.analysis) == _rules_of(rules[1]):
+                self.edit(**_rules_of(rules[0]))
             goes = not rules and run.support in (None, self._find(before).support)
             runs = tuple(other for other in self.runs if not (goes and other is run))
             self._set(runs=runs, on_show=before.number)
@@ -231,3 +230,7 @@ class Study(Ledger):
                 estimated = replace(estimated, totals=run.totals)
                 self._put(run := estimated.with_support(now.support, now.analysis.stability))
             return run
+
+
+def _rules_of(analysis: Analysis) -> dict[str, object]:
+    return {"constraints": analysis.constraints, "suggest_tiers": analysis.suggest_tiers}

@@ -48,7 +48,7 @@ def standing(study: Study) -> str:
         *[plain(study.source)] * (study.source not in ("", study.name)),
         "Rows not attached" if study.table is None else count(len(study.table), "row"),
         *([f"Cluster: {plain(group)}"] if group else []),
-        wording.constraints(study.analysis),
+        wording.constraints(study.analysis.constraints),
         f"Score: {plain(study.analysis.score)}",
     ]
     if run is None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from bnengine.errors import InputError, listing, require_choice
-from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
+from bnengine.graph.constraints import Constraints
 from bnengine.share.exchange.spreadsheet import read_cells, to_csv
 
 HEADER = ["rule", "from", "to", "number"]
@@ -24,7 +24,7 @@ def write_constraints(rules: Constraints) -> bytes:
         *(("tier", "", name, str(n)) for n, tier in enumerate(rules.tiers, 1) for name in tier),
         *(("no_parents", "", name, "") for name in rules.no_parents),
         *(("max_parents", "", name, str(limit)) for name, limit in rules.node_limits.items()),
-        ("max_parents", "", "", str(rules.default_limit)),
+        *[("max_parents", "", "", str(rules.default_limit))] * (rules.default_limit is not None),
     ]
     return to_csv(pd.DataFrame(rows, columns=HEADER))
 
@@ -81,6 +81,6 @@ def _assemble(records: list[dict[str, str]]) -> Constraints:
                 raise InputError("An earlier row gives another limit. Keep one of the two.")
         except InputError as error:
             raise InputError(f"Row {row}: {error}") from None
-    limit = limits.pop("", CLASSIC_MAX_PARENTS)
+    limit = limits.pop("", None)
     ordered = [tiers[number] for number in sorted(tiers)]
     return Constraints(arcs["forbid"], arcs["require"], ordered, no_parents, limits or limit, limit)

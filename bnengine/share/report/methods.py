@@ -131,10 +131,13 @@ def _score(run: Run, cite: _Citations) -> Iterator[str]:
 
 
 def _constraints(run: Run) -> Iterator[str]:
-    rules = run.analysis.constraints.among(run.result.network.nodes)
+    rules = run.constraints.among(run.result.network.nodes)
     limits = ", ".join(f'{limit} for "{node}"' for node, limit in rules.node_limits.items())
-    most = count(rules.default_limit, "parent")
-    yield f"A variable could have at most {most}{f' ({limits})' * bool(limits)}."
+    if rules.default_limit is None:
+        yield f"The number of parents was not limited{f' (but to {limits})' * bool(limits)}."
+    else:
+        most = count(rules.default_limit, "parent")
+        yield f"A variable could have at most {most}{f' ({limits})' * bool(limits)}."
     tiers = sum(map(bool, rules.tiers))
     beliefs = {
         f"ordered the variables in {tiers} tiers with no arc into an earlier one": tiers > 1,

@@ -37,7 +37,7 @@ def table_csv(record: Record, name: str) -> bytes:
 
 
 def variables(run: Run) -> pd.DataFrame:
-    chosen, description = run.analysis.variables, run.description
+    chosen, description = run.variables, run.description
     columns = description.columns if description else {}
     timed = {node: time for node, time in chosen.person_time.items() if node in run.result.families}
 
@@ -90,13 +90,13 @@ def row_flow(flow: pd.DataFrame) -> pd.DataFrame:
 
 
 def constraints(run: Run) -> pd.DataFrame:
-    rules = run.analysis.constraints.among(run.result.network.nodes)
+    rules = run.constraints.among(run.result.network.nodes)
     rows = [
         *((f"Tier {n}", ", ".join(tier)) for n, tier in enumerate(filter(None, rules.tiers), 1)),
         ("No parents", ", ".join(rules.no_parents)),
         ("Forbidden arcs (blacklist)", "; ".join(map(" → ".join, rules.blacklist))),
         ("Required arcs (whitelist)", "; ".join(map(" → ".join, rules.whitelist))),
-        ("Parent limit", str(rules.default_limit)),
+        ("Parent limit", wording.limit(rules)),
         *((f"Parent limit of {node}", str(limit)) for node, limit in rules.node_limits.items()),
         *(("Not kept", sentence) for sentence in run.broken_rules),
         *((f"Prior probability of {a} → {b}", f"{p:g}") for a, b, p in run.analysis.prior.arcs),

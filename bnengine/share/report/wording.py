@@ -5,15 +5,16 @@ from collections.abc import Iterable
 
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.errors import count
+from bnengine.graph.constraints import Constraints
 from bnengine.scores.base import Description
 from bnengine.scores.custom import CustomScore
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Result
-from bnengine.study.analysis import Analysis
 from bnengine.study.privacy.stand_ins import STAND_IN
 from bnengine.study.record import Record
 from bnengine.study.run import Run
 
+NO_LIMIT = "As many as the data support"
 _WITHHELD = "‹withheld›"
 
 
@@ -38,7 +39,8 @@ def changed_since(record: Record, run: Run) -> str:
     """Such as "the score, the prior"; empty if the run is up to date."""
     changes = record.changes(run)
     names = ["data"] if "data" in changes else changes
-    return ", ".join(f"the {name.replace('_', ' ')}" for name in names)
+    names = ["constraints" if name == "suggest_tiers" else name for name in names]
+    return ", ".join(dict.fromkeys(f"the {name.replace('_', ' ')}" for name in names))
 
 
 def out_of_date(record: Record) -> list[str]:
@@ -74,9 +76,8 @@ def origin(run: Run) -> str:
     return {"edited": "Edited by hand", "consensus": "Consensus"}.get(run.origin, "Given")
 
 
-def constraints(analysis: Analysis) -> str:
+def constraints(rules: Constraints) -> str:
     """How many rules there are of each kind."""
-    rules = analysis.constraints
     kinds = {
         count(len(rules.tiers), "tier"): rules.tiers,
         f"{len(rules.blacklist)} forbidden": rules.blacklist,
@@ -87,14 +88,26 @@ def constraints(analysis: Analysis) -> str:
     return ", ".join(kind for kind, given in kinds.items() if given) or "No constraints"
 
 
+def limit(rules: Constraints) -> str:
+    return NO_LIMIT if rules.default_limit is None else str(rules.default_limit)
+
+
+def proved_among(result: Result) -> str:
+    """The networks that a proof, or a bound on the best score, covers."""
+    if result.proved_limit is None:
+        return "under the constraints"
+    return f"under the constraints with at most {count(result.proved_limit, 'parent')} a variable"
+
+
 def proof(result: Result) -> str:
     """One sentence on how far the network is known to be the best."""
     if not result.method:
         return "This network was given, not searched for."
     if result.optimal:
-        return f"Proved best under the constraints, by {result.method}."
+        return f"Proved best {proved_among(result)}, by {result.method}."
     if result.gap is not None:
-        return f"Found by {result.method}; the best score is at most {result.gap:,.2f} higher."
+        bound = f"the best score {proved_among(result)} is at most {result.gap:,.2f} higher"
+        return f"Found by {result.method}; {bound}."
     return f"Found by {result.method}; a better network may exist."
 
 

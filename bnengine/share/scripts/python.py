@@ -67,15 +67,22 @@ def _data(run: Run) -> Iterator[str]:
         "recodes": {name: _change(one, name) for name, one in variables.recodes.items()},
         "filters": [_change(one, one.column) for one in variables.filters],
     }
-    yield _call("data = bn.Dataset", _Code("frame"), **{k: v for k, v in arguments.items() if v})
+    yield _call("data = bn.Dataset", _Code("frame"), **_unusual(arguments))
+
+
+def _unusual(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are empty, or switches that are on."""
+    return {
+        name: one for name, one in arguments.items() if one is False or (one and one is not True)
+    }
 
 
 def _search(run: Run, custom: bool) -> Iterator[str]:
     analysis, search = run.analysis, run.analysis.search
-    rules = analysis.constraints.among(run.result.network.nodes)
-    given = {name: value for name, value in vars(rules).items() if value != ()}
+    rules = run.constraints.among(run.result.network.nodes)
+    given = {name: value for name, value in vars(rules).items() if value not in ((), None)}
     if not rules.node_limits:
-        del given["default_limit"]
+        given.pop("default_limit", None)
     yield _call("rules = bn.Constraints", **given)
     if custom:
         yield 'bn.load_scores(sys.argv[2] if len(sys.argv) > 2 else "scores.py")'
@@ -115,7 +122,10 @@ def _findings(run: Run) -> Iterator[str]:
     steps = effects.steps_among(network.nodes)
     yield ""
     yield _call(
-        "fitted = bn.fit_network", _Code("data, result.network"), estimator=effects.estimator
+        "fitted = bn.fit_network",
+        _Code("data, result.network"),
+        estimator=effects.estimator,
+        score=_Code("score"),
     )
     yield _call(
         "effects = bn.effects_table", _Code("fitted"), **({"steps": steps} if steps else {})

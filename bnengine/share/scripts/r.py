@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bnengine.data.profiling.numbers import MISSING
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
+from bnengine.graph.constraints import CLASSIC_MAX_PARENTS
 from bnengine.graph.network import Network
 from bnengine.share.report import wording
 from bnengine.share.report.tables import covariates
@@ -50,7 +51,7 @@ def r_script(record: Record, package: str | None = None) -> str:
         "The starting network is left out.": analysis.search.start,
     }
     levels = {level for coding in columns.values() for level in coding.levels}
-    source, rules = wording.data_file(record, run), analysis.constraints.among(nodes)
+    source, rules = wording.data_file(record, run), run.constraints.among(nodes)
     start = Network(nodes, rules.whitelist) if run.broken_rules else run.result.network
     pages = Environment(
         loader=PackageLoader("bnengine.share"),
@@ -157,9 +158,10 @@ def _bnlearn(run: Run, families: dict[str, str]) -> _Setup:
 
 def _limits(run: Run, modelled: list[str]) -> list[int]:
     """Adjustment variables become required parents, and so need room."""
-    rules, adjust = run.analysis.constraints, covariates(run)
-    others = len(run.result.network.nodes) - 1
+    rules, adjust, network = run.constraints, covariates(run), run.result.network
+    needed = max(CLASSIC_MAX_PARENTS, *(len(network.parents(node)) for node in network.nodes))
+    limits = (needed if (own := rules.limit(name)) is None else own for name in modelled)
     return [
-        0 if name in adjust else max(min(rules.limit(name), others), 1) + len(adjust)
-        for name in modelled
+        0 if name in adjust else max(min(limit, len(network.nodes) - 1), 1) + len(adjust)
+        for name, limit in zip(modelled, limits, strict=True)
     ]

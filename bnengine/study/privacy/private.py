@@ -58,7 +58,8 @@ def with_values(analysis: Analysis, swap: Callable[[str, str], str]) -> Analysis
     recodes = {name: inside(one, name, vars(one)) for name, one in old.recodes.items()}
     filters = tuple(inside(one, one.column, ["keep"]) for one in old.filters)
     questions = (inside(one, one.exposure, ["baseline", "value"]) for one in analysis.questions)
-    variables = replace(old, recodes=recodes, filters=filters)
+    events = {name: swap(name, value) for name, value in old.events.items()}
+    variables = replace(old, recodes=recodes, filters=filters, events=events)
     return replace(analysis, variables=variables, questions=tuple(questions))
 
 

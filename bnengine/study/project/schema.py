@@ -2,8 +2,9 @@
 
 These types are the format, and are kept apart from the engine's so that those can change. Each
 has the name and the fields of its counterpart, by which `packing` converts between the two. A field
-that is added needs a default, for the files that lack it. An older version refuses a field that it
-does not know, and so never passes over a setting.
+that is added needs a default, for the files that lack it: what held before the field existed. So
+those files open as classic. An older version refuses a field that it does not know, and so never
+passes over a setting.
 """
 
 from typing import Annotated, Literal
@@ -16,6 +17,7 @@ Name = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Seed = Annotated[int, Meta(ge=0)]
 Arc = tuple[Name, Name]
+Times = Annotated[tuple[Name, ...], Meta(min_length=1, max_length=2)]
 Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Fingerprint = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
 
@@ -74,6 +76,7 @@ class Recode(_Strict):
     cuts: tuple[float, ...]
     reference: str | None
     blank: str | None = None
+    order: tuple[str, ...] = ()
 
 
 class Filter(_Strict):
@@ -84,11 +87,23 @@ class Filter(_Strict):
 
 
 class Derived(_Strict):
-    kind: Literal["time", "choice", "recorded"]
+    kind: Literal["time", "choice", "recorded", "combination"]
     sources: tuple[Name, ...]
     unit: str
     option: str
     day_first: bool | None
+
+
+class Design(_Strict):
+    group: Name | None = None
+    weights: Name | None = None
+    strata: Name | None = None
+    psu: Name | None = None
+    case_control: Name | None = None
+    matched: Name | None = None
+    follow_up: dict[Name, Times] = {}
+    events: dict[Name, str] = {}
+    derived: dict[Name, Derived] = {}
 
 
 class Variables(_Strict):
@@ -104,6 +119,17 @@ class Variables(_Strict):
     reading: Reading
     derived: dict[Name, Derived] = {}
     natural_order: dict[Name, bool] = {}
+    strata: Name | None = None
+    psu: Name | None = None
+    case_control: Name | None = None
+    matched: Name | None = None
+    follow_up: dict[Name, Times] = {}
+    events: dict[Name, str] = {}
+    curves: Literal["auto", "none"] | tuple[Name, ...] = "none"
+    interactions: tuple[tuple[Name, Name], ...] = ()
+    missing: Literal["impute", "complete"] = "complete"
+    design_corrections: bool = False
+    suggest_design: bool = True
 
 
 class Constraints(_Strict):
@@ -111,8 +137,8 @@ class Constraints(_Strict):
     whitelist: tuple[Arc, ...]
     tiers: tuple[tuple[Name, ...], ...]
     no_parents: tuple[Name, ...]
-    max_parents: Count | dict[Name, Count]
-    default_limit: Count
+    max_parents: Count | dict[Name, Count] | None
+    default_limit: Count | None
 
 
 class StructurePrior(_Strict):
@@ -172,6 +198,7 @@ class Analysis(_Strict):
     score_options: dict[str, bool | int | float | str | None]
     prior: StructurePrior
     search: Search
+    suggest_tiers: bool = True
     stability: Stability = field(default_factory=Stability)
     threshold: Threshold = field(default_factory=Threshold)
     effects: Effects = field(default_factory=Effects)
@@ -230,6 +257,7 @@ class Result(_Strict):
     arc_table: ArcTable
     steps: Moves
     row_flow: RowFlow
+    proved_limit: Count | None = None
 
 
 class SupportTable(Table):
@@ -326,11 +354,21 @@ class Description(_Strict):
     clusters: Count
     summaries: Summaries
     cautions: tuple[str, ...]
+    suggested: Design = field(default_factory=Design)
+    cluster_level: tuple[Name, ...] = ()
+    imputations: Count = 0
 
 
 class Private(_Strict):
     identifying: dict[Name, dict[str, Count]] = {}
     rare: dict[Name, dict[str, Count]] = {}
+
+
+class Implied(_Strict):
+    tiers: tuple[tuple[Name, ...], ...] = ()
+    limit: Count | None = None
+    settled: dict[str, tuple[Arc, ...]] = {}
+    forms: dict[Name, dict[Name, Count]] = {}
 
 
 class Run(_Strict):
@@ -348,6 +386,8 @@ class Run(_Strict):
     effects: EffectsTable | None = None
     totals: tuple[TotalEffect, ...] = ()
     masked: bool = False
+    implied: Implied = field(default_factory=Implied)
+    complete_rows: Network | None = None
 
 
 class Record(_Strict):

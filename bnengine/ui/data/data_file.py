@@ -130,9 +130,10 @@ def _changes(found: Revision) -> list[str]:
 
 def _carried_over(study: Study, taken: Arrival) -> list[str]:
     analysis, runs = taken.after.analysis, taken.after.runs
+    rules = analysis.constraints
     kept = {
         "the choices on Variables": analysis.variables != Variables(),
-        f"the constraints ({wording.constraints(analysis)})": analysis.constraints.names(),
+        f"the constraints ({wording.constraints(rules)})": rules.names(),
         count(len(runs), "run"): runs,
         f"the score ({analysis.score})": True,
         "all other settings": True,

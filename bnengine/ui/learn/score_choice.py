@@ -15,7 +15,7 @@ from bnengine.ui.server import visitor
 from bnengine.ui.widgets.bound import bound
 from bnengine.ui.widgets.text import plain
 
-USUAL = ("bic", "aic", "mdl", "bayes")
+USUAL = ("auto", "bic", "aic", "mdl", "bayes")
 
 
 def choose_score(study: Study, data: Dataset) -> None:

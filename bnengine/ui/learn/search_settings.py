@@ -11,6 +11,7 @@ from bnengine.errors import count
 from bnengine.graph.rules import with_limit
 from bnengine.scores.priors import PRIORS
 from bnengine.search.result import SEARCHES
+from bnengine.share.report.wording import NO_LIMIT
 from bnengine.study.study import Study
 from bnengine.ui.widgets.bound import action, attempt, bound, explain
 from bnengine.ui.widgets.network_input import network_input
@@ -43,7 +44,9 @@ def choose_search(study: Study) -> None:
         value=study.analysis.constraints.default_limit,
         store=lambda limit: study.edit_rules(partial(with_limit, limit=limit)),
         min_value=0,
-        help="A higher limit takes longer. The result says when a variable has reached it.",
+        placeholder=NO_LIMIT,
+        clearable=True,
+        help="Leave it empty for no limit. The result says when a variable has reached one.",
     )
 
 

@@ -26,7 +26,7 @@ def rule(study: Study, run: Run, name: str, arc: Arc) -> None:
 
 
 def relearn(study: Study, run: Run, change: Change, title: str) -> None:
-    among_nodes(study.meant(run).analysis.constraints, run.result.network.nodes, change)
+    among_nodes(study.meant(run).constraints, run.result.network.nodes, change)
     jobs.submit(_CHANGING, partial(study.relearn, run, change, title), in_turn=True)
 
 

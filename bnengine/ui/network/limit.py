@@ -22,17 +22,17 @@ from bnengine.work import Progress
 
 def notes(run: Run) -> list[str]:
     """The result's notes in Markdown. The one on the limit goes once a sweep has answered it."""
-    found, rules = _swept(run), run.analysis.constraints
+    found, rules = _swept(run), run.constraints
     at_limit = limit_note(run.result.network, rules)
     others = [plain(note) for note in run.result.notes if note != at_limit]
-    flat = found and found.flat_from is not None and found.flat_from <= rules.default_limit
+    flat = found and found.flat_from is not None and found.flat_from <= (rules.default_limit or 0)
     if at_limit not in run.result.notes or (flat and not rules.node_limits):
         return others
     return [f"{plain(at_limit)} To find out, see **Parent limit** below.", *others]
 
 
 def show(study: Study, run: Run) -> None:
-    problem, memory, own = run.result.problem, visitor.shelf().scratch, run.analysis.constraints
+    problem, memory, own = run.result.problem, visitor.shelf().scratch, run.constraints
     if problem is None:
         st.caption(NEEDS_DATA)
         return
@@ -45,7 +45,9 @@ def show(study: Study, run: Run) -> None:
         memory.pop("swept limit", None)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        usual = min(own.default_limit + 2, most)
+        network = run.result.network
+        needed = max(len(network.parents(node)) for node in network.nodes)
+        usual = min((needed if own.default_limit is None else own.default_limit) + 2, most)
         highest = remembered(
             st.number_input, "Highest limit", "highest limit", usual, memory, min_value=1, width=150
         )
@@ -59,7 +61,8 @@ def show(study: Study, run: Run) -> None:
     verdict = f"flat from {count(best, 'parent')}:** no higher limit tried did better"
     if found.flat_from is None:
         verdict = f"still rising at {count(best, 'parent')}:** try a higher limit"
-    st.markdown(f"**The score is {verdict}. This run had a limit of {own.default_limit}.")
+    had = "no limit" if own.default_limit is None else f"a limit of {own.default_limit}"
+    st.markdown(f"**The score is {verdict}. This run had {had}.")
     _chart(found)
     if not found.table["optimal"].all():
         st.caption("Not every one of these scores is proved to be the best at its limit.")

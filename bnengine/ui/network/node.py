@@ -95,7 +95,8 @@ def _effects(
 ) -> pd.DataFrame:
     """As on the Effects page, but with only this node's model fitted."""
     own = Network(network.nodes, [(parent, node) for parent in network.parents(node)])
-    fitted = fit_network(problem.data, own, settings.estimator, progress=progress)
+    data, score = problem.data, problem.score
+    fitted = fit_network(data, own, settings.estimator, score=score, progress=progress)
     return effects_table(fitted, steps=settings.steps_among(own.nodes), progress=progress)
 
 

@@ -54,7 +54,7 @@ def show(study: Study, shown: Run) -> None:
 
 
 def _row(study: Study, run: Run) -> dict[str, object]:
-    result, analysis = run.result, run.analysis
+    result, analysis, rules = run.result, run.analysis, run.constraints
     changed = wording.changed_since(study, run)
     return {
         "Name": run.label,
@@ -62,8 +62,8 @@ def _row(study: Study, run: Run) -> dict[str, object]:
         "Score": analysis.score,
         "Total": result.score,
         "Arcs": len(result.network.arcs),
-        "Limit": analysis.constraints.default_limit,
-        "Constraints": wording.constraints(analysis) + " (not kept)" * bool(run.broken_rules),
+        "Limit": "none" if rules.default_limit is None else str(rules.default_limit),
+        "Constraints": wording.constraints(rules) + " (not kept)" * bool(run.broken_rules),
         "Nodes": len(result.network.nodes),
         "Rows": result.n_rows,
         "Stability": run.support.title if run.support else "",
