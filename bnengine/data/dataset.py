@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from bnengine.arrays import Bools, Ints
 from bnengine.data.designs.roles import ROLE_PHRASES
 from bnengine.data.designs.sampling import is_constant_within
 from bnengine.data.preparing.suggested_design import design_notes, prepare
+from bnengine.data.profiling import words
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.numbers import describe_limits
@@ -18,6 +21,7 @@ from bnengine.data.settings import checked
 from bnengine.errors import InputError
 
 _NO_TABLE = pd.DataFrame()
+_FEWEST_PEOPLE = 10
 
 
 class Dataset(Sample):
@@ -134,6 +138,7 @@ class Dataset(Sample):
         self.design_corrections = settings.design_corrections
 
         self.group, self.clusters = settings.group, encoded.clusters
+        self._repeated = self._clusters_are_people()
         self.cluster_level = self._cluster_level(encoded.offsets)
         self.weights, self.frequencies = settings.weights, prepared.row_values(frequencies)
         self.relative_weights = self._rescaled(prepared.row_values(settings.weights))
@@ -172,6 +177,16 @@ class Dataset(Sample):
         limits = (describe_limits(*pair) for pair in self.censored.items())
         return [*self._design_notes, *(lost.describe() for lost in self.lost_levels), *limits]
 
+    def people_in(self, rows: Bools | Ints) -> int:
+        """How many people these stored rows are about: under repeated measures, not one each.
+
+        Clusters are taken for people unless they are few, or named for a place such as a farm.
+        """
+        if (clusters := self.clusters) is not None and self._repeated:
+            return len(np.unique(clusters[rows]))
+        counts = np.ones(self.n_stored) if self.frequencies is None else self.frequencies
+        return round(float(counts[rows].sum()))
+
     def refuse_set_aside(self, names: Iterable[str]) -> None:
         """`names` are those that the constraints mention."""
         names = set(names)
@@ -185,6 +200,13 @@ class Dataset(Sample):
                 f'The constraints name "{name}", which is {ROLE_PHRASES[self.roles[name]]} and no '
                 "node. Remove that name, or make the column a node."
             )
+
+    def _clusters_are_people(self) -> bool:
+        if self.group is None or self.clusters is None:
+            return False
+        combined = self.design.derived.get(self.group)
+        name = combined.sources[-1] if combined else self.group
+        return self.clusters.max() + 1 >= _FEWEST_PEOPLE and not words.names_cluster(name)
 
     def _cluster_level(self, counted: Iterable[str]) -> frozenset[str]:
         """A count with person-time is about its row, even if it never varies within a cluster."""

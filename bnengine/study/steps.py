@@ -141,6 +141,7 @@ def with_answer(run: Run, question: Question, progress: Progress) -> Run:
     direct = not run.constraints.objection(arc)
     fit = fitted(run, run.analysis.effects.estimator, part(progress, 0, 0))
     total = total_effect(fit, *arc, *arms, direct=direct, progress=progress)
+    total = type(total)(*arc, total.baseline, total.value, total.table, total.has_path, total.notes)
     analysis = replace(run.analysis, questions=(*run.analysis.questions, question))
     return replace(run, analysis=analysis, totals=(*run.totals, total))
 

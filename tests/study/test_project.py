@@ -91,6 +91,7 @@ def test_every_field_of_all_that_a_study_holds_is_in_the_format(name):
     kind = packing.saved_types()[name]
     own = {field.name for field in fields(kind)} if is_dataclass(kind) else set(kind._fields)
     unsaved = {"search", "problem"} if kind is Result else set()
+    unsaved |= {field for owner, field in packing._UNSAVED if owner is kind}
     assert own - unsaved == set(getattr(schema, name).__struct_fields__)
 
 

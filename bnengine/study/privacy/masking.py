@@ -179,6 +179,8 @@ class Mask:
 
     def _phrase(self, variable: Any, text: Any) -> tuple[Any, bool]:
         """What stands for a level or a comparison of two, and whether few people are behind it."""
+        if not isinstance(text, str):
+            return text, False
         return self._phrases.get(variable, {}).get(text, (text, False))
 
     @cached_property

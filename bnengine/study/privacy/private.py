@@ -132,7 +132,7 @@ def _rare_levels(data: Dataset) -> dict[str, list[str]]:
     rare = {}
     for name, column in data.columns.items():
         if column.levels:
-            people = np.bincount(column.codes, data.frequencies, len(column.levels))
+            people = (data.people_in(column.values == at) for at in range(len(column.levels)))
             rare[name] = [level for level, n in zip(column.levels, people, strict=True) if n < FEW]
     return {name: levels for name, levels in rare.items() if levels}
 

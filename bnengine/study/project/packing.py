@@ -26,6 +26,11 @@ from bnengine.study.run import Run
 
 # A result's rows are attached anew, and its search is that of its run's analysis.
 _UNSAVED = {(Result, "problem"), (Result, "search")}
+_UNSAVED |= {
+    (TotalEffect, one.name)
+    for one in dataclasses.fields(TotalEffect)
+    if one.name not in stored.TotalEffect.__struct_fields__
+}
 _DTYPES: dict[type, Any] = {
     stored.Text: "str",
     stored.Numbers: float,
@@ -104,6 +109,7 @@ def check_run(run: Run) -> None:
     result, effects, description = run.result, run.effects, run.description
     nodes, arcs, flow = sorted(result.network.nodes), set(result.network.arcs), result.row_flow
     supports = filter(None, [run.support, run.adoption.support if run.adoption else None])
+    products = {(" × ".join(pair), n) for pair in run.variables.interactions for n in nodes}
     agreements = {
         "versions": "bnengine" in run.versions,
         "nodes": sorted(result.node_table.index.fillna("")) == nodes,
@@ -113,7 +119,8 @@ def check_run(run: Run) -> None:
         and _complete(flow[["step"]])
         and flow["left"].iloc[[0, -1]].count() == 2,
         "supports": all(_is_over(support, nodes) for support in supports),
-        "effects": effects is None or (_is_known(effects) and _arcs(effects, "node") <= arcs),
+        "effects": effects is None
+        or (_is_known(effects) and _arcs(effects, "node") <= arcs | products),
         "total effects": len(run.totals) == len(run.analysis.questions)
         and all(_is_known(total.table) for total in run.totals),
         "variables": description is None

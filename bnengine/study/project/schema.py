@@ -276,6 +276,7 @@ class ArcSupport(_Strict):
     learned: tuple[Arc, ...]
     arc_table: SupportTable
     converged: bool = True
+    networks: tuple[tuple[Arc, ...], ...] = ()
 
 
 class Adoption(_Strict):
@@ -297,10 +298,19 @@ class EffectsTable(Table):
     estimator: Text
     step: Numbers
     unit: Text
-    adjusted_for: Text | None = None
+    crude_effect: Numbers | None = None
+    crude_lower: Numbers | None = None
+    crude_upper: Numbers | None = None
     unadjusted_effect: Numbers | None = None
     unadjusted_lower: Numbers | None = None
     unadjusted_upper: Numbers | None = None
+    complete_effect: Numbers | None = None
+    complete_lower: Numbers | None = None
+    complete_upper: Numbers | None = None
+    missing_information: Numbers | None = None
+    by: Text | None = None
+    group: Text | None = None
+    adjusted_for: Text | None = None
     support: Numbers | None = None
     either_direction: Numbers | None = None
 
