@@ -21,12 +21,14 @@ _MOST_TRIES = 64
 
 
 def pinned(run: Run, table: LoadedTable) -> Analysis:
-    """Its analysis, with the nodes and families spelled out if they would now be others."""
+    """Its analysis, with nodes, families and design spelled out if they would now be others."""
     variables, families = run.analysis.variables, run.result.families
-    unchanged = False
+    design, unchanged = run.variables.design, False
     with suppress(InputError):  # A column that has become a number has no reference level, say.
-        unchanged = table.dataset(variables).families == families
+        data = table.dataset(variables)
+        unchanged = data.families == families and data.design == design
     if not unchanged:
+        variables = variables.with_design(design) if variables.design_corrections else variables
         editor = Editor(table.catalogue, variables.pinned(families, ()))
         nodes = [name for name in editor.catalogue.names if editor.role(name) == "node"]
         variables = variables.pinned(families, nodes)
