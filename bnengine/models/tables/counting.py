@@ -62,7 +62,10 @@ def tabulate(factors: Factors, variables: Ints) -> tuple[Floats, Ints]:
     for variable in variables:
         cells *= factors.levels[variable]
     if factors.bits.shape[1] and cells <= MOST_CELLS_BY_BITS:
-        return _tabulate_bits(factors, variables, int(cells))
+        counts, keys = _tabulate_bits(factors, variables, int(cells))
+        for cell in range(len(keys)):
+            keys[cell] //= factors.levels[variables[-1]]
+        return counts, keys
     rows, keys = configurations(factors, variables)
     counts = np.zeros(len(keys))
     for row in range(len(rows)):
@@ -73,6 +76,25 @@ def tabulate(factors: Factors, variables: Ints) -> tuple[Floats, Ints]:
             counts[seen], keys[seen] = counts[cell], keys[cell] // factors.levels[variables[-1]]
             seen += 1
     return counts[:seen], keys[:seen]
+
+
+@kernel
+def whole_table(factors: Factors, variables: Ints) -> Floats:
+    """The count of every cell, seen or not, with the last variable changing fastest."""
+    cells = 1
+    for variable in variables:
+        cells *= factors.levels[variable]
+    table = np.zeros(cells)
+    if factors.bits.shape[1] and cells <= MOST_CELLS_BY_BITS:
+        counts, keys = _tabulate_bits(factors, variables, cells)
+    else:
+        counts, keys = factors.weights, np.zeros(len(factors.weights), np.int64)
+        for variable in variables:
+            for row in range(len(keys)):
+                keys[row] = keys[row] * factors.levels[variable] + factors.codes[variable, row]
+    for position, key in enumerate(keys):
+        table[key] += counts[position]
+    return table
 
 
 @kernel
@@ -116,9 +138,12 @@ def _renumber(rows: Ints) -> Ints:
 
 @kernel
 def _tabulate_bits(factors: Factors, variables: Ints, cells: int) -> tuple[Floats, Ints]:
-    """Walk the tree of configurations depth first, and leave a branch as soon as it is empty."""
+    """The count of each observed cell, and its place in the whole table.
+
+    It walks the tree of configurations depth first, and leaves a branch as soon as it is empty.
+    """
     bits, last = factors.bits, len(variables) - 1
-    counts, owners = np.empty(cells), np.empty(cells, np.int64)
+    counts, keys = np.empty(cells), np.empty(cells, np.int64)
     # At each depth: the rows that match the levels above, how many of them no level has claimed
     # yet, and the next level to try.
     matching = _aligned(last + 1, bits.shape[1])
@@ -126,11 +151,10 @@ def _tabulate_bits(factors: Factors, variables: Ints, cells: int) -> tuple[Float
     for word in range(bits.shape[1]):
         matching[0, word] = ~np.uint64(0)
     unclaimed[0], next_level[0] = int(factors.total), 0
-    depth = seen = owner = 0
+    depth = seen = 0
     while depth >= 0:
         if unclaimed[depth] == 0:
             depth -= 1
-            owner += 1
             continue
         marks = factors.first_level[variables[depth]] + next_level[depth]
         next_level[depth] += 1
@@ -151,9 +175,11 @@ def _tabulate_bits(factors: Factors, variables: Ints, cells: int) -> tuple[Float
                 count += _count_ones(matching[depth, word] & bits[marks, word])
         unclaimed[depth] -= count
         if count:
-            counts[seen], owners[seen] = count, owner
+            counts[seen], keys[seen] = count, 0
+            for above in range(last + 1):
+                keys[seen] = keys[seen] * factors.levels[variables[above]] + next_level[above] - 1
             seen += 1
-    return counts[:seen], owners[:seen]
+    return counts[:seen], keys[:seen]
 
 
 @kernel
