@@ -120,6 +120,15 @@ class Network:
         nodes = dict.fromkeys([*self.nodes, *self.unmeasured, *self.selected])
         return Network(nodes, self.arcs + self.outer_arcs)
 
+    def beside(self, diagram: "Network") -> "Network":
+        """These nodes and arcs, with the unmeasured and selection variables of another network.
+
+        Raises:
+            InputError: if a path through one of them closes a cycle.
+        """
+        marks = diagram.unmeasured, diagram.selected, diagram.outer_arcs
+        return Network(self.nodes, self.arcs, *marks)
+
     def parents(self, node: str) -> tuple[str, ...]:
         return tuple(parent for parent, child in self.arcs if child == node)
 

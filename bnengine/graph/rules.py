@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
-from bnengine.errors import InputError, count
+from bnengine.errors import InputError, count, require_type
 from bnengine.graph.constraints import Constraints
-from bnengine.graph.network import Arc, Network, arrows
+from bnengine.graph.network import Arc, Network, arrows, as_tuple
 
 Change = Callable[[Constraints], Constraints]
 
@@ -56,11 +57,55 @@ def with_tick(rules: Constraints, kind: str, arc: Arc, ticked: bool) -> Constrai
 def with_tier(
     rules: Constraints, nodes: Collection[str], position: int, members: list[str]
 ) -> Constraints:
-    """A node that was in another tier moves, and a tier left empty closes up. Others rest."""
+    """A node that was in another tier moves, and a tier left empty closes up. Others rest.
+
+    Where arcs within a tier were forbidden, they are among its new members.
+    """
+    shut = [number for number in range(len(rules.tiers)) if forbidden_within(rules, number)]
+    rules = forbid_within_tiers(rules, shut, forbidden=False)
     tiers = [[name for name in tier if name not in members] for tier in [*rules.tiers, ()]]
     position = min(position, len(tiers) - 1)
     tiers[position] = members + [name for name in tiers[position] if name not in nodes]
-    return replace(rules, tiers=tuple(map(tuple, filter(None, tiers))))
+    rules = forbid_within_tiers(replace(rules, tiers=tuple(map(tuple, tiers))), shut)
+    return replace(rules, tiers=tuple(filter(None, rules.tiers)))
+
+
+def forbid_within_tiers(
+    constraints: Constraints, positions: Iterable[int] | None = None, forbidden: bool = True
+) -> Constraints:
+    """Forbid every arc between two members of a tier, such as measurements of one visit.
+
+    Args:
+        constraints: with tiers.
+        positions: of the tiers concerned, counted from 0; by default all.
+        forbidden: False allows those arcs again.
+
+    Returns:
+        The constraints with those arcs in the blacklist, or out of it.
+
+    Raises:
+        InputError: if there is no such tier, or one of the arcs is required.
+
+    >>> forbid_within_tiers(Constraints(tiers=[["age", "sex"], ["a", "b"]]), [0]).blacklist
+    (('age', 'sex'), ('sex', 'age'))
+    """
+    require_type(constraints, Constraints, "the constraints as Constraints(tiers=...)")
+    tiers, arcs = constraints.tiers, set[Arc]()
+    for position in range(len(tiers)) if positions is None else as_tuple(positions, "positions"):
+        if position not in range(len(tiers)):
+            raise InputError(
+                f"There is no tier at position {position!r}: the constraints have "
+                f"{count(len(tiers), 'tier')}, counted from 0."
+            )
+        arcs.update(permutations(tiers[position], 2))
+    others = set(constraints.blacklist) - arcs
+    return replace(constraints, blacklist=tuple(others | arcs if forbidden else others))
+
+
+def forbidden_within(rules: Constraints, position: int) -> bool:
+    """Whether the tier has several members, and no arc may join any two."""
+    arcs = set(permutations(rules.tiers[position], 2))
+    return bool(arcs) and arcs <= set(rules.blacklist)
 
 
 def with_uncaused(rules: Constraints, nodes: Collection[str], names: list[str]) -> Constraints:

@@ -120,8 +120,7 @@ def assess(problem: Problem, network: Network, search: Search = _DEFAULT_SEARCH)
     cache = ScoreCache(problem.data, problem.score, problem.prior)
     found = Found(as_matrix(network, cache.nodes))
     result = summarise(problem, search, cache, cache.space(problem.constraints), found)
-    marks = network.unmeasured, network.selected, network.outer_arcs
-    return replace(result, network=Network(result.network.nodes, network.arcs, *marks))
+    return replace(result, network=result.network.beside(network))
 
 
 @one_thread()
