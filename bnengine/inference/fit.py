@@ -1,4 +1,4 @@
-"""Fitting every node of a given network, and simulating from the fit."""
+"""Fitting every node of a given network, and asking questions of the fit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,15 +12,21 @@ from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_choice
 from bnengine.graph.network import Network
 from bnengine.inference.coefficients import coefficient_table
+from bnengine.inference.prediction.building import (
+    Fit,
+    as_predictor,
+    covariate_fits,
+    horizon,
+    regression_terms,
+    table_fits,
+)
+from bnengine.inference.prediction.queries import Answer, Predictor, Values
+from bnengine.inference.prediction.rows import predict_table
 from bnengine.inference.simulation.generator import Generator, PersonTime, Setting, draw_nodes
 from bnengine.models.estimation.combining import estimate_node
 from bnengine.models.estimation.fitted_node import FittedNode
 from bnengine.models.estimation.node_model import NodeModel
-from bnengine.models.glm.design import own_terms
-from bnengine.models.inflation import inflation
 from bnengine.models.missing.tables import completed, with_gaps
-from bnengine.models.views import without_clusters
-from bnengine.scores.additive.recipes import additive, chosen_terms
 from bnengine.scores.base import Score
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.scores.node_table import as_dataset, match_nodes
@@ -50,6 +56,8 @@ class FittedNetwork:
     missing_information: where values are imputed, the fraction of it.
 
     The columns of a curve have no effect of their own; `effect_curve` puts them together.
+
+    Under a `score` of probability tables, it is those that simulate and predict.
     """
 
     data: Dataset = field(repr=False)
@@ -57,6 +65,7 @@ class FittedNetwork:
     estimator: str
     fits: Mapping[str, FittedNode] = field(repr=False)
     coefficients: pd.DataFrame = field(repr=False)
+    score: Score | None = field(default=None, repr=False)
 
     @property
     def models(self) -> dict[str, NodeModel]:
@@ -71,6 +80,71 @@ class FittedNetwork:
         """
         return self.generator.simulate(n, seed, do)
 
+    def query(
+        self, node: str, given: Values = None, do: Values = None, *, at: float | None = None
+    ) -> Answer:
+        """One node's distribution, when other variables are seen or set.
+
+        Args:
+            node: the one in question.
+            given: {variable: value} as observed, which also tells of its causes. Values are those
+                of the node, after any recode; a time to event is "yes" or "no".
+            do: {variable: value} by intervention, which only its descendants feel.
+            at: for a time to event, the time by which its risk is wanted.
+
+        Returns:
+            Its `table` of level, estimate, lower and upper, with `quantiles` and `notes`.
+
+        Raises:
+            InputError: if a name or value is unknown, or the values are all but impossible.
+        """
+        return self.predictor(at).query(node, given, do)
+
+    def what_if(
+        self, given: Values = None, do: Values = None, *, at: float | None = None
+    ) -> Answer:
+        """As `query`, for all nodes at once, each beside its baseline."""
+        return self.predictor(at).what_if(given, do)
+
+    def predict(
+        self,
+        new_rows: pd.DataFrame,
+        node: str,
+        *,
+        at: float | None = None,
+        progress: Progress = silent,
+    ) -> pd.DataFrame:
+        """One node for each new row, from all its other values, those of the node's effects too.
+
+        Args:
+            new_rows: written as the study's table was. Gaps and absent columns are averaged over.
+            node, at: as for `query`.
+            progress: told the share done and what is happening. Raise in it to cancel.
+
+        Returns:
+            With the rows' index, each level's probability, or else the "mean": of a time to event
+            its risk. The case of a case-control study has "relative odds". See `attrs["notes"]`.
+
+        Raises:
+            InputError: if a level is new, a number does not fit, or a column seems misspelled.
+        """
+        return predict_table(self.predictor(at), self.data, new_rows, node, progress)
+
+    def predictor(self, at: float | None = None) -> Predictor:
+        """The parameters behind those three, with no rows."""
+        if at is None:
+            return self._predictor
+        times = {node: horizon(self.data, node, at) for node in self.data.follow_up or self.fits}
+        return as_predictor(self.data, self._own_fits, times)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return as_predictor(self.data, self._own_fits, {})
+
+    @cached_property
+    def _own_fits(self) -> dict[str, Fit]:
+        return {**self.fits, **table_fits(self.data, self.network, self.score)}
+
     @cached_property
     def generator(self) -> Generator:
         data, times = self.data, {}
@@ -79,7 +153,9 @@ class FittedNetwork:
             variance = np.average((np.exp(offset) - mean) ** 2, weights=data.row_weights)
             times[node] = PersonTime(data.person_time[node], float(mean), float(np.sqrt(variance)))
         clusters = 1 if data.clusters is None else int(data.clusters.max()) + 1
-        models = _covariate_models(data) | self.models
+        models = {
+            name: fit.model for name, fit in {**covariate_fits(data), **self._own_fits}.items()
+        }
         return Generator(
             self.network, models, data.group, data.n_rows / clusters, times, data.follow_up
         )
@@ -91,7 +167,7 @@ class FittedNetwork:
         """
         data, filled = self._row_by_row
         covariates = {name: filled.columns[name] for name in data.adjust}
-        models = {node: fit.plausible_model(rng) for node, fit in self.fits.items()}
+        models = {node: fit.plausible_model(rng) for node, fit in self._own_fits.items()}
         setting = Setting(data.n_stored, covariates, data.offsets, data.clusters)
         columns = data.columns | draw_nodes(rng, models, setting)
         for name in data.gaps:
@@ -131,10 +207,11 @@ def fit_network(
         estimator: "auto" is maximum likelihood, with Firth's estimates for a separated node;
             "ml", "firth" and "bayes" insist on one.
         score: the one that the network was learned by, whose criterion chooses the curves.
+            If it is a score of tables, such as bic-cg or bdeu, tables simulate and predict.
         progress: told the share done and what is happening. Raise in it to cancel.
 
     Returns:
-        The fits, with the table of `coefficients`, and `simulate`.
+        The fits, with their `coefficients`, and `query`, `what_if`, `predict` and `simulate`.
 
     Raises:
         InputError: if the nodes differ, or a node has too many parameters or a perfect fit.
@@ -144,9 +221,8 @@ def fit_network(
     match_nodes(data, network)
     scorer = get_score(score)
     ScoreCache(data, get_score("bic")).check_arcs(network)
-    recipe = additive(data, "ml", scorer.strictness, plain=inflation(data) is not None)
-    terms = {node: chosen_terms(data, node, network.parents(node), recipe) for node in data.nodes}
-    return _fit(data, network, terms, estimator, progress)
+    terms = regression_terms(data, network, scorer)
+    return replace(_fit(data, network, terms, estimator, progress), score=scorer)
 
 
 @one_thread()
@@ -173,17 +249,3 @@ def _fit(
         fits[node], tables[node] = data.memo[key]
     coefficients = pd.concat([tables[node] for node in data.nodes], ignore_index=True)
     return FittedNetwork(data, network, estimator, fits, coefficients)
-
-
-def _covariate_models(data: Dataset) -> dict[str, NodeModel]:
-    """Each adjustment variable, regressed on those before it."""
-    bare = without_clusters(next(completed(data, 1))).replace(case_control=None)
-    models = {}
-    for position, name in enumerate(data.adjust):
-        by_cluster = name in data.cluster_level
-        earlier = [
-            one for one in data.adjust[:position] if one in data.cluster_level or not by_cluster
-        ]
-        model = estimate_node(bare, name, own_terms(data, earlier), "auto").model
-        models[name] = replace(model, by_cluster=by_cluster)
-    return models
