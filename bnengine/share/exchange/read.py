@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from bnengine.data.files.decoding import as_utf8
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.graph.network import Network
+from bnengine.share.exchange import read_tables
 from bnengine.share.exchange.dagitty import OPENING, read_dagitty
 from bnengine.share.exchange.spreadsheet import read_cells
 from bnengine.share.exchange.write import MATRIX_CORNERS
@@ -31,6 +32,8 @@ def read_network(
     matrix_rows: str | None = None,
 ) -> Network:
     """Read any format but DOT, recognised from its content.
+
+    Of BIF, NET and XDSL it takes the nodes and arcs, and not the probabilities.
 
     Args:
         content: the text, or the bytes of a file.
@@ -68,8 +71,11 @@ def _parse(text: str, matrix_rows: str | None) -> Network:
     bare = text.strip()
     if not bare:
         raise InputError("There is no network: the text is empty.")
-    if re.match(r"<(\?xml|graphml|!)", bare):
-        return _read_graphml(bare)
+    if re.match(r"<(\?xml|graphml|smile|!)", bare):
+        root = _parse_xml(bare)
+        return read_tables.read_xdsl(root) if root.tag == "smile" else _read_graphml(root)
+    if read_tables.OPENING.match(bare):
+        return read_tables.read_blocks(bare)
     if OPENING.match(bare):
         return read_dagitty(bare)
     if re.match(r"(strict\s+)?(di)?graph\b[^,;\n]*\{", bare):
@@ -142,7 +148,7 @@ def _read_table(rows: list[list[str]], matrix_rows: str | None) -> Network:
     raise InputError(
         "No network was recognised. Give dagitty text, a model string such as [A][B|A], lines such "
         "as A -> B, a table with the columns parent and child, a 0/1 matrix with names on its rows "
-        "and columns, or GraphML."
+        "and columns, GraphML, BIF, NET or XDSL."
     )
 
 
@@ -167,16 +173,19 @@ def _read_matrix(header: list[str], body: list[list[str]], matrix_rows: str | No
     return Network(names, pairs if stated == "parents" else [pair[::-1] for pair in pairs])
 
 
-def _read_graphml(text: str) -> Network:
+def _parse_xml(text: str) -> ElementTree.Element:
     if "<!ENTITY" in text:
-        raise InputError("GraphML that declares entities is not read.")
+        raise InputError("XML that declares entities is not read.")
     try:
-        root = ElementTree.fromstring(text)
+        return ElementTree.fromstring(text)
     except (ElementTree.ParseError, ValueError) as error:
-        raise InputError(f"The GraphML is damaged: {error}.") from None
+        raise InputError(f"The XML is damaged: {error}.") from None
+
+
+def _read_graphml(root: ElementTree.Element) -> Network:
     graph = root.find("{*}graph")
     if graph is None:
-        raise InputError("The XML holds no GraphML graph.")
+        raise InputError("The XML holds no GraphML graph, and is not XDSL.")
     # igraph, Gephi and yEd number their nodes and keep the names beside them.
     keys = {k.get("id") for k in root.findall("{*}key") if k.get("attr.name") in ("name", "label")}
     names = {}

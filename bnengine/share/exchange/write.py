@@ -3,14 +3,20 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 from xml.etree import ElementTree
 
-from bnengine.errors import require_choice
+from bnengine.errors import require_choice, require_type
 from bnengine.graph.network import Network
 from bnengine.share.exchange.dagitty import quoted
 from bnengine.share.exchange.spreadsheet import guard
 
+if TYPE_CHECKING:
+    from bnengine.inference.fit import FittedNetwork
+    from bnengine.inference.prediction.queries import Predictor
+
+TABLE_FORMATS = {"bif": "BIF (pgmpy, pyAgrum, bnlearn)", "net": "Hugin NET", "xdsl": "GeNIe XDSL"}
+"""Their titles. Each one's name is its suffix."""
 MATRIX_CORNERS = {"parents": "parent \\ child", "children": "child \\ parent"}
 """What a matrix's rows are, and the first cell that says so."""
 
@@ -21,18 +27,26 @@ class Format(NamedTuple):
     write: Callable[[Network], str]
 
 
-def write_network(network: Network, format: str) -> str:
+def write_network(network: "Network | FittedNetwork | Predictor", format: str) -> str:
     """The network as text.
 
     Args:
-        network: the network to write.
-        format: "dagitty", "modelstring", "arcs", "matrix", "abn", "graphml" or "dot".
+        network: a Network or, for the formats with probability tables, the result of
+            `fit_network` on categorical variables. Its tables are written exactly, unmasked.
+        format: "dagitty", "modelstring", "arcs", "matrix", "abn", "graphml" or "dot"; or, with
+            tables, "bif", "net" or "xdsl".
 
     Raises:
-        InputError: there is no such format.
+        InputError: there is no such format, or it needs tables that the network lacks.
     """
-    require_choice("network format", format, FORMATS)
-    return FORMATS[format].write(network)
+    require_choice("network format", format, [*FORMATS, *TABLE_FORMATS])
+    if format in TABLE_FORMATS:
+        from bnengine.share.exchange.write_tables import write_tables  # Slow to import.
+
+        return write_tables(network, format)
+    graph = getattr(network, "network", network)
+    require_type(graph, Network, "a Network, such as a result's .network")
+    return FORMATS[format].write(cast(Network, graph))
 
 
 def _dagitty(network: Network) -> str:
