@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from bnengine.graph.compare import compare as compare
     from bnengine.graph.constraints import Constraints as Constraints
     from bnengine.graph.network import Network as Network
+    from bnengine.graph.rules import forbid_within_tiers as forbid_within_tiers
+    from bnengine.independence.check import check_network as check_network
+    from bnengine.independence.check import missing_arcs as missing_arcs
+    from bnengine.independence.pattern import pc as pc
     from bnengine.inference.consensus import consensus as consensus
     from bnengine.inference.direct.curves import effect_curve as effect_curve
     from bnengine.inference.direct.misfits import check_models as check_models
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from bnengine.inference.stability.bootstrap import bootstrap as bootstrap
     from bnengine.inference.stability.posterior import arc_probabilities as arc_probabilities
     from bnengine.inference.total_effect import total_effect as total_effect
+    from bnengine.inference.validation.cross_validation import cross_validate as cross_validate
     from bnengine.scores.custom import CustomScore as CustomScore
     from bnengine.scores.node_table import local_score as local_score
     from bnengine.scores.node_table import score_network as score_network
@@ -39,6 +44,7 @@ if TYPE_CHECKING:
     from bnengine.share.exchange.read import read_network as read_network
     from bnengine.share.exchange.write import write_network as write_network
     from bnengine.share.saving import save as save
+    from bnengine.study.privacy.model import describe_model as describe_model
     from bnengine.study.project.archive import open_project as open_project
 
 __version__ = "0.1.0"
@@ -60,18 +66,24 @@ _HOMES = {
     "assess": "search.learn",
     "bootstrap": "inference.stability.bootstrap",
     "check_models": "inference.direct.misfits",
+    "check_network": "independence.check",
     "compare": "graph.compare",
     "complete_row_network": "inference.imputation",
     "consensus": "inference.consensus",
+    "cross_validate": "inference.validation.cross_validation",
+    "describe_model": "study.privacy.model",
     "effect_curve": "inference.direct.curves",
     "effects_table": "inference.effects",
     "fit_network": "inference.fit",
+    "forbid_within_tiers": "graph.rules",
     "get_score": "scores.registry",
     "imputed_values": "inference.imputation",
     "learn": "search.learn",
     "load_scores": "scores.registry",
     "local_score": "scores.node_table",
+    "missing_arcs": "independence.check",
     "open_project": "study.project.archive",
+    "pc": "independence.pattern",
     "read_network": "share.exchange.read",
     "read_table": "data.files.read",
     "review": "data.review.findings",
