@@ -1,5 +1,6 @@
 """A drawing as a figure for a journal: SVG and PDF with real text, or PNG at print resolution."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,8 +30,11 @@ def figure(drawing: Drawing, format: str = "svg", greyscale: bool = False) -> by
     """
     left, top, right, bottom = drawing.bounds
     rows = _legend_rows([*drawing.families, *drawing.legend], max(right - left, 440))
-    width = max([right - left, *(sum(map(_entry_width, row)) for row in rows)]) + 2 * _MARGIN
-    height = bottom - top + 2 * _MARGIN + (14 + len(rows) * _LEGEND_ROW if rows else 0)
+    caption = textwrap.wrap(drawing.caption, int(max(right - left, 440) / 6))
+    widths = [sum(map(_entry_width, row)) for row in rows]
+    widths += [shapes.text_width(line, shapes.SMALL_FONT_SIZE) for line in caption]
+    width = max([right - left, *widths]) + 2 * _MARGIN
+    height = bottom - top + 2 * _MARGIN + (14 + len(widths) * _LEGEND_ROW if widths else 0)
     middle = (left + right) / 2
 
     def paint(sheet: "Sheet") -> None:
@@ -40,6 +44,8 @@ def figure(drawing: Drawing, format: str = "svg", greyscale: bool = False) -> by
         for number, row in enumerate(rows):
             start = middle - sum(map(_entry_width, row)) / 2
             _paint_legend_row(painter, drawing, row, (start, bottom + 28 + number * _LEGEND_ROW))
+        for number, line in enumerate(caption, len(rows)):
+            painter.text([line], (middle, bottom + 28 + number * _LEGEND_ROW), INK, small=True)
 
     return chart(paint, (width, height), format)
 
@@ -94,7 +100,8 @@ def _paint_network(painter: _Painter, drawing: Drawing) -> None:
     for arc in sorted(drawing.arcs, key=lambda arc: not arc.style.faded):
         painter.arc(arc.path, arc.style)
     for _, lines, (x, y), _, outline, colour, style, badge_at in drawing.nodes:
-        painter.node(np.add(outline, (x, y)), colour, 3 if style.badge else 1.4, style.faded)
+        border = 3 if style.badge or style.bold else 1.4
+        painter.node(np.add(outline, (x, y)), colour, border, style.faded)
         painter.text(lines, (x, y), ink(style.faded))
         if style.badge:
             painter.tag(style.badge, badge_at, INK, border=INK)

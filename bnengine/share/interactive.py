@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
-from bnengine.share.drawing import ArcStyle, Drawing
+from bnengine.share.drawing import MANY_NODES, ArcStyle, Drawing
+from bnengine.share.drawing.crowd import MANY_ARCS
 from bnengine.share.drawing.labels import label_size
 from bnengine.share.figures import figure
 
@@ -50,6 +51,7 @@ def scene(drawing: Drawing) -> dict[str, Any]:
             "at": node.badge_at,
             "tag": label_size(node.style.badge),
             "faded": node.style.faded,
+            "bold": node.style.bold,
         }
         for node in drawing.nodes
     ]
@@ -76,6 +78,9 @@ def scene(drawing: Drawing) -> dict[str, Any]:
         "edges": edges,
         "legend": legend,
         "bounds": drawing.bounds,
+        "caption": drawing.caption,
+        "crowded": len(edges) > MANY_ARCS,
+        "searchable": len(nodes) > MANY_NODES,
         "description": f"A network of {len(nodes)} variables and {len(edges)} arcs",
     }
 

@@ -2,108 +2,47 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
-import numpy as np
-
-from bnengine.families import FAMILIES
+from bnengine.errors import count
 from bnengine.graph.compare import compare
 from bnengine.graph.network import Arc, Network
+from bnengine.graph.view import View
 from bnengine.search.result import Result
-from bnengine.share.drawing import geometry, shapes
-from bnengine.share.drawing.labels import Labeller, label_size
-from bnengine.share.drawing.layout import arrange, layers
-from bnengine.share.drawing.shapes import LOOKS, UNKNOWN_FAMILY, Look, Point
+from bnengine.share.drawing.compose import compose
+from bnengine.share.drawing.parts import (
+    BLUE,
+    GREEN,
+    GREY,
+    MANY_NODES,
+    ORANGE,
+    PURPLE,
+    THICKEST,
+    THINNEST,
+    ArcStyle,
+    Drawing,
+    Layout,
+    NodeStyle,
+)
 
-Layout = Mapping[str, Point]
-
-# Arc colours that can be told apart with colour blindness, on light and on dark backgrounds.
-BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b83d6", "#dd6410", "#009e73", "#c56ba0", "#9aa0a8"
-
-THINNEST, THICKEST = 1.1, 4.0
-
-MANY_NODES = 25
-"""With more, a picture needs all the room that it can get to keep its names legible."""
-
-
-@dataclass(frozen=True)
-class ArcStyle:
-    """`colour` is "#rrggbb", or None for the theme's own. `marked` puts a dot on the arc's tail."""
-
-    label: str = ""
-    colour: str | None = None
-    width: float = 1.8
-    dashed: bool = False
-    dotted: bool = False
-    marked: bool = False
-    arrow: bool = True
-    faded: bool = False
-    tooltip: str = ""
-
-    @property
-    def head(self) -> float:
-        """The length of the arrowhead."""
-        return 7 + 1.5 * self.width if self.arrow else 0
-
-
-@dataclass(frozen=True)
-class NodeStyle:
-    """`badge` is a word or two on the node's edge, such as "exposure"."""
-
-    badge: str = ""
-    faded: bool = False
-    tooltip: str = ""
-
-
-class DrawnNode(NamedTuple):
-    """`outline` is relative to `centre`."""
-
-    name: str
-    lines: tuple[str, ...]
-    centre: Point
-    size: Point
-    outline: tuple[Point, ...]
-    colour: str
-    style: NodeStyle
-    badge_at: Point
-
-
-class DrawnArc(NamedTuple):
-    arc: Arc
-    path: tuple[Point, ...]
-    label_at: Point
-    style: ArcStyle
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """`families` and `legend` give the meaning of the nodes' looks and of the arcs' styles."""
-
-    nodes: tuple[DrawnNode, ...]
-    arcs: tuple[DrawnArc, ...]
-    families: Mapping[str, Look]
-    legend: Mapping[str, ArcStyle]
-
-    @property
-    def positions(self) -> dict[str, Point]:
-        """As the `layout` of another drawing, these keep its nodes in the same places."""
-        return {node.name: node.centre for node in self.nodes}
-
-    @property
-    def bounds(self) -> tuple[float, float, float, float]:
-        """Left, top, right and bottom of all that is drawn."""
-        boxes = [(*node.centre, *node.size) for node in self.nodes]
-        for node in self.nodes:
-            if node.style.badge:
-                boxes.append((*node.badge_at, *label_size(node.style.badge)))
-        for arc in self.arcs:
-            boxes += [(*point, 0, 0) for point in arc.path]
-            if arc.style.label:
-                boxes.append((*arc.label_at, *label_size(arc.style.label)))
-        centres, sizes = np.hsplit(np.array(boxes or [(0, 0, 0, 0)]), 2)
-        low, high = (centres - sizes / 2).min(axis=0), (centres + sizes / 2).max(axis=0)
-        return float(low[0]), float(low[1]), float(high[0]), float(high[1])
+__all__ = [
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "MANY_NODES",
+    "ORANGE",
+    "PURPLE",
+    "THICKEST",
+    "THINNEST",
+    "ArcStyle",
+    "Drawing",
+    "Layout",
+    "NodeStyle",
+    "draw",
+    "draw_comparison",
+    "draw_result",
+    "result_styles",
+]
 
 
 def draw(
@@ -121,7 +60,7 @@ def draw(
     a `scaffold`, the nodes stand as they would with those arcs, whatever arcs are drawn.
     """
     arcs = {arc: (styles or {}).get(arc, ArcStyle()) for arc in network.arcs}
-    return _drawing(
+    return compose(
         network.nodes, arcs, families, layout or {}, legend or {}, node_styles or {}, scaffold
     )
 
@@ -132,12 +71,18 @@ def draw_result(
     styles: Mapping[Arc, ArcStyle] | None = None,
     legend: Mapping[str, ArcStyle] | None = None,
     node_styles: Mapping[str, NodeStyle] | None = None,
+    view: View | None = None,
 ) -> Drawing:
     """A result with `result_styles`, or with `styles` for the arcs that it names.
 
     The legend explains the dashes, dots and widths that remain, and then has those of `legend`.
+    A `view` with a focus has a layout of its own. Hiding weak arcs moves no node.
     """
-    own = result_styles(result)
+    view = (view or View()).among(result.network.nodes)
+    part = view.part(result.network)
+    shown = Network(part.nodes, _strongest(result, part.arcs)[: view.strongest])
+    every = result_styles(result)
+    own = {arc: every[arc] for arc in shown.arcs}
     arcs = own | dict(styles or {})
     captions = {}
     if own and all(arcs[arc].width == style.width for arc, style in own.items()):
@@ -147,7 +92,34 @@ def draw_result(
     if any(style.marked and arcs[arc].marked for arc, style in own.items()):
         captions["Required"] = ArcStyle(marked=True)
     captions |= legend or {}
-    return draw(result.network, result.families, arcs, layout, captions, node_styles)
+    stranded = set().union(*part.arcs) - set().union(*shown.arcs)
+    nodes = dict.fromkeys(stranded, NodeStyle(faded=True))
+    nodes |= dict.fromkeys(view.focus, NodeStyle(bold=True)) | dict(node_styles or {})
+    layout, scaffold = view.layout if view.focus else layout, part.arcs if shown != part else None
+    drawing = draw(shown, result.families, arcs, layout, captions, nodes, scaffold)
+    return replace(drawing, caption=_caption(view, result.network, part, shown))
+
+
+def _strongest(result: Result, arcs: Iterable[Arc]) -> list[Arc]:
+    """Strongest first, after those that the network cannot do without."""
+    table = result.arc_table
+    change = table["on_removal"].mask(table["required"].astype(bool)).fillna(-math.inf)
+    by_arc = dict(zip(zip(table["parent"], table["child"], strict=True), change, strict=True))
+    return sorted(arcs, key=by_arc.__getitem__)
+
+
+def _caption(view: View, whole: Network, part: Network, shown: Network) -> str:
+    if shown == whole:
+        return ""
+    which = []
+    if len(view.focus) == 2:
+        which.append("the paths between {} and {}".format(*view.focus))
+    elif view.focus:
+        which.append(f"within {count(view.steps, 'step')} of {view.focus[0]}")
+    if shown != part:
+        which.append("the strongest arcs only")
+    share = f"{len(shown.arcs):,} of {count(len(whole.arcs), 'arc')}"
+    return f"Part of the network ({share}): {', '.join(which)}."
 
 
 def result_styles(result: Result) -> dict[Arc, ArcStyle]:
@@ -200,56 +172,4 @@ def draw_comparison(
         arc: replace(style, tooltip=kind) for kind, (some, style) in kinds.items() for arc in some
     }
     legend = {f"{kind} ({len(some)})": style for kind, (some, style) in kinds.items()}
-    return _drawing({*network.nodes, *reference.nodes}, arcs, families, layout or {}, legend, {})
-
-
-def _drawing(
-    nodes: Iterable[str],
-    styles: Mapping[Arc, ArcStyle],
-    families: Mapping[str, str],
-    layout: Layout,
-    legend: Mapping[str, ArcStyle],
-    node_styles: Mapping[str, NodeStyle],
-    scaffold: Iterable[Arc] | None = None,
-) -> Drawing:
-    names, arcs = sorted(nodes), sorted(styles)
-    number = {name: position for position, name in enumerate(names)}
-    looks = [LOOKS.get(families.get(name, ""), UNKNOWN_FAMILY) for name in names]
-    lines = [shapes.wrap(name) for name in names]
-    sizes = tuple(map(Look.size, looks, lines))
-    links = {arc: (number[arc[0]], number[arc[1]]) for arc in arcs}
-    pinned = {number[name]: place for name, place in layout.items() if name in number}
-    if scaffold is None:
-        roomy = len(names) <= MANY_NODES and any(style.label for style in styles.values())
-        layered = layers(sizes, tuple(links.values()), roomy)
-    else:
-        layered = layers(sizes, tuple(sorted((number[a], number[b]) for a, b in scaffold)), False)
-    boxes, routes = arrange(layered, list(links.values()), pinned)
-
-    outlines = [look.outline(*size) for look, size in zip(looks, sizes, strict=True)]
-    placed = [np.add(outline, box[:2]) for outline, box in zip(outlines, boxes, strict=True)]
-    paths = {
-        arc: geometry.clip(routes[parent, child], placed[parent], placed[child])
-        for arc, (parent, child) in links.items()
-    }
-    labeller = Labeller(boxes, list(paths.values()))
-
-    def drawn_node(at: int, name: str) -> DrawnNode:
-        style = node_styles.get(name, NodeStyle())
-        centre = float(boxes[at, 0]), float(boxes[at, 1])
-        shape = sizes[at], outlines[at], looks[at].colour
-        return DrawnNode(
-            name, lines[at], centre, *shape, style, labeller.badge(style.badge, boxes[at])
-        )
-
-    def drawn_arc(arc: Arc) -> DrawnArc:
-        spot = labeller.label(styles[arc].label, paths[arc])
-        return DrawnArc(arc, geometry.simplify(paths[arc]), spot, styles[arc])
-
-    return Drawing(
-        tuple(drawn_node(at, name) for at, name in enumerate(names)),
-        # Short arcs have the fewest spots for a label, so they choose first.
-        tuple(sorted(map(drawn_arc, sorted(arcs, key=lambda arc: len(paths[arc]))))),
-        {FAMILIES[family].title: look for family, look in LOOKS.items() if look in looks},
-        legend,
-    )
+    return compose({*network.nodes, *reference.nodes}, arcs, families, layout or {}, legend, {})

@@ -1,13 +1,24 @@
 """Effects and causal paths as the styles of a network's arcs."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from bnengine.families import MEASURES
 from bnengine.graph.causal import back_door_arcs, causal_arcs
 from bnengine.graph.network import Arc
-from bnengine.inference.effects import effect_texts, is_ratio, outcome_label, rounded
+from bnengine.graph.view import View
+from bnengine.inference.direct.rows import CURVED
+from bnengine.inference.effects import (
+    comparison_label,
+    effect_texts,
+    is_ratio,
+    outcome_label,
+    rounded,
+)
 from bnengine.search.result import Result
 from bnengine.share.drawing import (
     BLUE,
@@ -23,37 +34,64 @@ from bnengine.share.drawing import (
     result_styles,
 )
 
-_SIGNS = {"Raises": ORANGE, "Lowers": BLUE, "Differs by level": PURPLE, "Not estimable": GREY}
+_Row = Mapping[Any, Any]
+
+_MIXED, _CURVED, _UNKNOWN = "Raises and lowers", "Curved: no one slope", "Not estimable"
+_SIGNS = {"Raises": ORANGE, "Lowers": BLUE, _MIXED: PURPLE, _CURVED: GREEN, _UNKNOWN: GREY}
 
 
-def draw_effects(result: Result, effects: pd.DataFrame, layout: Layout | None = None) -> Drawing:
-    """Each arc labelled with its effect, or the range of its effects, and coloured by sign."""
-    styles = result_styles(result)
-    rows = effects.assign(ratio=is_ratio(effects), text=effect_texts(effects)).to_dict("records")
-    for arc in result.network.arcs:
-        own = [row for row in rows if (row["parent"], row["node"]) == arc]
-        known = sorted((row for row in own if pd.notna(row["effect"])), key=lambda r: r["effect"])
-        signs = {"Raises" if row["effect"] > row["ratio"] else "Lowers" for row in known}
-        sign = "Differs by level" if len(signs) > 1 else next(iter(signs), "Not estimable")
-        ends = dict.fromkeys(
-            rounded(row["effect"], row["lower"], row["upper"], row["ratio"])[0]
-            for row in known[:1] + known[-1:]
-        )
-        styles[arc] = replace(
-            styles[arc],
-            label=f"{MEASURES[known[0]['measure']].abbreviation} {' … '.join(ends)}"
-            if known
-            else "?",
-            colour=_SIGNS[sign],
+def draw_effects(
+    result: Result, effects: pd.DataFrame, layout: Layout | None = None, view: View | None = None
+) -> Drawing:
+    """Each arc labelled with its effect, or the range of its effects, and coloured by sign.
+
+    A curved arc has no number. One that interacts names what its effect varies by.
+    """
+    rows = defaultdict[Arc, list[_Row]](list)
+    for row in effects.assign(ratio=is_ratio(effects), text=effect_texts(effects)).to_dict(
+        "records"
+    ):
+        rows[row["parent"], row["node"]].append(row)
+    styles = {
+        arc: replace(
+            style,
+            label=_label(rows[arc]),
+            colour=_SIGNS[_sign(rows[arc])],
             tooltip="\n".join(
                 f"{outcome_label(row['node'], row['outcome'])}, {row['measure']} for "
-                f"{row['parent']} {row['comparison']}: {row['text']}"
-                for row in own
+                f"{row['parent']} {comparison_label(row)}: {row['text']}"
+                for row in rows[arc]
             ),
         )
+        for arc, style in result_styles(result).items()
+    }
     used = {style.colour for style in styles.values()}
     legend = {sign: ArcStyle(colour=colour) for sign, colour in _SIGNS.items() if colour in used}
-    return draw_result(result, layout, styles, legend)
+    return draw_result(result, layout, styles, legend, view=view)
+
+
+def _sign(rows: list[_Row]) -> str:
+    if any(row["note"] == CURVED for row in rows):
+        return _CURVED
+    known = [row for row in rows if pd.notna(row["effect"])]
+    signs = {"Raises" if row["effect"] > row["ratio"] else "Lowers" for row in known}
+    return _MIXED if len(signs) > 1 else next(iter(signs), _UNKNOWN)
+
+
+def _label(rows: list[_Row]) -> str:
+    """A line for each measure, since a two-part node has two."""
+    lines = []
+    for measure in dict.fromkeys(row["measure"] for row in rows):
+        known = [row for row in rows if row["measure"] == measure and pd.notna(row["effect"])]
+        known.sort(key=lambda row: row["effect"])
+        if ends := dict.fromkeys(
+            rounded(row["effect"], row["lower"], row["upper"], row["ratio"])[0]
+            for row in known[:1] + known[-1:]
+        ):
+            lines.append(f"{MEASURES[measure].abbreviation} {' … '.join(ends)}")
+    lines = [CURVED] if _sign(rows) == _CURVED else lines or ["?"]
+    modifiers = dict.fromkeys(row["by"] for row in rows if row.get("by"))
+    return "\n".join([*lines, *(f"by {name}" for name in modifiers)])
 
 
 def abbreviations(effects: pd.DataFrame) -> str:

@@ -8,6 +8,9 @@ import numpy as np
 from bnengine.arrays import Bools, Floats
 from bnengine.share.drawing.shapes import Point
 
+Link = tuple[int, int]
+"""An arc, by the numbers of its nodes."""
+
 _STEP = 2.0
 _T = np.linspace(0, 1, 24)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])

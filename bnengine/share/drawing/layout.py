@@ -11,32 +11,37 @@ import numpy as np
 import pygraphviz
 
 from bnengine.arrays import Floats
-from bnengine.share.drawing.geometry import as_boxes, flatten, nearest_free_place, touched
+from bnengine.share.drawing import crowd
+from bnengine.share.drawing.geometry import Link, as_boxes, flatten, nearest_free_place, touched
 from bnengine.share.drawing.shapes import Point
 
-Link = tuple[int, int]
 _Boxes = tuple[tuple[float, ...], ...]
 
 GRAPHVIZ = threading.Lock()
 """Graphviz keeps global state, and each visitor has a thread."""
 
 _SCREEN = np.array([760, 560])
+_MOST_IN_LAYERS = 70
 _CLEARANCE = 7
 # If two nodes stand too close for an arc to pass, Graphviz gives up and draws every arc straight.
 _GAP = 2 * _CLEARANCE + 4
 
 
 class Arrangement(NamedTuple):
-    """A box for each node, and for each link a path from centre to centre."""
+    """A box for each node, and for each link a path from centre to centre. A crowd has none yet."""
 
     boxes: Floats
     paths: dict[Link, Floats]
+    crowded: bool = False
 
 
 def arrange(
     layered: Arrangement, links: Sequence[Link], pinned: Mapping[int, Point]
 ) -> Arrangement:
-    """Move the `pinned` nodes, and give each of `links` a path that crosses no other node."""
+    """Move the `pinned` nodes, and give each of `links` a path that crosses no other node.
+
+    In a crowd it crosses few.
+    """
     boxes = layered.boxes.copy()
     for node, place in pinned.items():
         boxes[node, :2] = place
@@ -45,6 +50,8 @@ def arrange(
     order = sorted(range(len(boxes)), key=lambda node: (node not in pinned, not stayed[node]))
     for position, node in enumerate(order if pinned else ()):
         boxes[node, :2] = nearest_free_place(boxes[node], boxes[order[:position]], _GAP)
+    if layered.crowded or len(links) > crowd.MANY_ARCS:
+        return Arrangement(boxes, crowd.bows(boxes, links))
     moved = set(np.flatnonzero((boxes != layered.boxes).any(axis=1)))
 
     known = {(head, tail): path[::-1] for (tail, head), path in layered.paths.items()}
@@ -62,18 +69,29 @@ def arrange(
 @lru_cache(maxsize=32)
 def layers(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) -> Arrangement:
     """Parents above, unless closer layers or left to right fit a screen much better."""
+    if len(links) > crowd.MANY_ARCS or len(np.unique(links)) > _MOST_IN_LAYERS:
+        return _crowded(sizes, links)
     down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
     too_wide, too_tall = _excess(down)
     if too_wide > 2 and not labelled:
         down = _dot(sizes, links, "TB", 8, 36, ratio="compress", size="10,1000")
-    elif too_wide > 1.25 and not labelled:
+    elif too_wide > max(1.25, too_tall) and not labelled:
         down = _dot(sizes, links, "TB", 13, 44)
-    elif too_tall > max(too_wide, 1) and not labelled:
-        down = min(_dot(sizes, links, "TB", 40 if too_wide < 1 else 16, 26), down, key=_shrinkage)
+    elif too_tall > 1 and not labelled:
+        down = min(_dot(sizes, links, "TB", 40 if too_wide < 1 else 14, 24), down, key=_shrinkage)
     if _shrinkage(down) <= 1.25:
         return down
-    across = _dot(sizes, links, "LR", *((24, 96) if labelled else (14, 36)))
-    return across if 1.15 * _shrinkage(across) < _shrinkage(down) else down
+    across = _dot(sizes, links, "LR", *((24, 96) if labelled else (12, 28)))
+    return across if 1.1 * _shrinkage(across) < _shrinkage(down) else down
+
+
+def _crowded(sizes: tuple[Point, ...], links: tuple[Link, ...]) -> Arrangement:
+    boxes = as_boxes(np.zeros((len(sizes), 2)), np.divide(sizes, 2))
+    joined = np.unique(links)
+    among, aspect = np.searchsorted(joined, links), _SCREEN[0] / _SCREEN[1]
+    boxes[joined, :2] = crowd.centres(2 * boxes[joined, 2:], among, _GAP, aspect)
+    _shelve(boxes, joined.tolist(), ())
+    return Arrangement(boxes, {}, crowded=True)
 
 
 def _excess(arrangement: Arrangement) -> Floats:
@@ -83,9 +101,7 @@ def _excess(arrangement: Arrangement) -> Floats:
 
 
 def _shrinkage(arrangement: Arrangement) -> float:
-    """A page scrolls down but not across, so a tall picture need only shrink so far."""
-    width, height = _excess(arrangement)
-    return float(max(1, width, min(height, max(1.4, height / 2.2))))
+    return float(max(1, *_excess(arrangement)))
 
 
 def _dot(
@@ -103,8 +119,8 @@ def _dot(
     boxes = as_boxes(np.zeros((len(sizes), 2)), np.reshape(sizes, (-1, 2)) / 2)
     degree = Counter(node for link in links for node in link)
     joined = sorted(degree)
-    # The limits on iterations bind only on large networks, where they save many seconds.
-    effort = {"nslimit": 2, "mclimit": 0.3} if len(links) > 150 else {"mclimit": 4}
+    # Graphviz holds Python's lock, so that every visitor waits while it works.
+    effort = {"nslimit": 2, "mclimit": 0.5} if len(links) > 70 else {"mclimit": 4}
     with GRAPHVIZ:
         graph = _graph(
             rankdir=direction, nodesep=beside / 72, ranksep=between / 72, **effort, **more

@@ -38,7 +38,7 @@ function paintTag(ctx, text, [x, y], [width, height], colour, framed) {
 }
 
 function paintNode(ctx, node, [x, y], theme, { selected, hover, dimmed } = {}) {
-  const alpha = node.faded ? 1.5 * FADED : dimmed ? 0.5 : 1;
+  const alpha = node.faded ? 1.5 * FADED : dimmed ? 0.4 : 1;
   ctx.save();
   ctx.translate(x, y);
   ctx.lineJoin = "round";
@@ -54,7 +54,7 @@ function paintNode(ctx, node, [x, y], theme, { selected, hover, dimmed } = {}) {
   ctx.globalAlpha = alpha * (theme.dark ? 0.26 : 0.16) * (hover || selected ? 1.6 : 1);
   ctx.fill();
   ctx.globalAlpha = alpha;
-  ctx.lineWidth = selected || node.badge ? 3 : 1.6;
+  ctx.lineWidth = selected || node.badge || node.bold ? 3 : 1.6;
   ctx.stroke();
   ctx.fillStyle = theme.text;
   if (node.lines) paintLines(ctx, node.lines, [0, 0], 15, 18, node.extent[0] - 16);
@@ -65,7 +65,7 @@ function paintNode(ctx, node, [x, y], theme, { selected, hover, dimmed } = {}) {
   ctx.restore();
 }
 
-function paintArc(ctx, arc, path, theme, { selected, hover, dimmed } = {}) {
+function paintArc(ctx, arc, path, theme, { selected, hover, alpha = 1 } = {}) {
   ctx.save();
   ctx.lineJoin = "round";
   if (selected || hover) {
@@ -74,7 +74,7 @@ function paintArc(ctx, arc, path, theme, { selected, hover, dimmed } = {}) {
     ctx.globalAlpha = selected ? 0.4 : 0.2;
     ctx.stroke();
   }
-  ctx.globalAlpha = arc.faded || (dimmed && !hover) ? FADED : 1;
+  ctx.globalAlpha = hover || selected ? 1 : alpha;
   ctx.fillStyle = ctx.strokeStyle = arc.colour ?? theme.arc;
   ctx.lineWidth = arc.width;
   ctx.lineCap = "butt";

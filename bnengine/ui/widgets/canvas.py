@@ -14,8 +14,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const view = parentElement.querySelector(".bn-network")?.view ?? new NetworkView(parentElement);
   view.onSelect = (selection) => data.clicks && setTriggerValue("clicked", selection ?? {});
   view.onMove = (places) => data.moves && setTriggerValue("moved", places);
-  view.show(data.scene);
-  if (data.clicks) view.select(data.selection);
+  // A new scene keeps its selection, and is not zoomed in on it.
+  if (view.show(data.scene)) view.select(data.selection);
+  else if (data.clicks) view.reveal(data.selection);
 }
 """
 
@@ -25,12 +26,14 @@ def show(
     key: str,
     arrange: Callable[[Mapping[str, Point]], None] | None = None,
     clicks: bool = True,
+    search: bool = True,
 ) -> str | Arc | None:
     """Show a drawing, and return the node or arc that is selected in it.
 
     The selection is `st.session_state[key]`, which a page may set or share with a widget. A drag
     gives the places of all nodes to `arrange`, so that the arrangement outlasts a new search.
-    Without `clicks` a click stays in the browser and does not run the page again.
+    Without `clicks` a click stays in the browser and does not run the page again. A large drawing
+    has a `search` box, unless the page has its own.
     """
     names = [node.name for node in drawing.nodes]
     arcs = [drawn.arc for drawn in drawing.arcs]
@@ -64,7 +67,7 @@ def show(
     mount(
         key=element,
         data={
-            "scene": scene(drawing),
+            "scene": scene(drawing) | ({} if search else {"searchable": False}),
             "selection": selection,
             "clicks": clicks,
             "moves": arrange is not None,
