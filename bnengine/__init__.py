@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bnengine.graph.constraints import Constraints as Constraints
     from bnengine.graph.network import Network as Network
     from bnengine.graph.rules import forbid_within_tiers as forbid_within_tiers
+    from bnengine.graph.view import View as View
     from bnengine.independence.check import check_network as check_network
     from bnengine.independence.check import missing_arcs as missing_arcs
     from bnengine.independence.pattern import pc as pc
@@ -61,6 +62,7 @@ _HOMES = {
     "Recode": "data.profiling.recode",
     "Step": "inference.effects",
     "StructurePrior": "scores.priors",
+    "View": "graph.view",
     "adjustment_sets": "graph.causal",
     "arc_probabilities": "inference.stability.posterior",
     "assess": "search.learn",

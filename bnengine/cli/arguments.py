@@ -149,6 +149,9 @@ def _output(group: Any) -> None:
     group.add_argument("--notes", metavar="TEXT", help="for the report")
     group.add_argument("--with-rows", action="store_true", help="put the data in a project file")
     group.add_argument("--greyscale", action="store_true", help="draw figures without colour")
+    _repeat(group, "--focus", "NODE", "draw its neighbourhood or, given twice, the paths between")
+    group.add_argument("--focus-steps", type=int, metavar="N", help="of the neighbourhood (1)")
+    group.add_argument("--strongest", type=int, metavar="N", help="draw only the N strongest arcs")
     group.add_argument(
         "--no-masking", action="store_true", help="show levels and counts of under 5 people"
     )

@@ -18,6 +18,7 @@ from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Network
+from bnengine.graph.view import View
 from bnengine.scores.registry import load_scores
 from bnengine.search.learn import assess
 from bnengine.search.result import Search
@@ -118,6 +119,12 @@ def _describe(study: Study, given: Namespace) -> None:
     study.describe(given.title, given.notes)
     if given.no_masking:
         study.set_masking(False)
+    if given.focus_steps is not None and len(given.focus) != 1:
+        raise InputError("--focus-steps applies to a neighbourhood. Give one --focus NODE.")
+    if given.focus or given.strongest is not None:
+        steps = 1 if given.focus_steps is None else given.focus_steps
+        study.set_view(View(given.focus, steps, given.strongest))
+        study.view.check(study.run.result.network.nodes if study.run else study.dataset().nodes)
 
 
 def _executor(given: Namespace, stability: Stability | None) -> Executor | None:

@@ -38,9 +38,11 @@ class View:
         vars(self)["focus"] = tuple(dict.fromkeys(names))
         if len(self.focus) > 2:
             raise InputError(f"A view has one or two nodes in focus, but got {listing(names)}.")
-        whole_number("The number of steps", self.steps, 1)
+        vars(self)["steps"] = whole_number("The number of steps", self.steps, 1)
         if self.strongest is not None:
-            whole_number("The number of strongest arcs", self.strongest, 1)
+            vars(self)["strongest"] = whole_number(
+                "The number of strongest arcs", self.strongest, 1
+            )
 
     def check(self, nodes: Iterable[str]) -> None:
         """Raise InputError if the focus is not among these nodes."""

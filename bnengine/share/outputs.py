@@ -110,7 +110,8 @@ def _network_figure(format: str) -> Output:
         from bnengine.share.drawing import draw_result
         from bnengine.share.figures import figure
 
-        return figure(draw_result(record.shown().result, record.layout), format, greyscale)
+        drawing = draw_result(record.shown().result, record.layout, view=record.view)
+        return figure(drawing, format, greyscale)
 
     return Output(f"Network figure, {format.upper()}", make, greyscale=True)
 

@@ -12,7 +12,8 @@ import pandas as pd
 from platformdirs import user_cache_path
 
 from bnengine.data.variables import Variables
-from bnengine.errors import InputError
+from bnengine.errors import InputError, require_type
+from bnengine.graph.view import View
 from bnengine.inference.stability.support import ArcSupport, problem_of
 from bnengine.search.result import Result
 from bnengine.share.outputs import OUTPUTS, Output
@@ -59,6 +60,7 @@ def save(
     notes: str | None = None,
     rows: bool = False,
     greyscale: bool = False,
+    view: View | None = None,
     masking: bool | None = None,
     force: bool = False,
 ) -> None:
@@ -72,6 +74,7 @@ def save(
         effects: from `effects_table`.
         rows: put the data in a project, which is then readable by its owner alone.
         greyscale: draw a network figure without colour.
+        view: the part of the network to draw. A study has its own, and `View()` is the whole.
         masking: False shows levels and counts of under 5 people. A study has its own setting.
         force: replace a CSV, text or Excel file that is no earlier output.
 
@@ -83,6 +86,10 @@ def save(
     study.describe(title or None, notes or None)
     if masking is not None:
         study.set_masking(masking)
+    if view is not None:
+        require_type(view, View, 'the view as in View("age", steps=2)')
+        view.check(study.shown().result.network.nodes)
+        study.set_view(view)
     if effects is not None:
         study.set_effects(study.attach(study.shown()), effects)
     if support is not None:

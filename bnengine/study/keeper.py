@@ -16,6 +16,7 @@ from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing
 from bnengine.graph.network import Arc
 from bnengine.graph.rules import Change
+from bnengine.graph.view import View
 from bnengine.study import revision
 from bnengine.study.analysis import NETWORK_SETTINGS, Analysis
 from bnengine.study.description import findings
@@ -201,6 +202,9 @@ class Keeper(Record):
         """Move some nodes, or with None let all go back to the automatic layout."""
         with self._lock:
             self._set(layout={} if places is None else {**self.layout, **places})
+
+    def set_view(self, view: View) -> None:
+        self._set(view=view)
 
     def set_masking(self, on: bool) -> None:
         self._set(masking=on)

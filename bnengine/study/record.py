@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bnengine.errors import InputError
+from bnengine.graph.view import View
 from bnengine.study.analysis import Analysis
 from bnengine.study.privacy.private import Private
 from bnengine.study.run import Run
@@ -21,6 +22,7 @@ class Record:
         private: the values in those settings that must not leave the program.
         on_show, last_number: numbers of runs. None is ever used twice.
         layout: the places of the nodes, once the user has moved one.
+        view: the part of the network that its picture shows.
         masking: whether files hide the levels and counts of few people.
     """
 
@@ -37,6 +39,7 @@ class Record:
     last_number: int = 0
     layout: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     masking: bool = True
+    view: View = field(default_factory=View)
 
     @property
     def empty(self) -> bool:

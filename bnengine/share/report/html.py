@@ -49,7 +49,7 @@ def report(record: Record) -> str:
         run=run,
         result=result,
         proof=wording.proof(result),
-        network=to_fragment(drawing),
+        network=to_fragment(draw_result(result, record.layout, view=record.view)),
         scores=as_text(score_table(result)),
         arcs=tables.readable_arcs(result),
         effects=None if effects is None or effects.empty else _effects(effects),

@@ -400,6 +400,13 @@ class Run(_Strict):
     complete_rows: Network | None = None
 
 
+class View(_Strict):
+    focus: tuple[Name, ...] = ()
+    steps: Count = 1
+    strongest: Count | None = None
+    layout: dict[Name, tuple[Coordinate, Coordinate]] = {}
+
+
 class Record(_Strict):
     title: str
     notes: str
@@ -414,6 +421,7 @@ class Record(_Strict):
     n_rows: Count = 0
     private: Private = field(default_factory=Private)
     masking: bool = True
+    view: View = field(default_factory=View)
 
 
 class Factor(_Strict):

@@ -56,7 +56,7 @@ class Arrival:
             runs = [
                 (run.number, run.label, run.support, run.analysis.questions) for run in one.runs
             ]
-            return one.analysis, one.title, one.notes, one.layout, one.masking, runs
+            return one.analysis, one.title, one.notes, one.layout, one.view, one.masking, runs
 
         return work(study) == work(self.after)
 

@@ -1,3 +1,4 @@
+import math
 import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
@@ -56,6 +57,26 @@ def test_nor_in_a_large_network_after_a_drag():
     network, families = random_network(60)
     layout = draw(network, families).positions | dict.fromkeys(network.nodes[:3], (300, -500))
     assert_legible(draw(network, families, layout=layout))
+
+
+def test_a_crowd_fits_a_screen_with_neighbours_close_and_without_graphviz(monkeypatch):
+    monkeypatch.setattr("pygraphviz.AGraph", None)
+    network, families = random_network([f"v{number}" for number in range(150)])
+    drawing = draw(network, families, dict.fromkeys(network.arcs, ArcStyle("50%")))
+    left, top, right, bottom = drawing.bounds
+    assert 1 < (right - left) / (bottom - top) < 2
+    places, nodes = drawing.positions, {node.name: node for node in drawing.nodes}
+    joined, anyhow = (
+        np.mean([math.dist(places[a], places[b]) for a, b in pairs])
+        for pairs in (network.arcs, combinations(places, 2))
+    )
+    assert joined < anyhow / 2
+    for (_, child), path, _, style in drawing.arcs:
+        assert not apart(path[-1], (6, 6), nodes[child].centre, nodes[child].size)
+        assert not style.label
+    dragged = draw(network, families, layout=places | {"v1": places["v2"]})
+    for first, second in combinations(dragged.nodes, 2):
+        assert apart(first.centre, first.size, second.centre, second.size)
 
 
 @pytest.mark.parametrize("size", [15, 60])
