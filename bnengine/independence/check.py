@@ -45,8 +45,12 @@ def check_network(
         InputError: if the network has a measured node that the data lack.
     """
     diagram = _Diagram(as_dataset(data), network, part(progress, 0, 0.1))
+    return _tested(diagram, part(progress, 0.1, 1))
+
+
+def _tested(diagram: "_Diagram", progress: Progress) -> pd.DataFrame:
     questions = diagram.implied()
-    log_p, names = diagram.tests.log_p(questions, part(progress, 0.1, 1)), diagram.tests.nodes
+    log_p, names = diagram.tests.log_p(questions, progress), diagram.tests.nodes
     table = pd.DataFrame(
         {
             "a": pd.Series([names[one.a] for one in questions], dtype="str"),
@@ -59,7 +63,6 @@ def check_network(
     return table.take(np.argsort(log_p, kind="stable")).reset_index(drop=True)
 
 
-@one_thread()
 def missing_arcs(
     data: Dataset | pd.DataFrame,
     network: Network,
@@ -87,10 +90,19 @@ def missing_arcs(
     data = as_dataset(data)
     constraints = suggested_constraints(data) if constraints is None else constraints
     require_type(constraints, Constraints, "the constraints as Constraints(blacklist=...)")
+    return check_and_mend(data, network, constraints, progress)[1]
+
+
+@one_thread()
+def check_and_mend(
+    data: Dataset, network: Network, constraints: Constraints, progress: Progress
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The answers of `check_network` and `missing_arcs`, from one set of tests."""
     diagram = _Diagram(data, network, part(progress, 0, 0.1))
+    table = _tested(diagram, part(progress, 0.1, 0.7))
     tests, names, rows = diagram.tests, diagram.tests.nodes, []
     questions = diagram.implied()
-    p = np.exp(tests.log_p(questions, part(progress, 0.1, 0.7)))
+    p = np.exp(tests.log_p(questions))
     failed = _holm(p) < LEVEL
     # Holm's factor for the last test that failed.
     factor, first_failed = np.isfinite(p).sum() - failed.sum() + 1, failed.sum()
@@ -117,7 +129,7 @@ def missing_arcs(
         fails = np.exp(tests.log_p(questions)) * factor < LEVEL
         questions = [one for one, still in zip(questions, fails, strict=True) if still]
     types = {"parent": "str", "child": "str", "p_adjusted": "float", "either_way": "bool"}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+    return table, pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 class _Diagram:

@@ -83,6 +83,7 @@ def total_effect(
     barred = (unavailable,) if isinstance(unavailable, str) else tuple(unavailable)
     if unknown := [name for name in (*barred, by) if name is not None and name not in data.columns]:
         raise InputError(f"The data have no variable {listing(unknown)}.")
+    barred += tuple(name for name in given.unmeasured if name in data.nodes and name not in barred)
     has_path = bool(causal_arcs(given, exposure, outcome))
     if exposure in data.follow_up or exposure == data.case_control:
         raise InputError(

@@ -13,6 +13,7 @@ from bnengine.data.designs.tiers import suggested_constraints
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError
 from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
+from bnengine.graph.diagram import Diagram
 from bnengine.graph.rules import Change, among_nodes, rules_on_arcs, with_limit
 from bnengine.inference.stability.support import ArcSupport, Threshold
 from bnengine.scores.base import Option
@@ -88,6 +89,7 @@ class Analysis:
     """Plain data throughout. A field decides the network, unless it is marked as coming later.
 
     With `suggest_tiers`, the suggested tiers apply as long as the constraints are limits only.
+    Of the user's `diagram`, a learned network takes over the unmeasured and selection variables.
     """
 
     variables: Variables = field(default_factory=Variables)
@@ -97,6 +99,7 @@ class Analysis:
     prior: StructurePrior = field(default_factory=StructurePrior)
     search: Search = field(default_factory=Search)
     suggest_tiers: bool = True
+    diagram: Diagram = field(default_factory=Diagram)
     stability: Stability = field(default_factory=Stability, metadata=_AFTER_THE_SEARCH)
     threshold: Threshold = field(default_factory=Threshold, metadata=_AFTER_THE_SEARCH)
     effects: Effects = field(default_factory=Effects, metadata=_AFTER_THE_SEARCH)
@@ -105,7 +108,8 @@ class Analysis:
     def differences(self, other: "Analysis", stage: str = "network") -> list[str]:
         """The fields that differ: of those that decide the network, or the later one so named."""
         names = NETWORK_SETTINGS if stage == "network" else (stage,)
-        return [name for name in names if getattr(self, name) != getattr(other, name)]
+        ours, theirs = (vars(one) | {"diagram": one.diagram.outer} for one in (self, other))
+        return [name for name in names if ours[name] != theirs[name]]
 
     def among(self, columns: Collection[str]) -> "Analysis":
         """This analysis without the settings that mention other columns."""
@@ -117,6 +121,7 @@ class Analysis:
             variables=self.variables.among(own),
             constraints=self.constraints.among(columns),
             prior=self.prior.among(columns),
+            diagram=self.diagram.among(columns),
             search=replace(self.search, start=fitting),
             effects=replace(self.effects, steps=self.effects.steps_among(columns)),
             questions=tuple(

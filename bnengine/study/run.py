@@ -16,6 +16,7 @@ from bnengine.study.analysis import Analysis, Question, Stability
 from bnengine.study.description import Description
 from bnengine.study.implied import Implied
 from bnengine.study.privacy.private import Private
+from bnengine.study.questioning.checks import Checks
 
 if TYPE_CHECKING:
     from bnengine.inference.total_effect import TotalEffect
@@ -45,6 +46,7 @@ class Run:
         adoption: set for a consensus, and for what was edited from one.
         effects: the table for a paper.
         totals: the answer to each of `analysis.questions`.
+        checks: what a second method, its independences and cross-validation say of it.
         masked: whether it came from a shared file that hides some of its estimates.
         complete_rows: where gaps were imputed, what the search finds in the complete rows alone.
     """
@@ -63,6 +65,7 @@ class Run:
     effects: pd.DataFrame | None = None
     totals: tuple["TotalEffect", ...] = ()
     masked: bool = False
+    checks: Checks = field(default_factory=Checks)
     implied: Implied = field(default_factory=Implied)
     complete_rows: Network | None = None
 

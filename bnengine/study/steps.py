@@ -24,6 +24,8 @@ from bnengine.study.implied import implied_by
 from bnengine.study.loaded import LoadedTable
 from bnengine.study.pinning import is_as_saved, pinned, score_now
 from bnengine.study.privacy.private import find_private
+from bnengine.study.questioning.checks import Checks
+from bnengine.study.questioning.marks import with_marks
 from bnengine.study.run import Origin, Run
 from bnengine.work import Progress, part, silent
 
@@ -42,7 +44,9 @@ def new_run(result: Result, analysis: Analysis, table: LoadedTable, source: str)
 
 def with_result(run: Run, result: Result, origin: Origin) -> Run:
     """Another network for the same rows."""
+    result = with_marks(result, run.analysis.diagram)
     run = replace(run.without_effects(), origin=origin, result=result, versions=_versions())
+    run = replace(run, checks=Checks(None if origin == "learned" else run.checks.pattern))
     return replace(run, implied=implied_by(result, run.analysis), complete_rows=None)
 
 

@@ -17,14 +17,14 @@ from bnengine.search.result import Result
 from bnengine.study import steps
 from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.history import Edit
-from bnengine.study.ledger import Ledger
 from bnengine.study.pinning import pinned
+from bnengine.study.questioning.stages import Questioning
 from bnengine.study.record import Record
 from bnengine.study.run import Adoption, Run
 from bnengine.work import Progress, silent
 
 
-class Study(Ledger):
+class Study(Questioning):
     """The stages of an analysis, for the app, the command and `save` alike.
 
     Long methods use the settings that stood when they began, and store nothing if `progress`
@@ -216,6 +216,7 @@ class Study(Ledger):
         analysis = self.analysis
         fresh = steps.repeated(run, analysis, table, self.source, executor, progress)
         self._put(fresh := replace(fresh, number=run.number, label=run.label))
+        fresh = self.check_again(fresh, run.checks, progress)
         for question in analysis.questions:
             fresh = self.ask(fresh, question, progress)
         return fresh

@@ -31,7 +31,7 @@ def no_path(query: Query) -> str:
 
 
 def no_valid_set(query: Query, network: Network) -> str:
-    missing = [*query.unavailable, *network.unmeasured]
+    missing = dict.fromkeys([*query.unavailable, *network.unmeasured])
     cause = f"Without {listing(missing)}, no" if missing else "No"
     return (
         f"{cause} set of variables closes every biasing path between "

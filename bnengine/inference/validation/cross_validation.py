@@ -39,6 +39,13 @@ from bnengine.work import Progress, part, silent
 
 MOST_FOLDS = 100
 MODELS = "network", "regression"
+_POINT = {
+    "model": "str",
+    "level": "str",
+    "rows": "int64",
+    "predicted": "float",
+    "observed": "float",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +58,7 @@ class CrossValidation:
         calibration: model, level, and for each group of `rows` what was `predicted` and `observed`.
             A case-control study has none.
         notes: sentences on what was done, and on what could not be.
+        at: the time by which the risk of an event was predicted.
     """
 
     node: str
@@ -59,6 +67,7 @@ class CrossValidation:
     table: pd.DataFrame
     calibration: pd.DataFrame = field(repr=False)
     notes: tuple[str, ...] = ()
+    at: float | None = None
 
 
 @one_thread()
@@ -123,8 +132,9 @@ def cross_validate(
         len(held),
         seed,
         _table(tested, node, by_model, fold_of, at),
-        pd.DataFrame(points, columns=["model", "level", "rows", "predicted", "observed"]),
+        pd.DataFrame(points, columns=list(_POINT)).astype(_POINT),
         tuple(_notes(result, node, len(held), at, bool(np.isnan(by_model[1]).any()))),
+        at,
     )
 
 

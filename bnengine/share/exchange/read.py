@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, product
+from itertools import pairwise
 from xml.etree import ElementTree
 
 from bnengine.data.files.decoding import as_utf8
 from bnengine.errors import InputError, listing, require_choice
-from bnengine.graph.network import Network
+from bnengine.graph.diagram import Diagram
+from bnengine.graph.network import Network, as_arcs
 from bnengine.share.exchange import read_tables
 from bnengine.share.exchange.dagitty import OPENING, read_dagitty
 from bnengine.share.exchange.spreadsheet import read_cells
@@ -212,9 +213,5 @@ def _matched(network: Network, nodes: Sequence[str]) -> Network:
             f"The network has {listing(unknown, 30)}, but the nodes are {listing(nodes)}. "
             "Names must match exactly. In dagitty text, mark what was not measured as [latent]."
         )
-    arcs = {(own[parent], own[child]) for parent, child in network.arcs}
-    outer = {arc for arc in arcs if not known.issuperset(arc)}
-    for name in unmeasured - known:  # What acts through an unmeasured mediator still acts.
-        parents = [parent for parent, child in arcs if child == name]
-        arcs.update(product(parents, [child for parent, child in arcs if parent == name]))
-    return Network(nodes, filter(known.issuperset, arcs), unmeasured, selected, outer)
+    arcs = as_arcs((own[parent], own[child]) for parent, child in network.arcs)
+    return Diagram(arcs, tuple(unmeasured), tuple(selected)).over(nodes)

@@ -110,7 +110,7 @@ class Mask:
         return cls(run.private.rare, run.analysis.variables, levels)
 
     def run(self, run: Run) -> Run:
-        hidden = self(run)
+        hidden = self(replace(run, checks=run.checks.without_groups()))
         result = replace(hidden.result, notes=tuple(map(without_counts, hidden.result.notes)))
         if description := hidden.description:
             columns = {

@@ -16,11 +16,14 @@ from msgspec.structs import asdict
 from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES, MEASURES
 from bnengine.graph.network import Arc
+from bnengine.independence.pattern import Pattern
 from bnengine.inference.effects import Step
 from bnengine.inference.stability.support import ArcSupport
 from bnengine.inference.total_effect import TotalEffect
+from bnengine.inference.validation.cross_validation import CrossValidation
 from bnengine.search.result import Result
 from bnengine.study.project import schema as stored
+from bnengine.study.questioning.soundness import are_sound
 from bnengine.study.record import Record
 from bnengine.study.run import Run
 
@@ -77,6 +80,8 @@ def saved_types() -> dict[str, type]:
     found: dict[str, type] = {}
     lazily_imported = {"Step": Step, "TotalEffect": TotalEffect}
 
+    lazily_imported |= {"Pattern": Pattern, "CrossValidation": CrossValidation}
+
     def visit(kind: Any) -> None:
         for part in get_args(kind):
             visit(part)
@@ -123,6 +128,7 @@ def check_run(run: Run) -> None:
         or (_is_known(effects) and _arcs(effects, "node") <= arcs | products),
         "total effects": len(run.totals) == len(run.analysis.questions)
         and all(_is_known(total.table) for total in run.totals),
+        "checks": are_sound(run.checks, nodes),
         "variables": description is None
         or (_complete(description.summaries) and _names_in_use(run) <= description.columns.keys()),
     }
@@ -184,4 +190,4 @@ def _frame(table: stored.Table) -> pd.DataFrame:
     if isinstance(table, stored.NodeTable):
         countable = frame["df"].between(0, 2**53).all()
         return frame.astype({"df": "int64" if countable else float}).set_index("node")
-    return frame
+    return frame.set_index("measure") if isinstance(table, stored.AccuracyTable) else frame

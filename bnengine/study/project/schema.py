@@ -154,6 +154,12 @@ class Network(_Strict):
     outer_arcs: tuple[Arc, ...] = ()
 
 
+class Diagram(_Strict):
+    arcs: tuple[Arc, ...] = ()
+    unmeasured: tuple[Name, ...] = ()
+    selected: tuple[Name, ...] = ()
+
+
 class Search(_Strict):
     method: Literal["auto", "exact", "hill-climbing", "tabu", "annealing"]
     seed: Seed
@@ -199,6 +205,7 @@ class Analysis(_Strict):
     prior: StructurePrior
     search: Search
     suggest_tiers: bool = True
+    diagram: Diagram = field(default_factory=Diagram)
     stability: Stability = field(default_factory=Stability)
     threshold: Threshold = field(default_factory=Threshold)
     effects: Effects = field(default_factory=Effects)
@@ -381,6 +388,80 @@ class Implied(_Strict):
     forms: dict[Name, dict[Name, Count]] = {}
 
 
+class Edges(Table):
+    a: Text
+    b: Text
+    kind: Text
+
+
+class Pattern(_Strict):
+    nodes: tuple[Name, ...]
+    edges: Edges
+    alpha: Annotated[float, Meta(gt=0, lt=1)]
+    hidden: bool
+    notes: tuple[str, ...]
+
+
+class TestTable(Table):
+    a: Text
+    b: Text
+    given: Names
+    p_value: Numbers
+    p_adjusted: Numbers
+
+
+class MissingArcs(Table):
+    parent: Text
+    child: Text
+    p_adjusted: Numbers
+    either_way: Flags
+
+
+class Independences(_Strict):
+    implied: Count
+    tested: Count
+    failed: Count
+    table: TestTable
+    missing_arcs: MissingArcs
+
+
+class AccuracyTable(Table):
+    measure: Text
+    network: Numbers
+    regression: Numbers
+    difference: Numbers
+    network_lower: Numbers
+    network_upper: Numbers
+    regression_lower: Numbers
+    regression_upper: Numbers
+    difference_lower: Numbers
+    difference_upper: Numbers
+
+
+class CalibrationTable(Table):
+    model: Text
+    level: Text
+    rows: Counts
+    predicted: Numbers
+    observed: Numbers
+
+
+class CrossValidation(_Strict):
+    node: Name
+    folds: Count
+    seed: Seed
+    table: AccuracyTable
+    calibration: CalibrationTable
+    notes: tuple[str, ...]
+    at: float | None
+
+
+class Checks(_Strict):
+    pattern: Pattern | None = None
+    independences: Independences | None = None
+    validation: CrossValidation | None = None
+
+
 class Run(_Strict):
     number: Annotated[int, Meta(ge=1)]
     label: str
@@ -396,6 +477,7 @@ class Run(_Strict):
     effects: EffectsTable | None = None
     totals: tuple[TotalEffect, ...] = ()
     masked: bool = False
+    checks: Checks = field(default_factory=Checks)
     implied: Implied = field(default_factory=Implied)
     complete_rows: Network | None = None
 
