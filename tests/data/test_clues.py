@@ -106,6 +106,8 @@ def test_two_dates_in_any_spelling_become_a_time(spelling):
         ([*rng.normal(size=N), -999], ("-999",)),
         ([*rng.integers(0, 5, N), -1, -3], ("-3", "-1")),
         ([*rng.poisson(3, N), -1, -1], ("-1",)),
+        (np.repeat([1, 2, 3, 4, 5, 6, 9], [80, 70, 40, 15, 12, 1, 25]), ("9",)),
+        (np.repeat([0, 2, 3, 4, 5, 6, 7, 9], [1, 99, 30, 20, 25, 18, 18, 22]), ("9",)),
         (["(+)", "(-)", "(.)"], ("(.)",)),
         (["Yes", "No", "9. Don't know/refused"], ("9. Don't know/refused",)),
         (["+", "-", "++"], ()),

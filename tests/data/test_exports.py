@@ -204,6 +204,7 @@ def test_the_columns_of_r():
         "S.status": [1, 0, 1],
         "smoker": ["y", None, "n"],
         "seen": [pd.Timestamp("2021-09-22 10:30"), None, pd.Timestamp("2020-01-01")],
+        "born": [pd.Timestamp("1959-12-31"), pd.Timestamp("1961-01-01"), None],
         "lab.crp": [1.5, 2, 3],
         "lab.hb": [11, 12, 13],
     }

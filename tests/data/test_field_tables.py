@@ -154,12 +154,12 @@ LINE_LIST = pd.DataFrame(
     {
         "entry": ["01/02/2020", "03/02/2020", "05/02/2020", "07/02/2020"],
         "died": ["11/02/2020", None, "06/02/2020", None],
-        "seen": ["01/03/2020", "04/03/2020", "01/03/2020", "01/02/2020"],
+        "seen": ["01/03/2020", "04/03/2020", "05/02/2020", "01/02/2020"],
     }
 )
 
 
-def test_follow_up_ends_at_the_earliest_of_its_dates():
+def test_follow_up_ends_at_the_first_of_its_dates_that_a_row_has():
     with pytest.raises(DayOrMonthError):
         editor(LINE_LIST).with_derived("days", bn.Derived.time("entry", "seen"))
     rule = bn.Derived.time("entry", ["died", "seen"], "days", day_first=True)
@@ -185,6 +185,68 @@ def test_a_date_that_cannot_be_is_named_and_can_be_declared_missing(typo):
         bn.Dataset(table, derived=derived)
     declared = bn.Dataset(table, derived=derived, recodes={"seen": bn.Recode(missing=typo)})
     assert declared.gaps == {"days": 1}
+
+
+def register():
+    """The last visit of those who died came before their death."""
+    rng = np.random.default_rng(1)
+    treated = rng.random(N) < 0.5
+    death, loss = rng.exponential(np.where(treated, 900, 300)), rng.uniform(100, 600, N)
+    dead, days = death < loss, np.ceil(np.minimum(death, loss))
+    entry = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(0, 900, N), "D")
+    after = {
+        "born": -rng.integers(8000, 30_000, N),
+        "diagnosed": -rng.integers(1, 900, N),
+        "entered": np.zeros(N),
+        "died": np.where(dead, days, np.nan),
+        "last_seen": np.where(dead, days // 2, days),
+        "exit": days,
+    }
+    table = pd.DataFrame({name: entry + pd.to_timedelta(own, "D") for name, own in after.items()})
+    table = table.apply(lambda dates: dates.dt.strftime("%d/%m/%Y"))
+    table = table.assign(treated=treated, status=dead * 1, cvd_death=dead & (rng.random(N) < 0.5))
+    return table, days, dead, -after["born"] / 365.25
+
+
+@pytest.mark.parametrize(
+    ("ends", "node"), [(["died", "last_seen"], "has died"), (["exit", "status"], "status")]
+)
+def test_dates_are_one_click_from_a_time_to_event_and_an_age(ends, node):
+    table, days, dead, age = register()
+    edited = editor(table[["born", "diagnosed", "entered", "treated", "cvd_death", *ends]])
+    for _ in "follow-up", "age":
+        edited = bn.review(dataset(edited))[0].remedies[0].change(edited)
+    data = dataset(edited)
+    assert (bn.review(data), {*data.nodes}) == ([], {"treated", node, "age at entered"})
+    assert data.columns[node].times[..., -1].tolist() == days.tolist()
+    assert data.columns[node].values.tolist() == dead.tolist()
+    assert data.columns["age at entered"].values == pytest.approx(age)
+    assert {*bn.learn(data).network.arcs} == {("treated", node)}
+
+
+def test_the_offer_of_a_follow_up_can_be_declined():
+    table = register()[0][["entered", "treated", "died", "last_seen"]]
+    assert bn.review(followed(table, "dates", 1)) == []
+
+
+@pytest.mark.parametrize("end", ["died", "tested"])
+def test_a_delay_or_a_time_that_survivors_lack_is_no_follow_up(end):
+    table = register()[0].rename(columns={"exit": "tested"})[["entered", "treated", "status", end]]
+    data = dataset(editor(table).with_column(bn.Derived.time("entered", end)))
+    assert (data.follow_up, data.n_rows) == ({}, N)
+    assert bn.review(bn.Dataset(table)) == []
+
+
+def test_peoples_names_become_no_indicators():
+    table = OUTBREAK.assign(owner=np.resize(["Ann Smith", "Bob Jones", "Eve Brown"], N))
+    with pytest.raises(bn.InputError, match="names of people"):
+        editor(table).with_indicators("owner")
+
+
+def test_dose_and_duration_that_share_the_unexposed_are_no_copies():
+    rng = np.random.default_rng(0)
+    dose, duration = np.where(ILL, rng.choice([*"abc"], (2, N)), "never")
+    assert bn.review(bn.Dataset(pd.DataFrame({"dose": dose, "duration": duration}))) == []
 
 
 @pytest.mark.parametrize("given", [{}, {"x": "multinomial"}])

@@ -48,6 +48,7 @@ def dataset(edited):
         ("time_to_stroke", "stroke", EVENT, "1"),
         ("survival_days", "censored", 1 - EVENT, "0"),
         ("time", "cens", EVENT, "1"),
+        ("time169", "chd69", EVENT, "1"),
         ("time", "alive", 1 - EVENT, "0"),
     ],
 )
@@ -60,6 +61,13 @@ def test_a_time_is_paired_with_its_status_in_any_order_and_that_is_stated(
         assert (data.follow_up, data.events) == ({status: (time,)}, {status: event})
         assert set(data.nodes) == {"age", "drug", status}
         assert f'with "{event}" as the event' in data.notes[0]
+
+
+@pytest.mark.parametrize(("time", "status"), [("time", "back"), ("year", "status")])
+def test_a_doubtful_pair_is_offered(time, status):
+    table = pd.DataFrame({status: EVENT, **(BASE if time == "year" else {}), time: TIME})
+    (finding,) = bn.review(bn.Dataset(table))
+    assert dataset(finding.remedies[0].change(editor(table))).follow_up == {status: (time,)}
 
 
 def test_a_study_of_fixed_length_shows_its_status_by_the_values():

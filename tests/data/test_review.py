@@ -293,11 +293,14 @@ def test_table_one_counts_frequencies_as_repeated_rows():
     )
 
 
-@pytest.mark.parametrize("groups", [4, 20])
-def test_a_wrong_guess_at_a_cluster_can_be_dismissed(groups):
+def test_a_few_groups_are_not_offered_as_clusters():
+    assert review(bn.Dataset(make_table().assign(school=np.arange(N) % 4))) == []
+
+
+def test_a_wrong_guess_at_a_cluster_can_be_dismissed():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
-        {"school": rng.integers(groups, size=400), "x": rng.normal(size=400), "y": rng.random(400)}
+        {"school": rng.integers(20, size=400), "x": rng.normal(size=400), "y": rng.random(400)}
     )
     data = bn.Dataset(frame)
     (finding,) = bn.review(data)

@@ -50,7 +50,7 @@ def test_a_project_and_a_python_script_repeat_it(study):
 def test_the_methods_say_what_was_done(study):
     methods = " ".join(text_of(studies.reopened(study), ".methods.txt").split())
     for words in (
-        '"age" is the years from "born" to the earliest of "seen" and "died"',
+        '"age" is the years from "born" to "seen", or else "died"',
         '"dead" is whether "died" has a value',
         '"<5" as 2.5',
         'blanks read as "no"',

@@ -14,7 +14,9 @@ from bnengine.errors import listing
 UNEXPLAINED = 1e-4
 """The share of a column's variance that rounding may leave unexplained."""
 
-_GROUPING = re.compile(r".+(group|grp|gp|cat|category|band|class|tertile|quartile|quintile|decile)")
+_GROUPING = re.compile(
+    r".+(group|grp?|gp|cat|category|band|class|tertile|quartile|quintile|decile)"
+)
 _TRANSFORMED = re.compile(r"(?:l|log|ln|sqrt|c|z)[ ._]?(.{3,})", re.IGNORECASE)
 _ROWS = 500
 _MOST_SOURCES = 50

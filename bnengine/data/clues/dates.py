@@ -51,7 +51,7 @@ def holds_dates(column: Profile) -> bool:
     found = column.outline
     if column.kind == "date" or not len(found.values):
         return column.kind == "date"
-    if column.kind == "number" and found.values[-1] < 1800:
+    if column.kind == "number" and np.abs(found.values[[0, -1]]).max() < 1800:
         return False
     named = words.names_date(column.name)
     if column.kind == "number":
@@ -61,7 +61,7 @@ def holds_dates(column: Profile) -> bool:
         dated = _are_packed(values) or _are_packed(values * 100 + 1) or _are_decimal_years(values)
         stamps = values[0] > 1e9 and np.ptp(values) < 1e-4 * values[0] and not (values % 100).any()
         stamps = stamps or (_are_serial_days(values) and not words.names_amount(column.name))
-        return dated or stamps or (named and values[0] > 10_000)
+        return dated or stamps or (named and _are_day_numbers(values))
     levels = [
         one.casefold() for one in column.spelled(found.values[:: len(found.values) // 50 + 1])
     ]
@@ -118,6 +118,11 @@ def _are_serial_days(values: Floats) -> bool:
     """A spreadsheet's days since 1900, within ten years of each other, that lost their format."""
     recent = values[0] > 36_525 and values[-1] < 51_000 and np.ptp(values) < 3653
     return bool(recent and len(values) > 10 and not (values % 1).any() and (values % 10).any())
+
+
+def _are_day_numbers(values: Floats) -> bool:
+    """Unlike years. SAS and Stata count from 1960, so that many births are negative."""
+    return bool(values[0] > 10_000 or (len(values) > 10 and np.abs(values).max() > 5000))
 
 
 def _are_decimal_years(values: Floats) -> bool:

@@ -106,9 +106,10 @@ def _above(found: Tally) -> set[float]:
             apart = top[0] > 1.5 * last
             piled = counts[first:].max() >= max(3, 3 * below.max()) and top[-1] > last + 1
             piled = piled and spell(top[-1])[-1] in "789"  # 96 months is where a form ends.
-            # A count thins out before its first gap, and a scale just ends.
-            ended = first <= _SHORT_SCALE and counts[first - 1] >= max(5, 0.05 * found.rows)
-            if apart or piled or (ended and top[0] > last + 1 and last == first - 1 + values[0]):
+            # A count thins out before its first gap and stays thin, and a scale just ends.
+            full = counts[first - 1] >= max(5, 0.05 * found.rows)
+            ended = first <= _SHORT_SCALE and (full or counts[-1] >= max(10, 5 * counts[first - 1]))
+            if apart or piled or (ended and top[0] > last + 1 and last - values[0] <= first):
                 return set(top)
         round_ones = all(value % 10 == 0 or _is_customary(value) for value in top)
         heaped = counts[first:].sum() >= max(3, 3 * below.max())

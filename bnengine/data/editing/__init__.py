@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from bnengine.data.clues import choices
+from bnengine.data.clues import choices, identifiers
 from bnengine.data.editing.designs import DesignEditor
 from bnengine.data.editing.roles import MODELLED, ROLES
 from bnengine.data.profiling.derived import Derived
@@ -112,9 +112,27 @@ class Editor(DesignEditor):
         variables = replace(self.variables, derived={**self.variables.derived, name: rule})
         return Editor(self.catalogue.with_derived(variables.derived, variables.recodes), variables)
 
+    def with_column(self, rule: Derived, name: str = "") -> "Editor":
+        """Add a column, by default under its usual name.
+
+        A follow-up with several ends gets its status as well: whether a row has the first of
+        them. The two then make a time to event.
+        """
+        new = self.with_derived(name or rule.usual_name, rule)
+        if not rule.is_follow_up or len(rule.sources) < 3:
+            return new
+        status = Derived.recorded(rule.sources[1])
+        known = status in self.variables.derived.values()
+        return new if known else new.with_derived(status.usual_name, status)
+
     def with_indicators(self, column: str) -> "Editor":
         """A column of yes and no for each option of a multiple-choice one, which is left out."""
         source = self.catalogue.source(column, self.variables.recodes)
+        if source.kind != "number" and (what := identifiers.identifies(source, source.outline)):
+            raise InputError(
+                f'"{column}" holds {what}, which the names of its indicators would give away. '
+                "Choose another."
+            )
         options = choices.options(source.as_levels)
         if not 2 <= len(options) <= choices.MOST_OPTIONS:
             raise InputError(
@@ -123,8 +141,8 @@ class Editor(DesignEditor):
             )
         new = self.with_role(column, "ignore")._leaving_out(column)
         for option in options:
-            if Derived.choice(column, option) not in new.variables.derived.values():
-                new = new.with_derived(f"{column}: {option}", Derived.choice(column, option))
+            if (rule := Derived.choice(column, option)) not in new.variables.derived.values():
+                new = new.with_derived(rule.usual_name, rule)
         return new
 
     def without_derived(self, name: str) -> "Editor":

@@ -70,7 +70,9 @@ class RFile:
             clock[["month", "year"]] += np.array([1, 1900])
             return [pd.to_datetime(clock, errors="coerce").rename(name)]
         column = self._column(vector)
-        if "integer64" in classes:  # Its bits are kept in doubles, and the lowest is NA.
+        if "date" in classes:  # The package of that name counts days as SAS and Stata do.
+            column = pd.to_datetime(column, unit="D", origin="1960-01-01", errors="coerce")
+        elif "integer64" in classes:  # Its bits are kept in doubles, and the lowest is NA.
             bits = np.asarray(self._plain(vector), np.float64).view(np.int64)
             column = pd.Series(pd.arrays.IntegerArray(bits, bits == np.iinfo(np.int64).min))
             column = column.astype("str" if (column.abs() > 2**53).any() else float)

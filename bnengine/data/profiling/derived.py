@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal, Self
 
 import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.data.clues import choices, dates
+from bnengine.data.profiling import words
 from bnengine.data.profiling.profile import Profile
 from bnengine.errors import InputError, listing, require_choice
 
@@ -64,8 +66,8 @@ class Derived:
 
         Args:
             start: the column with the earlier date.
-            end: the column with the later one. Of several, such as death and last contact, each
-                row's earliest date counts.
+            end: the column with the later one. Of several, each row takes the first that it has:
+                name the date of death, and then that of the last contact.
             unit: "years" (of 365.25 days), "months", "weeks", "days" or "hours".
             day_first: whether 03/04/2021 is in April. Needed only if no other date tells.
         """
@@ -101,11 +103,30 @@ class Derived:
         )
         return Profile(name, "factor", values, ("no", "yes"), True, self.describe())
 
+    @property
+    def is_age(self) -> bool:
+        return self.kind == "time" and words.names_birth(self.sources[0])
+
+    @property
+    def is_follow_up(self) -> bool:
+        """Unlike a delay, such as that from onset to admission."""
+        ended = len(self.sources) > 2 or words.names_exit(self.sources[-1])
+        return self.kind == "time" and ended and not self.is_age
+
+    @property
+    def usual_name(self) -> str:
+        first, *others = self.sources
+        if self.kind == "time":
+            return f"age at {others[0]}" if self.is_age else f"{self.unit} to {others[0]}"
+        if self.kind == "combination":
+            return f"{others[0]} within {first}"
+        return f"{first}: {self.option}" if self.option else f"has {first}"
+
     def describe(self) -> str:
         """In words, to follow the column's name."""
         first, *others = self.sources
         if self.kind == "time":
-            end = f"the earliest of {listing(others)}" if len(others) > 1 else listing(others)
+            end = ", or else ".join(f'"{name}"' for name in others)
             return f'{self.unit} from "{first}" to {end}'
         if self.kind == "combination":
             return f'an identifier for each "{others[0]}" within "{first}"'
@@ -127,7 +148,7 @@ class Derived:
     def _time(self, sources: Sequence[Profile]) -> Floats:
         day_first = self.reads_day_first(sources)
         start, *ends = (dates.as_days(source, day_first) for source in sources)
-        days = np.fmin.reduce(ends) - start
+        days = reduce(lambda first, other: np.where(np.isnan(first), other, first), ends) - start
         # A year of two digits may be a century out. No slip of the pen is as large.
         if any(map(dates.has_short_years, sources)):
             century = 36_525

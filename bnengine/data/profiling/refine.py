@@ -18,7 +18,7 @@ MOST_STEPS = 7
 _SCALE = re.compile(
     r"(.* )?(stage|grade|ecog|ps|nyha|asa|score|scale|rating|severity|likert|level|education|educ?"
     r"|health|pain|satisfaction|agreement|tertile|quartile|quintile|differ(entiation)?|gleason"
-    r"|risk|extent)"
+    r"|risk|extent|income)"
     r"|.*(age|income|bmi|weight|dose|risk|size) ?(group|grp|gp|cat|category|band|class)"
 )
 # What sets the clock is read in its own units, and its zero is a moment like any other.

@@ -180,7 +180,8 @@ def _by_shape(found: Tally, real: Tally) -> Suggestion:
     tails_off = len(values) > 2 and counts[-1] <= np.clip(2, 0.15 * counts.max(), counts.max() / 3)
     if len(values) <= _FEW_CODES:
         # A rating from 1 may also have few at its top, but it does not lean as a count does.
-        enough = len(values) > 3 if values[0] == 0 else len(values) > 5 and real.moments()[2] > 0.4
+        from_none = len(values) > 3 and values[1] == 1
+        enough = from_none if values[0] == 0 else len(values) > 5 and real.moments()[2] > 0.4
         countable = tails_off and enough
         if not countable and (len(values) <= 2 or real.rows >= 3 * len(values)):
             return categorical(distinct, f"{distinct} whole numbers, perhaps codes", doubtful=True)

@@ -129,6 +129,21 @@ def names_date(name: str) -> bool:
     return bool(DATE.intersection(parts)) or any(part.endswith("date") for part in parts)
 
 
+def names_birth(name: str) -> bool:
+    """Of a column of dates: "dob", "born" and "birthdat"."""
+    return bool(re.search(r"birth|born|\b(dob|bi|bdate)\b|bth|naiss|nac|nasc|geb", phrase(name)))
+
+
+def names_death_date(name: str) -> bool:
+    return bool(re.search(r"death|died|dead|dth|\bdod\b|deces|décès|obito|defunc", phrase(name)))
+
+
+def names_exit(name: str) -> bool:
+    """Of a column of dates: "last_seen", "exitdat" and "dox", which end a follow-up."""
+    ends = r"exit|last|cens|follow|outcome|discharge|\b(dox|ex|end|stop|out|fu)( ?date?)?\b"
+    return bool(re.search(ends, phrase(name)))
+
+
 def names_age(name: str) -> bool:
     return bool(re.search(r"\b(age|edad|idade|âge|alter)\b|age(yr|year|mo)", phrase(name)))
 

@@ -110,9 +110,9 @@ def _adjusted(editor: Editor, name: str) -> Editor:
 
 
 def _repeats(editor: Editor, name: str) -> bool:
-    """Among the rows that pass the filters."""
+    """Among the rows that pass the filters. A few groups are better off as a node."""
     sizes = Groups.of(editor.preparation.column(name).values[editor.preparation.eligible]).sizes
-    return len(sizes) > 1 and bool(sizes.max() > 1)
+    return len(sizes) >= FEW_CLUSTERS and bool(sizes.max() > 1)
 
 
 def _choose_event(status: str, level: str) -> Remedy:

@@ -11,7 +11,7 @@ from bnengine.data.profiling import words
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.suggest import overdispersed
 from bnengine.data.profiling.tally import Tally, tally
-from bnengine.data.review import design, incomplete, recording
+from bnengine.data.review import dated, design, incomplete, recording
 from bnengine.data.review.redundancy import redundant_columns
 from bnengine.data.review.remedies import (
     Finding,
@@ -59,6 +59,7 @@ def review(data: Dataset, catalogue: Catalogue | None = None) -> list[Finding]:
         recording.multiple_choice(data, editor),
         _derived(data, editor, coded),
         design.unused_designs(data, editor),
+        dated.times_in_dates(data, editor),
         design.few_units(data),
         incomplete.much_missing(data, editor),
         recording.detection_limits(data, editor),

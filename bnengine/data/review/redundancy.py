@@ -1,6 +1,6 @@
 """Columns that repeat others, or are worked out from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -170,8 +170,19 @@ def _dependent(designs: Mapping[str, Floats]) -> Iterator[Redundancy]:
         used = np.abs(recipe[term]) > 0.01
         sources = tuple(name for name in dict.fromkeys(owners[used]) if name != owner)
         # With few rows to a term, some combination fits by chance.
-        if sources and len(terms) >= 3 * used.sum():
+        telling, among = sources and len(terms) >= 3 * used.sum(), (owner, *sources)
+        if telling and any(_is_determined(designs, name, among) for name in among):
             yield Redundancy(owner, sources)
+
+
+def _is_determined(designs: Mapping[str, Floats], name: str, among: Sequence[str]) -> bool:
+    """In all of its terms. Dose and duration share the level "never", and neither is a copy."""
+    if all(designs[one].shape[1] == 1 for one in among):
+        return True
+    others = np.hstack([designs[other] for other in among if other != name])
+    own, others = (part - part.mean(axis=0) for part in (designs[name], others))
+    left = own - others @ np.linalg.lstsq(others, own)[0]
+    return bool(((left**2).sum(axis=0) <= 2 * UNEXPLAINED * (own**2).sum(axis=0)).all())
 
 
 def _rankings(columns: Mapping[str, Column]) -> Iterator[Redundancy]:

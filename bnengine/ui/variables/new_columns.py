@@ -45,11 +45,15 @@ def _time(study: Study, current: Editor, names: list[str], dated: list[str]) -> 
         [name for name in offered if name != start],
         key="time to",
         placeholder="Visit, death or last contact",
-        help="With several, such as death and last contact, each row's earliest date counts.",
+        help="With several, such as death and last contact, each row takes the first that it has.",
     )
     unit = right.selectbox("In", UNITS, key="time unit")
     if start is None or not ends:
         return
+    # A date that everybody has, such as the last contact, would hide those after it.
+    fullest = min(reversed(ends), key=lambda name: current.preparation.column(name).n_missing)
+    if current.preparation.column(fullest).n_missing < 0.1 * len(current.catalogue.table):
+        ends = sorted(ends, key=fullest.__eq__)
     rule = Derived.time(start, ends, unit)
     try:
         rule.reads_day_first([current.catalogue.column(name) for name in rule.sources])
@@ -59,8 +63,7 @@ def _time(study: Study, current: Editor, names: list[str], dated: list[str]) -> 
         if day_first is None:
             return
         rule = replace(rule, day_first=day_first)
-    is_age = any(word in start.casefold() for word in ("birth", "born", "dob", "bth"))
-    _offer(study, current, rule, f"age at {ends[0]}" if is_age else f"{unit} to {ends[0]}")
+    _offer(study, current, rule)
 
 
 def _recorded(study: Study, current: Editor, names: list[str], dated: list[str]) -> None:
@@ -78,14 +81,15 @@ def _recorded(study: Study, current: Editor, names: list[str], dated: list[str])
         width=400,
     )
     if source is not None:
-        _offer(study, current, Derived.recorded(source), f"has {source}")
+        _offer(study, current, Derived.recorded(source))
 
 
-def _offer(study: Study, current: Editor, rule: Derived, usual_name: str) -> None:
+def _offer(study: Study, current: Editor, rule: Derived) -> None:
     """Show what the column would hold, and take its name."""
     if made := [name for name, one in current.variables.derived.items() if one == rule]:
         st.success(plain(f'"{made[0]}" is in the table above.'))
         return
+    usual_name = rule.usual_name
     try:
         sources = [
             current.catalogue.source(name, current.variables.recodes) for name in rule.sources
@@ -102,13 +106,18 @@ def _offer(study: Study, current: Editor, rule: Derived, usual_name: str) -> Non
         low, median, high = np.quantile(known, [0, 0.5, 1])
         words = f"From {low:,.1f} to {high:,.1f} {rule.unit}, with a median of {median:,.1f}"
         st.caption(f"{words}, in {len(known):,} of {count(len(values), 'row')}.")
+        if rule.is_follow_up and len(rule.sources) > 2:
+            event = f'It becomes a time to event: "{rule.sources[1]}" is the event, and rows'
+            st.caption(plain(f"{event} without that date are censored."))
+        elif not rule.is_age and len(known) < 0.9 * len(values):
+            st.caption("For a time to event, also choose the date of the last contact under To.")
     else:
         st.caption(f"Yes in {known.sum():,.0f} of {count(len(values), 'row')}.")
     key = f"new name {usual_name}"
 
     def add() -> None:
         name = st.session_state.get(key, "").strip() or usual_name
-        edit(study, lambda it: it.with_derived(name, rule))
+        edit(study, lambda it: it.with_column(rule, name))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", usual_name, key=key, width=400)

@@ -5,6 +5,7 @@ study$key <- bit64::as.integer64(c("9007199254740993", "9007199254740995", NA))
 study$S <- survival::Surv(c(5, 8, 2), c(1, 0, 1))
 study$smoker <- haven::labelled_spss(c("y", "x", "n"), na_values = "x")
 study$seen <- as.POSIXlt(c("2021-09-22 10:30:00", NA, "2020-01-01 00:00:00"), tz = "UTC")
+study$born <- structure(c(-1L, 366L, NA), class = "date")
 study$lab <- data.frame(crp = c(1.5, 2, 3), hb = 11:13)
 saveRDS(study, "columns.rds")
 

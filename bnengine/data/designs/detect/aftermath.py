@@ -12,6 +12,7 @@ from bnengine.data.profiling.profile import Profile
 
 _LATER_TIME = re.compile(r".*(time|exit|stop|follow ?up|to death|at death).*|time to .*")
 _AGE = re.compile(r"\bage")
+_KIND_OF_END = re.compile(r"death|died|dead|fatal|cause")
 _ROWS = 500
 _MOST_AGES = 6
 _MOST_CAUSES = 30
@@ -41,7 +42,8 @@ def after_entry(
             found[names[later]] = f'an age at the end of the follow-up of "{status.name}"'
     for name, own in zip(names, values, strict=True):
         column = columns[name]
-        if _settles(column, own, status.values[rows]):
+        outcome = status.values[rows]
+        if _settles(column, own, outcome) or _details(column, own, outcome):
             found[name] = f'it gives away "{status.name}"'
         elif column.kind == "number" and _LATER_TIME.fullmatch(words.phrase(name)):
             seen = ~np.isnan(own)
@@ -61,6 +63,14 @@ def _in_proportion(values: Floats, time: Floats, explained: float = 0.995) -> In
         return np.flatnonzero(
             products**2 > explained * np.einsum("ir,ir->i", centred, centred) * (own @ own)
         )
+
+
+def _details(column: Profile, own: Floats, outcome: Floats) -> bool:
+    """Whether it is a kind of death, such as a cardiovascular one, which no survivor has."""
+    if not _KIND_OF_END.search(words.phrase(column.name)):
+        return False
+    groups = (own[(outcome == level) & ~np.isnan(own)] for level in np.unique(outcome))
+    return any(len(one) >= _FEWEST_ROWS and not np.ptp(one) for one in groups)
 
 
 def _settles(column: Profile, own: Floats, outcome: Floats) -> bool:

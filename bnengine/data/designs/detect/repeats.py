@@ -14,7 +14,7 @@ from bnengine.data.settings import Design
 _LABEL = r"(id|ids|no|nr|num|number|code|identifier)"
 _INDIVIDUAL = (
     r"(patient|pat|pt|subject|subj|participant|person|individual|respondent|child|infant|woman"
-    r"|animal|cow|calf|dog|horse|pig|rat|mouse|worker|household|hh|family|fam|litter|twin|pair)"
+    r"|animal|cow|calf|dog|horse|pig|rat|mouse|worker|household|hh|family|fam|litter|twin|pair|couple)"
 )
 _NAMES_ONE = re.compile(
     rf"(unique |study )?({_INDIVIDUAL}( ?{_LABEL})?|(p|u|usubj|record ?|study ?)?id( ?{_LABEL})?"
@@ -104,7 +104,7 @@ def _examined(
     else:
         reason = f"{label} has the same value in some rows, and is no identifier of single ones."
     reason += f' Its numbers start again in each "{centre}".' if centre else ""
-    cluster = name if centre is None else f"{name} within {centre}"
+    cluster = name if centre is None else Derived.combination(centre, name).usual_name
     derived = {} if centre is None else {cluster: Derived.combination(centre, name)}
     if derived and cluster in scene.columns and cluster not in scene.given.derived:
         return  # The table has that column already.

@@ -10,6 +10,7 @@ from bnengine.data.designs.detect import statuses
 from bnengine.data.designs.detect.evidence import Evidence, Groups, Scene
 from bnengine.data.designs.detect.repeats import is_schedule
 from bnengine.data.profiling import words
+from bnengine.data.profiling.derived import Derived
 from bnengine.data.settings import Design
 from bnengine.families import FAMILIES
 
@@ -36,11 +37,15 @@ _SHARED_STEM, _SURE, _LIKELY, _POSSIBLE = 3, 2, 1, 0
 
 
 class _Time(NamedTuple):
-    """`stem` is its name without the words for time. `followed` says that it names follow-up."""
+    """`stem` is its name without the words for time. `followed` says that it names follow-up.
+
+    If it was made from dates, `ends` are the columns at which it stops.
+    """
 
     name: str
     stem: str
     followed: bool
+    ends: tuple[str, ...] = ()
 
 
 def find_follow_up(scene: Scene, clusters: Sequence[Evidence]) -> list[Evidence]:
@@ -79,7 +84,11 @@ def _as_time(scene: Scene, name: str, phrase: str) -> _Time | None:
     column, found = scene.columns[name], _TIME.fullmatch(phrase)
     if column.kind != "number" or not found or name in scene.roles or not phrase:
         return None
-    stem = "" if phrase == "t" else found["stem"]
+    if (rule := scene.given.derived.get(name)) and rule.is_follow_up:
+        return _Time(name, "exit", True, rule.sources[1:])
+    # A whole "year" or "month" is more often one of the calendar.
+    unit = phrase in ("year", "month", "week", "day") and not column.outline.whole
+    stem = "" if phrase == "t" or unit else found["stem"]
     followed = bool(_FOLLOWED.fullmatch(stem))
     bare = bool(_WITHOUT_A_UNIT.fullmatch(stem))
     if (stem == phrase and not bare) or phrase == "age":
@@ -99,6 +108,8 @@ def _as_time(scene: Scene, name: str, phrase: str) -> _Time | None:
 
 def _strength(scene: Scene, time: _Time, status: str) -> int | None:
     """How well the two go together; None if they do not."""
+    if time.ends and (rule := scene.given.derived.get(status)):
+        return _SHARED_STEM if rule == Derived.recorded(time.ends[0]) else None
     phrase = words.phrase(status)
     stem, at_risk = statuses.stem(phrase), bool(_AT_RISK.fullmatch(time.stem))
     own_event = time.stem and not time.followed and not at_risk
@@ -120,20 +131,19 @@ def _strength(scene: Scene, time: _Time, status: str) -> int | None:
         return _LIKELY if statuses.names_death(phrase) else _POSSIBLE
     alike = not _mismatch(scene, time, status)[0]
     numbered = alike and any(map(str.isdigit, status))
-    if (
-        not at_risk
-        and statuses.suggests_one(scene.columns[status])
-        and ((adjacent and alike) or numbered)
-    ):
+    endpoint = not at_risk and statuses.suggests_one(scene.columns[status])
+    if endpoint and ((adjacent and alike) or numbered or time.ends):
         return _LIKELY
     if not binary or words.telling_word(status) in words.CATEGORY - {"status"}:
         return None
     times, values = scene.values(time.name), scene.values(status)
     if statuses.closing_level(times, values) is not None:
         return _LIKELY
+    earlier = statuses.lateness(times, values, scene.columns[status].outline.values[1]) < -4
+    if words.phrase(time.name) == "time" and earlier and (endpoint or adjacent):
+        return _LIKELY if endpoint else _POSSIBLE
     if not adjacent or not (time.followed or at_risk):
         return None
-    earlier = statuses.lateness(times, values, scene.columns[status].outline.values[1]) < -4
     return _LIKELY if earlier and time.followed and len(time.stem) > 1 else _POSSIBLE
 
 
