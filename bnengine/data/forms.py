@@ -19,6 +19,7 @@ _KNOTS = (0.05, 0.35, 0.65, 0.95)
 _MORE_KNOTS = (0.01, 0.15, 0.5, 0.8)
 """With these added the spline has seven columns, and still holds the one with three."""
 _GRID = np.linspace(0, 1, 201)
+_SHARES = np.concatenate([_KNOTS, _MORE_KNOTS, _GRID])
 _DEPENDENT = 1e-6
 
 Curves = str | tuple[str, ...]
@@ -95,23 +96,24 @@ def _splines(line: Term, column: Column, frequencies: Floats | None) -> list[Spl
     rows = ~column.missing
     if line.width > 1:  # The first column marks the rows that the last is about.
         rows &= straight[:, 0] > 0
-    shares = np.concatenate([_KNOTS, _MORE_KNOTS, _GRID])
     found = _quantiles(
-        straight[rows, -1], shares, None if frequencies is None else frequencies[rows]
+        straight[:, -1][rows], _SHARES, None if frequencies is None else frequencies[rows]
     )
     centre, scale = float(found.mean()), float(found.std()) or 1.0
-    few, more, grid = np.split((found - centre) / scale, [len(_KNOTS), -len(_GRID)])
-    knots = np.unique([*few, *more])
-    powers = truncated_powers(grid, knots)
-
-    # Columns that are orthogonal over the grid keep the solvers' matrices well conditioned.
-    weights, splines = _orthonormal(np.eye(2, len(powers)), np.zeros((0, len(powers))), powers), []
-    for own in np.unique(few), knots:
-        wider = _orthonormal(_natural(own, knots), weights, powers)
-        if len(wider) > len(weights):
-            weights = wider
-            splines.append(Spline(line.name, line, centre, scale, knots, weights[2:]))
-    return splines
+    found = (found - centre) / scale
+    few, knots, grid = (
+        np.unique(found[: len(_KNOTS)]),
+        np.unique(found[: -len(_GRID)]),
+        found[-len(_GRID) :],
+    )
+    narrow, wide = _natural(few, knots), _natural(knots, knots)
+    wide = wide[[knot not in few[:-2] for knot in knots[: len(wide)]]]  # The rest is in `narrow`.
+    candidates = np.vstack([np.eye(2, 2 + len(knots)), narrow, wide])
+    weights, kept = _orthonormal(candidates, truncated_powers(grid, knots))
+    if kept[:2] != [0, 1]:
+        return []
+    ends = sorted({sum(number < 2 + len(narrow) for number in kept), len(kept)} - {2})
+    return [Spline(line.name, line, centre, scale, knots, weights[2:end]) for end in ends]
 
 
 def _natural(own: Floats, knots: Floats) -> Floats:
@@ -123,21 +125,28 @@ def _natural(own: Floats, knots: Floats) -> Floats:
     return np.asarray(unit[:-2] - share * unit[-2] + (share - 1) * unit[-1])
 
 
-def _orthonormal(candidates: Floats, weights: Floats, powers: Floats) -> Floats:
-    """`weights`, and what each of the `candidates` adds to them, by Gram-Schmidt."""
-    for candidate in candidates:
-        whole = np.linalg.norm(candidate @ powers)
-        for _ in range(2):  # Twice, for the digits.
-            candidate = candidate - (weights @ powers @ (candidate @ powers)) @ weights
-        if (left := np.linalg.norm(candidate @ powers)) > _DEPENDENT * whole:
-            weights = np.vstack([weights, candidate / left])
-    return weights
+def _orthonormal(candidates: Floats, powers: Floats) -> tuple[Floats, list[int]]:
+    """What each candidate adds to those before it, and the numbers of those that add anything.
+
+    Uncorrelated columns of mean square 1 over the grid keep the solvers well conditioned.
+    """
+    kept = list(range(len(candidates)))
+    while True:
+        columns = (candidates[kept] @ powers).T / np.sqrt(powers.shape[1])
+        factor = np.asarray(np.linalg.qr(columns, mode="r"))
+        new = np.abs(factor.diagonal()) > _DEPENDENT * np.linalg.norm(factor, axis=0)
+        if new.all():
+            factor *= np.sign(factor.diagonal())[:, None]
+            return np.linalg.solve(factor.T, candidates[kept]), kept
+        del kept[new.argmin()]
 
 
 def _quantiles(values: Floats, shares: Floats, frequencies: Floats | None) -> Floats:
     """As R gives them for the repeated rows."""
     if frequencies is None:
-        return np.interp(shares * (len(values) - 1), np.arange(len(values)), np.sort(values))
+        values, (rest, below) = np.sort(values), np.modf(shares * (len(values) - 1))
+        lower, upper = (values.take(below.astype(int) + up, mode="clip") for up in (0, 1))
+        return np.asarray(lower + rest * (upper - lower))
     order = np.argsort(values)
     ends = frequencies[order].cumsum()
     places = np.column_stack([ends - frequencies[order], ends - 1]).ravel()

@@ -6,13 +6,15 @@ shaped (sets, width), with each row ascending and padded with -1.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inlined
+from bnengine.work import CORES, Progress, in_parallel
 
 # Flags of a fit, as bits: plain numbers, so that kernels can use them.
 BOUNDED = 1  # Not fitted: the value is an upper bound, which shows that it cannot beat a subset.
@@ -25,8 +27,7 @@ FAILED = 64
 NOT_ALLOWED = 128
 UNSCORABLE = PERFECT | TOO_FEW_ROWS | FAILED | NOT_ALLOWED
 
-Forecast = Literal["lines", "typical", "known"]
-"""What a cost takes the forms to be. To make them "known", a model may fit a little."""
+_SHORTEST_CALL, _LONGEST_CALL = 0.0004, 0.03
 
 FLAG_TEXT = {
     BOUNDED: "skipped: cannot beat a subset",
@@ -80,6 +81,10 @@ class Batch(NamedTuple):
     added: Ints
     save: Ints
 
+    def part(self, sets: slice) -> "Batch":
+        hints = self.floor[sets], self.price[sets], self.states, self.start[sets], self.added[sets]
+        return Batch(self.children[sets], self.parents[sets], *hints, self.save[sets])
+
 
 class Fits(NamedTuple):
     """`value` is a log-likelihood or a log marginal likelihood, and is ignored when UNSCORABLE."""
@@ -93,29 +98,55 @@ class Fits(NamedTuple):
         return cls(np.zeros(size), np.zeros(size), np.zeros(size, np.int32))
 
 
-class Model(ABC):
+class Workload(ABC):
+    """What fitting takes, from counts of work and never from a clock."""
+
+    threadsafe = True
+    """Whether sets may be fitted in several threads at once."""
+
+    setup_seconds = 0.0
+    """Before the first fit."""
+
+    @abstractmethod
+    def cost(self, children: Ints, parents: Ints) -> Floats:
+        """Seconds on one core for each set, if it is fitted in its simplest form."""
+
+    def forecast(self, children: Ints, parents: Ints) -> Floats:
+        """The seconds to expect in a search, which skips some sets and tries wider forms."""
+        return self.cost(children, parents)
+
+    def state_size(self, children: Ints, parents: Ints) -> Ints:
+        return np.zeros(len(children), np.int64)
+
+
+class Model(Workload):
     """A kind of local model, prepared for one Dataset.
 
     It keeps arrays and not the Dataset, whose memo keeps it: a cycle would delay freeing both.
     """
 
-    threadsafe = True
-    """Whether `fit` may be called from several threads at once."""
-
-    shares_out_work = False
-    """Whether `fit` itself spreads a batch over the cores, and so is best given large ones."""
-
     @abstractmethod
     def fit(self, batch: Batch) -> Fits:
         """Fit each set. The answer for one must not depend on the others in the batch."""
 
-    @abstractmethod
-    def cost(self, children: Ints, parents: Ints) -> Floats:
-        """Typical seconds on one core for each set, from counts of work and not from a clock."""
+    def fit_in_parts(self, batch: Batch, progress: Progress) -> Iterator[tuple[slice, Fits]]:
+        """Parts of equal work: enough to balance the cores, and short enough to cancel between."""
+        parts = _split(self.cost(batch.children, batch.parents))
+        each = in_parallel if self.threadsafe and len(parts) > 1 else map
+        for part, fits in zip(parts, each(self.fit, map(batch.part, parts)), strict=True):
+            yield part, fits
+            progress(part.stop / len(batch.children), "Fitting models")
 
-    def forecast(self, children: Ints, parents: Ints, forms: Forecast) -> Floats:
-        """As `cost`, for a model whose parents may take wider forms."""
-        return self.cost(children, parents)
+    def trial_seconds(self, children: Ints, parents: Ints, progress: Progress) -> Floats:
+        """What trying wider forms adds to each set's cost. To know that, it may fit a little."""
+        return np.zeros(len(children))
 
-    def state_size(self, children: Ints, parents: Ints) -> Ints:
-        return np.zeros(len(children), np.int64)
+
+def _split(seconds: Floats) -> list[slice]:
+    elapsed = np.cumsum(seconds)
+    length = min(max(elapsed[-1] / (4 * CORES), _SHORTEST_CALL), _LONGEST_CALL)
+    count = min(round(elapsed[-1] / length), len(seconds))
+    if count <= 1:
+        return [slice(0, len(seconds))]
+    cuts = np.searchsorted(elapsed, np.arange(1, count) * (elapsed[-1] / count))
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(seconds)}))]

@@ -13,12 +13,15 @@ RANK_TOLERANCE = 1e-7
 _SMALLEST_PIVOT = 2e-15
 
 
-@kernel
-def aligned(size: int) -> Floats:
+def empty_aligned(size: int) -> Floats:
     """An empty array that starts on a cache line, which doubles the speed of wide loads."""
     memory = np.empty(size + 7)
     start = -np.int64(memory.ctypes.data // 8) % 8
     return memory[start : start + size]
+
+
+aligned = kernel(empty_aligned)
+"""For kernels. Large arrays are better left to numpy, which asks for large pages of memory."""
 
 
 @kernel
@@ -124,32 +127,36 @@ def independent_columns(
 
     Also the sum of squares that they leave unexplained in column `response`, unless that is -1.
     """
-    basis = np.empty((len(columns) + 1, root.shape[1]))
+    lines = np.empty((len(columns) + 1 if response >= 0 else len(columns), root.shape[1]))
+    for j in range(len(lines)):
+        assign(lines[j], root[columns[j] if j < len(columns) else response])
+    return orthogonalise(lines, columns)
+
+
+@kernel
+def orthogonalise(lines: Floats, columns: Ints) -> tuple[Ints, float]:
+    """The same, given the columns' lines and then any response's, which it overwrites."""
     kept = np.empty(len(columns), np.int32)
-    rank, left = _orthogonalise(root, columns, response, basis, kept)
+    rank, left = _gram_schmidt(lines, columns, kept)
     return kept[:rank], left
 
 
 @inner
-def _orthogonalise(
-    root: Floats, columns: Ints, response: int | np.int64, basis: Floats, kept: Ints
-) -> tuple[int, float]:
+def _gram_schmidt(lines: Floats, columns: Ints, kept: Ints) -> tuple[int, float]:
     rank, left = 0, 0.0
-    for position in range(len(columns) + 1 if response >= 0 else len(columns)):
-        column = columns[position] if position < len(columns) else response
-        vector = basis[rank]
-        assign(vector, root[column])
+    for position in range(len(lines)):
+        vector = lines[position]
         whole = dot(vector, vector)
         for earlier in range(rank):
-            add_multiple(vector, -dot(vector, basis[earlier]), basis[earlier])
+            add_multiple(vector, -dot(vector, lines[earlier]), lines[earlier])
         left = dot(vector, vector)
         if left <= RANK_TOLERANCE**2 * whole:
             left = 0.0
         elif position < len(columns):
-            scale = 1 / np.sqrt(left)
+            scale, unit = 1 / np.sqrt(left), lines[rank]
             for i in range(len(vector)):
-                vector[i] *= scale
-            kept[rank] = column
+                unit[i] = scale * vector[i]
+            kept[rank] = columns[position]
             rank += 1
     return rank, left
 

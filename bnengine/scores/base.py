@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +12,11 @@ from bnengine.data.dataset import Dataset
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
 from bnengine.families.base import Family
-from bnengine.models.base import Model
+from bnengine.models.base import Model, Workload
+from bnengine.models.missing.tables import stacked
+from bnengine.models.timing import stacked_rows
 from bnengine.models.views import impossible_arcs
+from bnengine.work import Progress, silent
 
 Option = bool | int | float | str | None
 
@@ -38,12 +41,36 @@ class Penalty(NamedTuple):
 class Recipe:
     """`build(data, *arguments)` makes a local model. Scores with equal recipes share its fits.
 
-    Unless it `takes_gaps`, it is handed the stack of completed tables.
+    It is handed the stack of completed tables or, if it `takes_gaps`, the data as they are and a
+    progress callback. `outline(data, *arguments)`, if given, says what the model will take.
     """
 
     build: Callable[..., Model]
     arguments: tuple[Hashable, ...] = ()
     takes_gaps: bool = False
+    outline: Callable[..., Workload] | None = None
+
+    def model(self, data: Dataset, progress: Progress) -> Model:
+        if not self.takes_gaps:
+            return self.build(stacked(data, progress), *self.arguments)
+        return self.build(data, *self.arguments, progress)
+
+    def workload(self, data: Dataset) -> Workload:
+        """Without imputing."""
+        if self.outline:
+            return self.outline(data, *self.arguments)
+        return self.model(_filled_anyhow(data), silent)
+
+
+def _filled_anyhow(data: Dataset) -> Dataset:
+    """As many rows as the stack of completed tables has, with values that are valid and no more."""
+    size = stacked_rows(data)
+    shares = np.full(size, data.n_rows / size)
+    table = data.take(np.arange(size) % data.n_stored, frequencies=shares)
+    for name in data.gaps:
+        column = data.columns[name]
+        table.columns[name] = replace(table.columns[name], values=np.resize(column.observed, size))
+    return table
 
 
 class Description(NamedTuple):

@@ -17,6 +17,7 @@ from bnengine.models.base import NOT_ALLOWED, Batch, Fits, Model
 from bnengine.models.missing.tables import STACKED, completed
 from bnengine.scores.additive.recipes import additive
 from bnengine.scores.base import Description, Option, Recipe, Score
+from bnengine.work import Progress
 
 Function = Callable[[str, list[str], pd.DataFrame, dict[str, Any]], float]
 
@@ -101,9 +102,9 @@ def _row_by_row(data: Dataset) -> pd.DataFrame:
 class _FunctionModel(Model):
     threadsafe = False
 
-    def __init__(self, data: Dataset, score: CustomScore) -> None:
+    def __init__(self, data: Dataset, score: CustomScore, progress: Progress) -> None:
         self.score, self.nodes = score, sorted(data.nodes)
-        tables = list(completed(data, STACKED))
+        tables = list(completed(data, STACKED, progress))
         self._kept = [table for table in tables if table is not data]  # That would be a cycle.
         self._frames = [(_row_by_row(table), weakref.ref(table)) for table in tables]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from numbers import Real
 
 import numpy as np
@@ -53,10 +54,7 @@ class StructurePrior:
 
     def by_size(self, n_nodes: int) -> Floats:
         """What its kind adds for each number of parents, from 0 to `n_nodes`."""
-        if self.kind != "koivisto":
-            return np.zeros(n_nodes + 1)
-        sizes = np.arange(1, n_nodes)
-        return np.pad(np.log(sizes / (n_nodes - sizes)).cumsum(), 1)
+        return _koivisto(n_nodes) if self.kind == "koivisto" else np.zeros(n_nodes + 1)
 
     def arc_cost(self, n_nodes: int) -> float:
         """About what its kind takes off for each of a node's first few parents."""
@@ -75,12 +73,18 @@ class StructurePrior:
 
     def log_prior(self, nodes: Sequence[str], children: Ints, parents: Ints) -> Floats:
         """Each parent set's share of the log prior, up to a constant."""
-        total = self.by_size(len(nodes))[np.count_nonzero(parents >= 0, axis=1)]
+        total: Floats = self.by_size(len(nodes))[np.count_nonzero(parents >= 0, axis=1)]
         for parent, child, probability in self.arcs:
             own = children == nodes.index(child)
             present = (parents[own] == nodes.index(parent)).any(axis=1)
             total[own] += np.log(2 * np.where(present, probability, 1 - probability))
         return total
+
+
+@lru_cache(8)
+def _koivisto(n_nodes: int) -> Floats:
+    sizes = np.arange(1, n_nodes)
+    return np.pad(np.log(sizes / (n_nodes - sizes)).cumsum(), 1)
 
 
 UNIFORM = StructurePrior()

@@ -109,9 +109,16 @@ def parents_first(arcs: Bools) -> Ints:
     return np.argsort(ancestors(arcs).sum(axis=1), kind="stable")
 
 
+def component_leaders(arcs: Bools) -> Ints:
+    """For each node, the first of those that it can both reach and be reached from."""
+    lineage = ancestors(arcs) | np.eye(len(arcs), dtype=bool)
+    return np.asarray((lineage & lineage.T).argmax(axis=1))
+
+
 def strong_components(arcs: Bools) -> list[Ints]:
     """The groups of nodes that can all reach each other, with ancestors' groups first."""
-    lineage = ancestors(arcs) | np.eye(len(arcs), dtype=bool)
-    leaders = (lineage & lineage.T).argmax(axis=1)
-    ranked = leaders[np.argsort(lineage.sum(axis=1), kind="stable")]
+    leaders = component_leaders(arcs)
+    ranked = leaders[
+        np.argsort((ancestors(arcs) | np.eye(len(arcs), dtype=bool)).sum(axis=1), kind="stable")
+    ]
     return [np.flatnonzero(leaders == leader) for leader in dict.fromkeys(ranked.tolist())]

@@ -125,7 +125,7 @@ def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
 
 def _unlimited(cache: ScoreCache, space: Space, search: Search) -> Plan:
     sets, seconds = unlimited.search_seconds(cache, space)
-    budget, usual = budget_for_proof(cache, space, search), cache.estimate(space.within(3), "lines")
+    budget, usual = budget_for_proof(cache, space, search), cache.estimate(space.within(3))
     if provable := usual.core_seconds <= budget:
         sets, seconds = max(sets, usual.sets), seconds + min(budget, 3 * usual.core_seconds) / CORES
     memory = sets / usual.sets * usual.bytes + 100 * len(cache.nodes) ** 2

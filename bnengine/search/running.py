@@ -18,7 +18,7 @@ from bnengine.search.heuristic.walk import Walk, nearest_allowed
 from bnengine.search.planning import METHODS, budget_for_proof, choose, proof_limit
 from bnengine.search.result import Search
 from bnengine.search.summary import OUT_OF_TIME, Found, as_network
-from bnengine.search.surrogate.refinement import search_quickly
+from bnengine.search.surrogate.refinement import improvements
 from bnengine.search.unlimited import needed_limit
 from bnengine.work import Progress, part
 
@@ -31,6 +31,8 @@ def run(
 ) -> Found:
     """`effort` is the seconds' worth of work that integer programming may put into a proof."""
     method = choose(cache, space, search)
+    cache.prepare(part(progress, 0, preparing := 0.3 * cache.data.has_gaps))
+    progress = part(progress, preparing, 1)
     progress = with_time_limit(progress, search.time_limit)
     if space.required.any():
         _refuse_unscorable(cache, space)
@@ -118,7 +120,8 @@ def _walk(
         if method == "wide":
             wide.search_widely(walk, rng, part(progress, share, 1))
         if method == "quick":
-            search_quickly(walk, rng, part(progress, share, 1))
+            for arcs in improvements(cache, space, walk.best, 1, rng, part(progress, share, 1)):
+                walk.jump(arcs, "reorder")
     except OutOfTimeError:
         notes.append(OUT_OF_TIME)
     walk.return_to_best()

@@ -11,7 +11,7 @@ from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Space
 from bnengine.scores.cache.parent_sets import count_sets
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.search.exact import dynamic
-from bnengine.search.surrogate.refinement import CANDIDATES
+from bnengine.work import silent
 
 _MOST_SETS = 1_000_000
 _FIXED_SECONDS = 0.015
@@ -23,13 +23,13 @@ _UNNOTICED_SECONDS = 0.2
 def search_seconds(cache: ScoreCache, space: Space) -> tuple[int, float]:
     """The sets that the first answer typically takes, and their time on one core."""
     typical, size = cache.estimate(space.within(3)), len(cache.nodes)
-    sets = min(size * (4 * CANDIDATES + 20), typical.sets)
+    sets = min(size * (44), typical.sets)
     return sets, _FIXED_SECONDS + sets * typical.core_seconds / typical.sets + 4e-6 * size**2
 
 
 def proof_budget(cache: ScoreCache, space: Space) -> float:
     """Seconds of one core: a few times the search's own, and little more than a classic run's."""
-    classic = cache.estimate(space.within(CLASSIC_MAX_PARENTS), "lines").core_seconds
+    classic = cache.estimate(space.within(CLASSIC_MAX_PARENTS)).core_seconds
     generous = max(_TIMES_THE_SEARCH * search_seconds(cache, space)[1], _UNNOTICED_SECONDS)
     return min(_TIMES_CLASSIC * classic + _FIXED_SECONDS, generous)
 
@@ -50,12 +50,10 @@ def affordable_limit(cache: ScoreCache, space: Space, least: int, budget: float)
     left = budget - min(ordering, 0.02 * size)
     for limit in range(least, max(int(space.limits.max()), least) + 1):
         within = space.within(limit)
-        if (
-            count_sets(within).sum() > _MOST_SETS
-            or cache.estimate(within, "lines").core_seconds > left
-        ):
+        if count_sets(within).sum() > _MOST_SETS:
             break
-        if cache.estimate(within, "known").core_seconds > left:
+        lines = cache.estimate(within).core_seconds
+        if lines > left or lines + cache.trial_seconds(within, silent) > left:
             break
         found = limit
     return found

@@ -14,17 +14,18 @@ from bnengine.errors import InputError
 from bnengine.families import family_named
 from bnengine.families.base import Prepared, Traits
 from bnengine.families.kernels.names import NO_KERNEL
-from bnengine.models.linalg import absorb_rows, aligned
+from bnengine.models.glm.blocks import Blocks
+from bnengine.models.linalg import absorb_rows, assign, cholesky, orthogonalise
 from bnengine.terms import Term
-
-BLOCK = 512
-"""Rows handled at a time, so that a model's columns stay in the processor's fastest cache."""
-LANES = 32
-"""Blocks are padded to a multiple of this with rows of no weight, so no loop has a slow tail."""
+from bnengine.work import Progress, part, silent
 
 MAX_COLUMNS = 5000
+"""Of the variables themselves. With their curves there may be twice as many."""
 MAX_BYTES = 8e9
 _MAX_CODE = 64
+_PREPARING = "Preparing the models"
+_DOUBTFUL = 1e-9
+"""Times the rows: with less than this share of a column new, products would blur a score's ties."""
 
 
 class Design(NamedTuple):
@@ -33,17 +34,18 @@ class Design(NamedTuple):
     Those others are numbered. Term v is node v's own, so that a parent set is a set of terms.
 
     Attributes:
-        x: [block, line, row]: the design columns, then the response lines that are not among them.
-        weight: [block, row].
+        x, weight, centre, scale, extent: as in `Blocks`. The lines are the design columns, then
+            the response lines that are not among them.
         n: the number of rows, counting frequencies.
         first: term t has columns first[t] to first[t + 1].
         traits: by node, as numbers; `traits_of` reads them.
         response, constant, start, information: by node, its first response line and what
             `Family.prepare` gave.
-        centre, scale, extent: by column; extent is the largest absolute value once standardised.
         own_units: by column, 1 where the prior is on its coefficient before standardising.
         root: the weighted design's QR factor, a column to a line. It gives every cross-product,
-            and keeps the digits that forming them would lose.
+            and keeps the digits that forming them would lose. It is slow to make, and so ends
+            with the nodes' own terms if there are several nodes.
+        products: the weighted cross-products of all the columns, where `root` ends early.
         codes, n_codes: by numbered term, then by term of every model: its variable's values as
             small whole numbers, and their range, which is 0 where there are no such codes.
         tally, tally_first: the nodes' tallies, side by side.
@@ -63,6 +65,7 @@ class Design(NamedTuple):
     extent: Floats
     own_units: Floats
     root: Floats
+    products: Floats
     codes: Ints
     n_codes: Ints
     tally: Floats
@@ -93,7 +96,9 @@ class Layout(NamedTuple):
         return cls([node], [node], terms)
 
 
-def make_design(data: Dataset, layout: Layout, order: Ints | None = None) -> Design:
+def make_design(
+    data: Dataset, layout: Layout, order: Ints | None = None, progress: Progress = silent
+) -> Design:
     """Given an `order`, the rows come in it and none are merged."""
     nodes, children, further, always = layout
     numbered = [*own_terms(data, nodes), *further]
@@ -102,33 +107,32 @@ def make_design(data: Dataset, layout: Layout, order: Ints | None = None) -> Des
     n_columns, first = int(bounds[-1]), bounds[len(always) :]
     columns = {name: data.columns[name] for term in terms for name in term.variables}
     rows, weight = (
-        _distinct_rows(data, columns) if order is None else (order, data.row_weights[order])
+        distinct_rows(data, columns) if order is None else (order, data.row_weights[order])
     )
     values = {name: column.values[rows] for name, column in columns.items()}
 
     traits, prepared = [Traits(NO_KERNEL)] * len(nodes), [Prepared()] * len(nodes)
     for number, node in enumerate(nodes):
         if node in children:
+            progress(0.0, _PREPARING)
             family, y = family_named(columns[node].family), data.response(node, rows)
             traits[number], prepared[number] = family.traits(y), family.prepare(y, weight)
     n_lines = n_columns + sum(len(one.lines) for one in prepared if one.lines is not None)
-    _refuse_oversize(n_columns, n_lines, len(weight))
+    n_rooted = int(first[len(nodes)]) if len(nodes) > 1 else n_columns
+    refuse_oversize(n_rooted, n_columns, n_lines * len(weight))
 
-    blocks = _Blocks(n_lines, weight, data.n_rows)
+    blocks = Blocks(n_lines, weight, data.n_rows)
     own_units, anchors = np.zeros(n_columns), _anchors(data, rows, traits)
-    for term, start in zip(terms, bounds[:-1], strict=True):
-        for line, column in enumerate(term.columns(values).T, start):
-            blocks.fill(
-                line, column if anchors is None else column - column[anchors], term.standardised
-            )
-            own_units[line] = term.prior_in_own_units
-    response, line = first[: len(nodes)].copy(), n_columns
+    for term, start, stop in zip(terms, bounds[:-1], bounds[1:], strict=True):
+        progress(0.4 * start / n_columns, _PREPARING)
+        blocks.add_term(term, values, anchors)
+        own_units[start:stop] = term.prior_in_own_units
+    response = first[: len(nodes)].copy()
     for number, one in enumerate(prepared):
         if one.lines is not None:
-            response[number] = line
-            for column in one.lines:
-                blocks.fill(line, column, standardise=False)
-                line += 1
+            response[number] = blocks.filled
+            blocks.add(one.lines, standardise=False)
+    root = _root(blocks.x, blocks.weight, n_rooted, part(progress, 0.4, 0.6))
 
     codes, n_codes = _codes(terms, columns, values, blocks.weight.size)
     by_number = np.roll(np.arange(len(terms)), -len(always))
@@ -146,39 +150,15 @@ def make_design(data: Dataset, layout: Layout, order: Ints | None = None) -> Des
         scale=blocks.scale,
         extent=blocks.extent,
         own_units=own_units,
-        root=_root(blocks.x, blocks.weight, n_columns),
+        root=root,
+        products=blocks.products(n_columns, part(progress, 0.6, 1))
+        if n_rooted < n_columns
+        else root,
         codes=codes[by_number] if always else codes,
         n_codes=n_codes[by_number],
         tally=np.concatenate([one.tally for one in prepared], axis=1),
         tally_first=np.cumsum([0, *(one.tally.shape[1] for one in prepared)]),
     )
-
-
-class _Blocks:
-    """`Design.x` while it is being filled."""
-
-    def __init__(self, n_lines: int, weight: Floats, n: int) -> None:
-        n_blocks = -(-len(weight) // BLOCK)
-        block = -(-len(weight) // (n_blocks * LANES)) * LANES
-        self.x = aligned(n_lines * n_blocks * block).reshape(n_blocks, n_lines, block)
-        self.x[:, 0] = 1
-        self.weight = aligned(n_blocks * block).reshape(n_blocks, block)
-        self.weight[:] = 0
-        self.weight.ravel()[: len(weight)] = weight
-        self.centre, (self.scale, self.extent) = np.zeros(n_lines), np.ones((2, n_lines))
-        self._rows, self._n, self._line = weight, n, np.zeros_like(self.weight)
-
-    def fill(self, line: int, values: Floats, standardise: bool) -> None:
-        if standardise:
-            lowest, highest = values.min(), values.max()
-            centre = lowest if lowest == highest else (self._rows * values).sum() / self._n
-            values = values - centre
-            scale = np.sqrt((self._rows * values**2).sum() / max(self._n - 1, 1)) or 1.0
-            values /= scale
-            self.centre[line], self.scale[line] = centre, scale
-            self.extent[line] = max(highest - centre, centre - lowest) / scale
-        self._line.ravel()[: len(values)] = values
-        self.x[:, line] = self._line
 
 
 @kernel
@@ -218,12 +198,46 @@ def columns_of(design: Design, parents: Ints) -> Ints:
     return columns
 
 
-def _refuse_oversize(n_columns: int, n_lines: int, n_rows: int) -> None:
-    if n_columns > MAX_COLUMNS or 8 * n_lines * n_rows > MAX_BYTES:
+@kernel
+def short_lines(design: Design, columns: Ints, response: int) -> Floats:
+    """Short lines with the weighted cross-products of these columns and, unless -1, one more."""
+    size = len(columns) + 1 if response >= 0 else len(columns)
+    wanted, last = np.empty(size, np.int32), 0
+    for j in range(size):
+        wanted[j] = columns[j] if j < len(columns) else response
+        last = max(last, wanted[j])
+    if last < len(design.root):
+        lines = np.empty((size, last + 1))
+        for j in range(size):
+            assign(lines[j], design.root[wanted[j]])
+        return lines
+    lines, sound = np.zeros((size, size)), True
+    for j in range(size):
+        for k in range(j + 1):
+            lines[j, k] = design.products[wanted[j], wanted[k]]
+    cholesky(lines)
+    for j in range(size):
+        whole = design.products[wanted[j], wanted[j]]
+        sound &= lines[j, j] ** 2 > _DOUBTFUL * min(design.n, 1e6) * whole > 0
+    if not sound:
+        lines[:] = 0.0
+        _absorb_blocks(lines, design.x, design.weight, wanted)
+    return lines
+
+
+@kernel
+def kept_columns(design: Design, columns: Ints, response: int) -> tuple[Ints, float]:
+    """As `linalg.independent_columns`."""
+    return orthogonalise(short_lines(design, columns, response), columns)
+
+
+def refuse_oversize(n_rooted: int, n_columns: int, cells: int) -> None:
+    if n_rooted > MAX_COLUMNS or n_columns > 2 * MAX_COLUMNS or 8 * cells > MAX_BYTES:
         raise InputError(
-            f"The regressions would need {n_columns:,} columns of {n_rows:,} rows, and the limits "
-            f"are {MAX_COLUMNS:,} columns and {MAX_BYTES / 1e9:.0f} GB. Leave variables out, merge "
-            "levels, do without curves, or use a sample of the rows."
+            f"The regressions would need {n_columns:,} columns and {8 * cells / 1e9:.1f} GB, and "
+            f"the limits are {MAX_COLUMNS:,} columns, twice that with curves, and "
+            f"{MAX_BYTES / 1e9:.0f} GB. Leave variables out, merge levels, do without curves, or "
+            "use a sample of the rows."
         )
 
 
@@ -250,21 +264,21 @@ def _codes(
     unseen = dict(columns)
     for position, term in enumerate(terms):
         if column := unseen.pop(term.name, None):
-            n_codes[position] = _code_range(column)
+            n_codes[position] = code_range(column)
             if n_codes[position]:
                 codes[position, : len(values[term.name])] = values[term.name]
     return codes, n_codes
 
 
-def _code_range(column: Column) -> int:
-    if family_named(column.family).count and column.values.max() < _MAX_CODE:
-        return int(column.values.max()) + 1
+def code_range(column: Column) -> int:
+    if family_named(column.family).count and column.observed.max() < _MAX_CODE:
+        return int(column.observed.max()) + 1
     return len(column.levels)
 
 
-def _distinct_rows(data: Dataset, columns: dict[str, Column]) -> tuple[Ints | slice, Floats]:
+def distinct_rows(data: Dataset, columns: dict[str, Column]) -> tuple[Ints | slice, Floats]:
     """One of each repeated row, with their total weight, where all the variables are discrete."""
-    n_codes = [_code_range(column) for column in columns.values()]
+    n_codes = [code_range(column) for column in columns.values()]
     if data.offsets or data.sets is not None or not 0 < math.prod(n_codes) < 2**53:
         return slice(None), data.row_weights
     key = np.zeros(data.n_stored)
@@ -276,15 +290,23 @@ def _distinct_rows(data: Dataset, columns: dict[str, Column]) -> tuple[Ints | sl
     return rows, np.bincount(which, data.row_weights).astype(float)
 
 
+def _root(x: Floats, weight: Floats, n_columns: int, progress: Progress) -> Floats:
+    root, columns = np.zeros((n_columns, n_columns)), np.arange(n_columns, dtype=np.int32)
+    stride = 1 + 2_000_000 // n_columns**2  # About a tenth of a second.
+    for first in range(0, len(x), stride):
+        progress(first / len(x), _PREPARING)
+        _absorb_blocks(root, x[first : first + stride], weight[first : first + stride], columns)
+    return root
+
+
 @kernel
-def _root(x: Floats, weight: Floats, n_columns: int) -> Floats:
-    root = np.zeros((n_columns, n_columns))
-    block = np.empty((n_columns, x.shape[2]))
+def _absorb_blocks(root: Floats, x: Floats, weight: Floats, columns: Ints) -> None:
+    block = np.empty((len(columns), x.shape[2]))
     for b in range(len(x)):
         for i in range(x.shape[2]):
-            block[0, i] = np.sqrt(weight[b, i])
-        for j in range(1, n_columns):
-            for i in range(x.shape[2]):
-                block[j, i] = block[0, i] * x[b, j, i]
+            block[0, i] = np.sqrt(weight[b, i])  # The first column is the intercept.
+        for j in range(1, len(columns)):
+            own, scale, source = block[j], block[0], x[b, columns[j]]
+            for i in range(len(own)):
+                own[i] = scale[i] * source[i]
         absorb_rows(root, block)
-    return root

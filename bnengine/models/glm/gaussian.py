@@ -4,7 +4,7 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
-from bnengine.models.glm.design import Design
+from bnengine.models.glm.design import Design, short_lines
 from bnengine.models.glm.prior import PRECISION_RATE, coefficient_prior
 from bnengine.models.linalg import (
     add_multiple,
@@ -32,29 +32,29 @@ def gaussian_posterior(
     Returns the log marginal likelihood, the coefficients, the Cholesky factor of their curvature
     and the precision. `squares`, the least-squares residual, gives the first precision to try.
     """
-    p, n, root = len(columns), design.n, design.root
-    y = root[design.first[child]]
-    prior, value = coefficient_prior(design, columns, np.int64(1), p)
+    p, n, lines = len(columns), design.n, short_lines(design, columns, design.first[child])
+    y = lines[p]
+    prior, value = coefficient_prior(design, columns, 1, p)
     coefficients, factor, residual = np.empty(p), np.empty((p, p)), np.empty(len(y))
     precision = n / (squares + 2 * PRECISION_RATE)
     for _ in range(100):
         for j in range(p):
-            coefficients[j] = precision * dot(root[columns[j]], y)
+            coefficients[j] = precision * dot(lines[j], y)
             for k in range(j + 1):
-                factor[j, k] = precision * dot(root[columns[j]], root[columns[k]]) + prior[j, k]
+                factor[j, k] = precision * dot(lines[j], lines[k]) + prior[j, k]
         cholesky(factor)
         solve(factor, coefficients)
         residual[:] = 0.0
         add_multiple(residual, 1.0, y)
         for j in range(p):
-            add_multiple(residual, -coefficients[j], root[columns[j]])
+            add_multiple(residual, -coefficients[j], lines[j])
         previous, precision = precision, n / (dot(residual, residual) + 2 * PRECISION_RATE)
         if abs(precision - previous) < 1e-9 * precision:
             break
 
     coupling, solved = np.empty(p), np.empty(p)
     for j in range(p):
-        coupling[j] = solved[j] = dot(root[columns[j]], residual)
+        coupling[j] = solved[j] = dot(lines[j], residual)
         value -= coefficients[j] * dot(prior[j], coefficients) / 2
     solve(factor, solved)
     curvature = n / (2 * precision**2) - dot(coupling, solved)

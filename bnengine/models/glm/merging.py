@@ -4,9 +4,10 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inner, kernel
-from bnengine.models.glm.design import LANES, Design, traits_of
+from bnengine.models.glm.blocks import LANES
+from bnengine.models.glm.design import Design, traits_of
 
-_MAX_CELLS = 4096
+MAX_CELLS = 4096
 
 
 @kernel
@@ -24,7 +25,7 @@ def possible_cells(design: Design, child: int, parents: Ints) -> float:
 def count_cells(design: Design, child: int, parents: Ints) -> int:
     """As `possible_cells`, but 0 also where merging would not pay."""
     cells = possible_cells(design, child, parents)
-    return int(cells) if cells <= min(_MAX_CELLS, design.weight.size / 2) else 0
+    return int(cells) if cells <= min(MAX_CELLS, design.weight.size / 2) else 0
 
 
 @kernel

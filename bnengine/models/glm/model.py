@@ -4,7 +4,6 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inlined, kernel
-from bnengine.data.column import Column
 from bnengine.data.dataset import Dataset
 from bnengine.models.base import (
     BOUNDED,
@@ -18,10 +17,16 @@ from bnengine.models.base import (
     Model,
     flag_if,
 )
-from bnengine.models.glm.design import Design, Layout, columns_of, make_design, traits_of
+from bnengine.models.glm.design import (
+    Design,
+    Layout,
+    columns_of,
+    kept_columns,
+    make_design,
+    traits_of,
+)
 from bnengine.models.glm.firth import fit_firth
 from bnengine.models.glm.gaussian import gaussian_loglik, gaussian_posterior
-from bnengine.models.glm.merging import count_cells
 from bnengine.models.glm.newton import maximise
 from bnengine.models.glm.prior import coefficient_prior
 from bnengine.models.glm.regression import (
@@ -31,27 +36,20 @@ from bnengine.models.glm.regression import (
     regression_of,
 )
 from bnengine.models.glm.starts import load_start, save_start
-from bnengine.models.linalg import independent_columns
-
-_COMPARING = 8.0
-"""A likelihood that compares rows goes through them one at a time."""
-_RARE = 5
-_SEPARATED_SLOWNESS = 8
-"""Most parents separate a level of under `_RARE` rows, and such fits take many more passes."""
+from bnengine.models.timing import Timing
+from bnengine.work import Progress, silent
 
 
 class AdditiveModel(Model):
     """`estimator` is "ml", "firth" (for categorical nodes) or "bayes"."""
 
-    def __init__(self, data: Dataset, estimator: str, layout: Layout) -> None:
+    def __init__(
+        self, data: Dataset, estimator: str, layout: Layout, progress: Progress = silent
+    ) -> None:
         if Design not in data.memo:
-            data.memo[Design] = make_design(data, layout)
+            data.memo[Design] = make_design(data, layout, progress=progress)
         self.design: Design = data.memo[Design]
-        self.estimator = estimator
-        columns = (data.columns[node] for node in sorted(data.nodes))
-        self._slowness = np.array(
-            [_SEPARATED_SLOWNESS if _has_rare_level(one) else 1 for one in columns]
-        )
+        self.estimator, self._timing = estimator, Timing(data, layout)
 
     def fit(self, batch: Batch) -> Fits:
         fits = Fits.zeros(len(batch.children))
@@ -62,35 +60,10 @@ class AdditiveModel(Model):
         return fits
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
-        return np.asarray(_measure(self.design, children, parents)[0] * self._slowness[children])
+        return self._timing.seconds(children, parents)
 
     def state_size(self, children: Ints, parents: Ints) -> Ints:
-        return _measure(self.design, children, parents)[1]
-
-
-def _has_rare_level(column: Column) -> bool:
-    return bool(column.levels) and np.bincount(column.codes).min() < _RARE
-
-
-@kernel
-def _measure(design: Design, children: Ints, parents: Ints) -> tuple[Floats, Ints]:
-    """Each set's typical seconds, from timings of the loops, and its number of parameters."""
-    seconds, sizes = np.empty(len(children)), np.zeros(len(children), np.int64)
-    for s, child in enumerate(children):
-        p, traits = len(columns_of(design, parents[s])), traits_of(design, child)
-        equations = traits.n_predictors + min(traits.n_ancillary, 1)
-        nanoseconds = 400 + p * p * (8 + len(design.root) / 8)
-        if not traits.least_squares:
-            sizes[s] = count_parameters(traits, p)
-            cells = count_cells(design, child, parents[s])
-            per_row = _COMPARING if traits.compares_rows else 1.0
-            per_row *= equations * (1.0 + 0.015 * (equations + 1) * p * (p + 5))
-            passes = 3 if traits.dual_bound else 5
-            nanoseconds += design.weight.size if cells else 0
-            nanoseconds += passes * (per_row * ((cells or design.weight.size) + 300))
-            nanoseconds += passes * sizes[s] ** 3 / 12
-        seconds[s] = 1e-9 * nanoseconds
-    return seconds, sizes
+        return self._timing.parameters(children, parents)
 
 
 @kernel
@@ -99,9 +72,7 @@ def _fit_all(design: Design, batch: Batch, bayesian: bool, fits: Fits) -> None:
         traits = traits_of(design, child)
         gaussian = traits.least_squares
         every = columns_of(design, batch.parents[s])
-        kept, squares = independent_columns(
-            design.root, every, design.first[child] if gaussian else -1
-        )
+        kept, squares = kept_columns(design, every, design.first[child] if gaussian else -1)
         df = degrees_of_freedom(traits, len(kept))
         target = batch.floor[s] + batch.price[s] * df
         value, flags = 0.0, 0
@@ -154,7 +125,7 @@ def _refit_firth(design: Design, batch: Batch, fits: Fits) -> None:
     for s, child in enumerate(batch.children):
         if traits_of(design, child).log_odds and not fits.flags[s] & (BOUNDED | UNSCORABLE):
             every = columns_of(design, batch.parents[s])
-            columns = independent_columns(design.root, every, np.int64(-1))[0]
+            columns = kept_columns(design, every, -1)[0]
             model = regression_of(design, child, batch.parents[s], columns)
             fits.value[s], flags = fit_firth(
                 model, np.empty(count_parameters(model.traits, len(columns)))

@@ -15,7 +15,7 @@ ANCILLARY_PRECISION = 0.1
 
 @kernel
 def coefficient_prior(
-    design: Design, columns: Ints, equations: int | np.int64, size: int
+    design: Design, columns: Ints, equations: int, size: int
 ) -> tuple[Floats, float]:
     """The precision matrix of `size` coefficients, and half its log-determinant.
 

@@ -22,7 +22,7 @@ from bnengine.models.random_effects.gaussian import (
     least_squares,
 )
 from bnengine.models.random_effects.laplace import laplace
-from bnengine.models.random_effects.model import as_child, fits_perfectly, is_separated
+from bnengine.models.random_effects.model import fits_perfectly, is_separated
 from bnengine.models.random_effects.problem import (
     ClusteredRegression,
     clustered_design,
@@ -37,7 +37,7 @@ def estimate_clustered(
     """By maximum likelihood; or the posterior mode, at the posterior mean of the log variance."""
     design, clusters = clustered_design(data, Layout.of_node(node, terms))
     scaling = Scaling(design, keep_all=bayes)
-    child, columns, gaussian = as_child(0), scaling.columns, scaling.traits.least_squares
+    child, columns, gaussian = 0, scaling.columns, scaling.traits.least_squares
     problem = problem_of(design, clusters, child, scaling.parents, columns, bayes)
     slopes = len(problem.modes) * len(columns)
     x = np.zeros(slopes + len(problem.units))

@@ -1,7 +1,5 @@
 """The additive local model with a random intercept for each cluster."""
 
-from typing import cast
-
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
@@ -19,7 +17,14 @@ from bnengine.models.base import (
     Model,
     flag_if,
 )
-from bnengine.models.glm.design import Design, Layout, columns_of, traits_of
+from bnengine.models.glm.design import (
+    Design,
+    Layout,
+    columns_of,
+    kept_columns,
+    short_lines,
+    traits_of,
+)
 from bnengine.models.glm.regression import count_parameters
 from bnengine.models.glm.starts import load_start, save_start
 from bnengine.models.linalg import RANK_TOLERANCE, dot, independent_columns
@@ -28,10 +33,10 @@ from bnengine.models.random_effects.problem import (
     ClusteredRegression,
     Clusters,
     clustered_design,
-    count_cluster_cells,
-    count_variances,
     problem_of,
 )
+from bnengine.models.timing import Timing
+from bnengine.work import Progress
 
 _UNINFORMED = 0.01
 """Of the root of what a single unweighted row would tell about a coefficient."""
@@ -41,15 +46,15 @@ _RUNAWAY_VARIANCE = 100.0
 class ClusteredModel(Model):
     """By maximum likelihood or, for Gaussian, binomial and Poisson nodes, the Bayesian score."""
 
-    def __init__(self, data: Dataset, bayes: bool, layout: Layout) -> None:
+    def __init__(self, data: Dataset, bayes: bool, layout: Layout, progress: Progress) -> None:
         if Clusters not in data.memo:
-            data.memo[Clusters] = clustered_design(data, layout)
+            data.memo[Clusters] = clustered_design(data, layout, progress)
         self.design, self.clusters = data.memo[Clusters]
-        self.bayes = bayes
+        self.bayes, self._timing = bayes, Timing(data, layout)
         intercept = np.zeros(1, np.int32)
         for child, node in enumerate(sorted(data.nodes)):
             gaussian = traits_of(self.design, child).least_squares
-            if gaussian and fits_perfectly(self.design, self.clusters, as_child(child), intercept):
+            if gaussian and fits_perfectly(self.design, self.clusters, child, intercept):
                 raise InputError(
                     f'"{node}" never varies within a cluster of "{data.group}", so a random '
                     "intercept would fit it perfectly. Adjust for it, or leave it out."
@@ -61,40 +66,17 @@ class ClusteredModel(Model):
         return fits
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
-        seconds = _measure(self.design, len(self.clusters.sizes), children, parents)[0]
-        return seconds * (6 if self.bayes else 1)
+        return self._timing.seconds(children, parents) * (6 if self.bayes else 1)
 
     def state_size(self, children: Ints, parents: Ints) -> Ints:
-        return _measure(self.design, len(self.clusters.sizes), children, parents)[1]
-
-
-def as_child(number: int) -> int:
-    """The type that it has in a batch, so that no kernel compiles twice."""
-    return cast(int, np.int32(number))
-
-
-@kernel
-def _measure(design: Design, n_clusters: int, children: Ints, parents: Ints) -> tuple[Floats, Ints]:
-    """Each set's typical seconds, from timings of the loops, and the size of its warm start."""
-    seconds, sizes = np.empty(len(children)), np.zeros(len(children), np.int64)
-    for s, child in enumerate(children):
-        p, traits = len(columns_of(design, parents[s])), traits_of(design, child)
-        k = traits.n_predictors
-        if traits.least_squares:
-            seconds[s] = 1e-9 * (5000 + p * p * 200 + n_clusters * (15 + p * p))
-            continue
-        sizes[s], rows = k * p + count_variances(traits), design.weight.size
-        fitted = min(count_cluster_cells(design, n_clusters, child, parents[s]) or rows, rows)
-        effort = count_variances(traits) * (1 + k * p * (p + 10) / 150)
-        seconds[s] = 1e-9 * (3 * rows + effort * (20000 + 60 * fitted + 200 * k * n_clusters))
-    return seconds, sizes
+        return self._timing.parameters(children, parents)
 
 
 @kernel
 def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, fits: Fits) -> None:
     for s, child in enumerate(batch.children):
         every = columns_of(design, batch.parents[s])
-        kept = independent_columns(design.root, every, np.int64(-1))[0]
+        kept = kept_columns(design, every, -1)[0]
         traits = traits_of(design, child)
         k, gaussian = traits.n_predictors, traits.least_squares
         fits.df[s] = count_parameters(traits, len(kept)) + k
@@ -126,10 +108,11 @@ def _fit_all(design: Design, clusters: Clusters, batch: Batch, bayesian: bool, f
 @kernel
 def fits_perfectly(design: Design, clusters: Clusters, child: int, columns: Ints) -> bool:
     """Whether the parents and the cluster leave nothing unexplained."""
-    own, root = design.first[child], clusters.within
     if len(clusters.sizes) >= design.n:  # Clusters of one row explain anything, but to no gain.
-        root = design.root
-    return bool(independent_columns(root, columns, own)[1] <= RANK_TOLERANCE**2 * design.n)
+        left = kept_columns(design, columns, design.first[child])[1]
+    else:
+        left = independent_columns(clusters.within, columns, design.first[child])[1]
+    return bool(left <= RANK_TOLERANCE**2 * design.n)
 
 
 @kernel
@@ -140,10 +123,10 @@ def is_separated(
     k, p = len(problem.modes), len(columns)
     if problem.model.traits.least_squares:
         return False
-    products = np.empty((p, p))
+    products, lines = np.empty((p, p)), short_lines(design, columns, -1)
     for j in range(p):
         for m in range(j + 1):
-            products[j, m] = dot(design.root[columns[j]], design.root[columns[m]]) / design.n
+            products[j, m] = dot(lines[j], lines[m]) / design.n
     plain, weighted, found = factor_of(products, p), factor_of(information, k * p), False
     for u in range(k * p):
         found |= weighted[u, u] < _UNINFORMED * plain[u % p, u % p]

@@ -19,8 +19,9 @@ from bnengine.models.glm.merging import merged, possible_cells
 from bnengine.models.glm.prior import coefficient_prior
 from bnengine.models.glm.regression import Regression, tally_of
 from bnengine.models.linalg import root_of
+from bnengine.work import Progress, silent
 
-_MAX_CELLS = 1 << 16
+MAX_CLUSTER_CELLS = 1 << 16
 
 
 class Clusters(NamedTuple):
@@ -52,14 +53,16 @@ class ClusteredRegression(NamedTuple):
     working: Floats
 
 
-def clustered_design(data: Dataset, layout: Layout) -> tuple[Design, Clusters]:
+def clustered_design(
+    data: Dataset, layout: Layout, progress: Progress = silent
+) -> tuple[Design, Clusters]:
     """The Design has one block, sorted by cluster, with the clusters' numbers as its last line.
 
     They descend, as they do once rows are merged, so that the padding belongs to cluster 0.
     """
     assert data.clusters is not None
     order = np.argsort(-data.clusters, kind="stable")
-    design = make_design(data, layout, order)
+    design = make_design(data, layout, order, progress)
     numbers, weight = data.clusters[order], design.weight.reshape(1, -1)
     x = np.zeros((1, design.x.shape[1] + 1, weight.size))
     x[0, :-1].reshape(-1, *design.weight.shape)[:] = design.x.transpose(1, 0, 2)
@@ -67,7 +70,7 @@ def clustered_design(data: Dataset, layout: Layout) -> tuple[Design, Clusters]:
 
     needed = any(traits_of(design, child).least_squares for child in range(len(layout.nodes)))
     columns, weights = (
-        x[0, : len(design.root) if needed else 0, : len(order)],
+        x[0, : len(design.products) if needed else 0, : len(order)],
         weight[0, : len(order)],
     )
     starts = np.flatnonzero(np.diff(numbers, prepend=-1))
@@ -87,7 +90,7 @@ def count_variances(traits: Traits) -> int:
 def count_cluster_cells(design: Design, n_clusters: int, child: int, parents: Ints) -> int:
     """The number of configurations of cluster and parents, or 0 where merging would not pay."""
     cells = n_clusters * possible_cells(design, child, parents)
-    return int(cells) if cells <= min(_MAX_CELLS, 2 * design.weight.size) else 0
+    return int(cells) if cells <= min(MAX_CLUSTER_CELLS, 2 * design.weight.size) else 0
 
 
 @kernel

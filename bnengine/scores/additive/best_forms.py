@@ -8,25 +8,26 @@
 Nothing here depends on which other sets were scored, so a proof of the best network still holds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.data.dataset import Dataset
 from bnengine.families import FAMILIES
-from bnengine.models.base import BOUNDED, UNSCORABLE, Batch, Fits, Forecast, Model, pack
+from bnengine.models.base import BOUNDED, UNSCORABLE, Batch, Fits, Model, pack
 from bnengine.models.inflation import inflation
 from bnengine.models.missing.tables import stacked
 from bnengine.scores.additive.term_sets import Numbering, TermSets
 from bnengine.scores.cache.score_cache import TIE
+from bnengine.work import Progress, part, silent
 
 _NEIGHBOURS = 3
 _RELATED = 0.3
 """A weaker correlation explains too little to hide a curve."""
-_TYPICAL_TRIALS = 0.6
-"""What a parent that has wider forms usually adds to a set's time, as a share of it."""
-_KEEPING = 7e-7
+_SETS_AT_ONCE = 50_000
+_TRIAL_SECONDS = 1e-6
+"""For keeping the books of one trial."""
 
 
 class BestForms(Model):
@@ -36,23 +37,25 @@ class BestForms(Model):
     be `plain` log-likelihoods, that surcharge is taken off them.
     """
 
-    shares_out_work = True
-
     def __init__(
-        self, data: Dataset, estimator: str, price: Floats, leeway: Floats, plain: bool
+        self,
+        data: Dataset,
+        estimator: str,
+        price: Floats,
+        leeway: Floats,
+        plain: bool,
+        progress: Progress,
     ) -> None:
-        nodes, forms, table = sorted(data.nodes), data.forms, stacked(data)
+        nodes, forms = sorted(data.nodes), data.forms
         self._numbering = numbering = Numbering(nodes, data.adjust, forms)
-        self._sets = TermSets(table, estimator, numbering)
+        self._sets = TermSets(stacked(data), estimator, numbering, progress)
         self._price, self._leeway, self._plain = price, leeway, plain
         self._always_curved = np.array(
             [name in forms.curved for name in numbering.variables] + [False]
         )
         self._open = (numbering.extensions[:, 0] >= 0) & ~self._always_curved
         self._worth = np.where(self._open[:, None], np.nan, 0.0) * np.ones((len(nodes), 1, 2))
-        self._neighbours = (
-            _neighbours(table, nodes) if self._open.any() else np.zeros((len(nodes), 0), int)
-        )
+        self._neighbours = _neighbours(data, nodes, self._sets.correlations(len(nodes)))
         self._surcharge = np.zeros((len(nodes), len(nodes) + len(numbering.further) + 1))
         if inflated := inflation(data):
             equations = [data.columns[node].n_predictors for node in nodes]
@@ -62,80 +65,67 @@ class BestForms(Model):
                 self._surcharge[:, number] = excess * 2 * leeway * equations * term.width
 
     def fit(self, batch: Batch) -> Fits:
-        return self._choose(batch.children, batch.parents, batch.floor, batch.price)[0]
+        return self._choose(batch.children, batch.parents, batch.floor, batch.price, silent)[0]
+
+    def fit_in_parts(self, batch: Batch, progress: Progress) -> Iterator[tuple[slice, Fits]]:
+        """The stores of the terms share out the cores, so these parts only bound the memory."""
+        size = len(batch.children)
+        for start in range(0, size, _SETS_AT_ONCE):
+            some = slice(start, min(start + _SETS_AT_ONCE, size))
+            own, step = batch.part(some), part(progress, start / size, some.stop / size)
+            yield some, self._choose(own.children, own.parents, own.floor, own.price, step)[0]
 
     def forms(self, child: int, parents: Sequence[int]) -> dict[str, int]:
         """The number of the form that each variable of this model takes."""
         children, sets = np.array([child], np.int32), pack([parents])
-        chosen = self._choose(children, sets, np.full(1, -np.inf), self._price[children])[1][0]
-        variables = self._variables(children, sets)[0]
-        steps = np.isin(self._numbering.extensions[variables], chosen[chosen >= 0]).sum(axis=1)
-        pairs = zip(variables.tolist(), steps.tolist(), strict=True)
+        hints = np.full(1, -np.inf), self._price[children], silent
+        wider, variables = self._choose(children, sets, *hints)[1], self._variables(children, sets)
+        steps = (wider >= 0).sum(axis=2) + self._always_curved[variables]
+        pairs = zip(variables[0].tolist(), steps[0].tolist(), strict=True)
         return {self._numbering.variables[one]: form for one, form in pairs if one >= 0}
 
     def cost(self, children: Ints, parents: Ints) -> Floats:
-        return self.forecast(children, parents, "typical")
-
-    def forecast(self, children: Ints, parents: Ints, forms: Forecast) -> Floats:
         variables = self._variables(children, parents)
-        simplest = self._simplest(parents, variables)
-        seconds = self._sets.cost(children, simplest)
-        if forms == "lines":
-            return seconds
-        if forms == "typical":
-            return np.asarray(
-                (seconds + _KEEPING) * (1 + _TYPICAL_TRIALS * self._open[variables].sum(axis=1))
-            )
-        candidates = self._screened(children, variables) > 0
+        return self._sets.cost(children, self._simplest(parents, variables))
+
+    def trial_seconds(self, children: Ints, parents: Ints, progress: Progress) -> Floats:
+        variables = self._variables(children, parents)
+        candidates = self._screened(children, variables, progress) > 0
         wider = np.where(candidates, self._numbering.extensions[variables], -1)
-        widest = self._sets.cost(children, np.hstack([simplest, wider.reshape(len(children), -1)]))
-        trials = candidates.sum(axis=(1, 2))
-        return np.asarray(seconds + _KEEPING + ((seconds + widest) / 2 + _KEEPING) * trials)
+        widest = np.hstack([self._simplest(parents, variables), wider.reshape(len(children), -1)])
+        each = self._sets.cost(children, widest) + _TRIAL_SECONDS
+        return np.asarray(each * candidates.sum(axis=(1, 2)))
 
     def _choose(
-        self, children: Ints, parents: Ints, floor: Floats, price: Floats
+        self, children: Ints, parents: Ints, floor: Floats, price: Floats, progress: Progress
     ) -> tuple[Fits, Ints]:
+        """The fits, and by [set, place, step] the terms that the criterion has added, or -1."""
         variables = self._variables(children, parents)
-        worth, simplest = self._screened(children, variables), self._simplest(parents, variables)
+        worth = self._screened(children, variables, part(progress, 0, 0.2))
+        simplest = self._simplest(parents, variables)
         # A bound on one form says nothing of the others, so a set with a choice is fitted in full.
-        has_choice = (worth > 0).any(axis=(1, 2))
-        extra = self._extra(children, simplest)
-        best = self._sets.fit(
-            children, simplest, np.where(has_choice, -np.inf, floor + extra), price
-        )
+        has_choice, extra = worth.any(axis=(1, 2)), self._extra(children, simplest)
+        floor = np.where(has_choice, -np.inf, floor + extra)
+        best = self._sets.fit(children, simplest, floor, price, part(progress, 0.2, 0.7))
+
         wider = np.full(worth.shape, -1, np.int32)
-        turns = np.argsort(-worth.clip(0).sum(axis=2).round(4), axis=1, kind="stable")
-        own_price, sets = (
-            self._price[children],
-            np.flatnonzero(has_choice & (best.flags & UNSCORABLE == 0)),
-        )
-        for turn in range(turns.shape[1] if len(sets) else 0):
-            for step in range(2):
-                rows = sets[worth[sets, turns[sets, turn], step] > 0]
-                if not len(rows):
-                    continue
-                trial, place = wider[rows], turns[rows, turn]
-                added = self._numbering.extensions[variables[rows, place], : step + 1]
-                trial[np.arange(len(rows)), place, : step + 1] = added
-                terms = np.hstack([simplest[rows], trial.reshape(len(rows), -1)])
-                own_extra = self._extra(children[rows], terms)
-                to_beat = (
-                    best.value[rows]
-                    - own_price[rows] * best.df[rows]
-                    - extra[rows]
-                    + own_extra
-                    + TIE
-                )
-                fits = self._sets.fit(children[rows], terms, to_beat, own_price[rows])
-                won = (fits.flags & (UNSCORABLE | BOUNDED) == 0) & (
-                    fits.value - own_price[rows] * fits.df > to_beat
-                )
-                better = rows[won]
-                wider[better], extra[better] = trial[won], own_extra[won]
-                for kept, found in zip(best, fits, strict=True):
-                    kept[better] = found[won]
-        fits = best if self._plain else best._replace(value=best.value - extra)
-        return fits, np.hstack([simplest, wider.reshape(len(children), -1)])
+        trials = _in_turn(worth, np.flatnonzero(has_choice & (best.flags & UNSCORABLE == 0)))
+        for number, (rows, places, steps) in enumerate(trials):
+            own, own_price = children[rows], self._price[children[rows]]
+            trial, added = wider[rows], self._numbering.extensions[variables[rows, places]]
+            added[steps == 0, 1] = -1
+            trial[np.arange(len(rows)), places] = added
+            terms = np.hstack([simplest[rows], trial.reshape(len(rows), -1)])
+            own_extra = self._extra(own, terms)
+            to_beat = best.value[rows] - own_price * best.df[rows] - extra[rows] + own_extra + TIE
+            step = part(progress, 1 - 0.3 * 0.5**number, 1 - 0.15 * 0.5**number)
+            fits = self._sets.fit(own, terms, to_beat, own_price, step)
+            won = _gain(fits, own_price, to_beat) > 0
+            better = rows[won]
+            wider[better], extra[better] = trial[won], own_extra[won]
+            for kept, found in zip(best, fits, strict=True):
+                kept[better] = found[won]
+        return best if self._plain else best._replace(value=best.value - extra), wider
 
     def _variables(self, children: Ints, parents: Ints) -> Ints:
         adjusted = self._sets.adjusted[children]
@@ -156,57 +146,64 @@ class BestForms(Model):
     def _extra(self, children: Ints, terms: Ints) -> Floats:
         return np.asarray(self._surcharge[children[:, None], terms].sum(axis=1))
 
-    def _screened(self, children: Ints, variables: Ints) -> Floats:
-        """[set, place, step]: by how much each wider form passed the screening, if it did."""
+    def _screened(self, children: Ints, variables: Ints, progress: Progress) -> Floats:
+        """[set, place, step]: by how much each wider form passed the screening, or 0."""
         worth = self._worth[children[:, None], variables]
         sets, places = np.nonzero(np.isnan(worth[:, :, 0]))
         if not len(sets):
             return worth
-        size = self._worth.shape[1]
-        child, variable = np.divmod(
-            np.unique(children[sets] * size + variables[sets, places]), size
-        )
-        child = child.astype(np.int32)
-        found = self._gains(child, variable, np.zeros((len(child), 0), int))
-        beside = self._neighbours[child]
-        beside = np.where(beside == variable[:, None], -1, beside)
-        if len(rows := np.flatnonzero((beside >= 0).any(axis=1))):
-            context = np.hstack([beside[rows], self._numbering.extensions[beside[rows], 0]])
-            found[rows] = np.maximum(found[rows], self._gains(child[rows], variable[rows], context))
-        self._worth[child, variable] = found
+        pairs = np.zeros(self._worth.shape[:2], bool)
+        pairs[children[sets], variables[sets, places]] = True
+        child, variable = np.nonzero(pairs)
+        beside = np.where(self._neighbours[child] == variable[:, None], -1, self._neighbours[child])
+        beside = np.hstack([beside, self._numbering.extensions[beside, 0]])
+        again = np.flatnonzero((beside >= 0).any(axis=1))
+        both = np.append(np.arange(len(child)), again)
+        context = np.vstack([np.full_like(beside, -1), beside[again]])
+        gains = self._gains(child[both].astype(np.int32), variable[both], context, progress)
+        gains[again] = np.maximum(gains[again], gains[len(child) :])
+        self._worth[child, variable] = gains[: len(child)]
         return self._worth[children[:, None], variables]
 
-    def _gains(self, children: Ints, variables: Ints, context: Ints) -> Floats:
+    def _gains(self, children: Ints, variables: Ints, context: Ints, progress: Progress) -> Floats:
         """What each step to a wider form gains at the lower price."""
         line = np.where(variables < len(self._numbering.nodes), variables, -1)
         terms, gains = np.column_stack([context, line]), np.zeros((len(children), 2))
-        price = (self._price - self._leeway)[children]
-        fits = self._sets.fit(children, terms, np.full(len(children), -np.inf), price)
+        price, no_floor = (self._price - self._leeway)[children], np.full(len(children), -np.inf)
+        fits = self._sets.fit(children, terms, no_floor, price, part(progress, 0, 1 / 3))
         best = np.where(fits.flags & UNSCORABLE, np.inf, fits.value - price * fits.df)
         for step in range(2):
             terms = np.column_stack([terms, self._numbering.extensions[variables, step]])
             rows = np.flatnonzero((terms[:, -1] >= 0) & (best < np.inf))
-            fits = self._sets.fit(children[rows], terms[rows], best[rows], price[rows])
-            gain = fits.value - price[rows] * fits.df - best[rows]
-            gains[rows, step] = np.where(
-                (fits.flags & (UNSCORABLE | BOUNDED) > 0) | (gain < TIE), 0.0, gain
+            hints = best[rows], price[rows], part(progress, (step + 1) / 3, (step + 2) / 3)
+            gain = _gain(
+                self._sets.fit(children[rows], terms[rows], *hints), price[rows], best[rows]
             )
+            gains[rows, step] = np.where(gain > TIE, gain, 0.0)
             best[rows] += gains[rows, step]
         return gains
 
 
-def _neighbours(data: Dataset, nodes: Sequence[str]) -> Ints:
+def _gain(fits: Fits, price: Floats, floor: Floats) -> Floats:
+    """How far each penalised value is above its floor; 0 where it is not known to be."""
+    return np.where(fits.flags & (UNSCORABLE | BOUNDED), 0.0, fits.value - price * fits.df - floor)
+
+
+def _in_turn(worth: Floats, sets: Ints) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """The first trial of each of these sets, then the second: their numbers, places and steps."""
+    if not len(sets):
+        return
+    turns = np.argsort(-worth[sets].sum(axis=2).round(4), axis=1, kind="stable")
+    which, turn, steps = np.nonzero(worth[sets[:, None], turns])
+    number = np.arange(len(which)) - np.searchsorted(which, which)
+    for trial in range(number.max() + 1):
+        now = number == trial
+        yield sets[which[now]], turns[which[now], turn[now]], steps[now]
+
+
+def _neighbours(data: Dataset, nodes: Sequence[str], correlations: Floats) -> Ints:
     """For each measurement the nodes most correlated with it, and -1 for the other nodes."""
-    lines = np.zeros((len(nodes), data.n_stored))
-    for line, node in zip(lines, nodes, strict=True):
-        if data.columns[node].width:
-            line[:] = data.columns[node].design()[:, -1]
-    weights = data.row_weights
-    lines -= (lines @ weights / weights.sum())[:, None]
-    lines *= np.sqrt(weights)
-    products = lines @ lines.T
-    scales = np.sqrt(np.maximum(np.diag(products), 1e-300))
-    strength = np.abs(products / np.outer(scales, scales)).round(9)
+    strength = np.abs(correlations).round(9)
     np.fill_diagonal(strength, 0.0)
     nearest = np.argsort(-strength, axis=1, kind="stable")[:, :_NEIGHBOURS]
     measured = np.array([FAMILIES[data.columns[node].family].least_squares for node in nodes])

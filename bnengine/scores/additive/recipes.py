@@ -5,24 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnengine.data.dataset import Dataset
-from bnengine.models.base import Model
-from bnengine.models.glm.design import Layout, own_terms
+from bnengine.models.base import Model, Workload
 from bnengine.models.missing.tables import stacked
-from bnengine.models.views import pieces, scope
+from bnengine.models.views import scope
 from bnengine.scores.additive.best_forms import BestForms
-from bnengine.scores.additive.term_sets import Numbering, regression_model
+from bnengine.scores.additive.term_sets import Numbering, layouts, regression_model
+from bnengine.scores.additive.workload import AdditiveWorkload
 from bnengine.scores.base import Recipe
 from bnengine.scores.cache.store import FitStore
 from bnengine.scores.criteria import bayesian_penalty, criterion_penalty
 from bnengine.terms import Term
+from bnengine.work import Progress, part
 
 
 def additive(data: Dataset, estimator: str, criterion: str, plain: bool = False) -> Recipe:
     """`criterion` chooses the forms. With none to choose, all criteria share the fits."""
     forms = data.forms
     if not (forms.open or forms.curved or forms.products):
-        return Recipe(_build, (estimator, "bic", False), takes_gaps=True)
-    return Recipe(_build, (estimator, criterion, plain), takes_gaps=True)
+        return Recipe(_build, (estimator, "bic", False), True, _outline)
+    return Recipe(_build, (estimator, criterion, plain), True, _outline)
 
 
 def chosen_terms(data: Dataset, node: str, parents: Sequence[str], recipe: Recipe) -> list[Term]:
@@ -36,21 +37,20 @@ def chosen_terms(data: Dataset, node: str, parents: Sequence[str], recipe: Recip
     return forms.terms(chosen)
 
 
-def _build(data: Dataset, estimator: str, criterion: str, plain: bool) -> Model:
-    nodes, further = (
-        sorted(data.nodes),
-        Numbering(sorted(data.nodes), data.adjust, data.forms).further,
-    )
-    table = stacked(data)
-    if not further and all(pieces(table, node) == [table] for node in nodes):
-        return regression_model(
-            table, estimator, Layout(nodes, nodes, (), own_terms(data, data.adjust))
-        )
-    if estimator == "bayes":
-        price, worth = bayesian_penalty(data), criterion_penalty("bic", data)
-    else:
-        price = worth = criterion_penalty(criterion, data)
-    ones = np.ones(len(nodes))
+def _build(data: Dataset, estimator: str, criterion: str, plain: bool, progress: Progress) -> Model:
+    imputing = 0.8 if data.has_gaps else 0.0
+    table, nodes = stacked(data, part(progress, 0, imputing)), sorted(data.nodes)
+    progress = part(progress, imputing, 1)
+    views = layouts(table, Numbering(nodes, data.adjust, data.forms))
+    if list(views) == [table] and not views[table].further:
+        return regression_model(table, estimator, views[table], progress)
+    worth = criterion_penalty(criterion, data)
+    price = bayesian_penalty(data) if estimator == "bayes" else worth
+    children = np.arange(len(nodes))
     return BestForms(
-        data, estimator, price.per_parameter * ones, worth.per_parameter * ones / 2, plain
+        data, estimator, price.price(children), worth.price(children) / 2, plain, progress
     )
+
+
+def _outline(data: Dataset, *_: object) -> Workload:
+    return AdditiveWorkload(data)

@@ -1,7 +1,5 @@
 """The parent sets that a Space allows: counting, sampling and listing them."""
 
-import math
-
 import numpy as np
 
 from bnengine.arrays import Bools, Floats, Ints
@@ -16,10 +14,10 @@ def count_sets(space: Space) -> Floats:
     """The number of parent sets, by child and by number of parents beyond the required ones."""
     required = space.required.sum(axis=1)
     choices, room = space.allowed.sum(axis=1) - required, space.limits - required
-    counts = np.zeros((len(room), room.max() + 1))
-    for child, size in enumerate(room.tolist()):
-        counts[child, : size + 1] = [math.comb(choices[child], m) for m in range(size + 1)]
-    return counts
+    sizes = np.arange(room.max() + 1)
+    counts = np.ones((len(room), len(sizes)))
+    counts[:, 1:] = ((choices[:, None] - sizes[:-1]) / sizes[1:]).cumprod(axis=1).round()
+    return np.where(sizes <= room[:, None], counts, 0.0)
 
 
 def sample_sets(space: Space) -> tuple[Ints, Ints, Floats]:

@@ -11,7 +11,7 @@ from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, require_type
 from bnengine.graph.constraints import Constraints, Space
 from bnengine.graph.network import Network, arrows
-from bnengine.models.base import UNSCORABLE, Fits, Forecast, describe_flags, pack
+from bnengine.models.base import UNSCORABLE, Fits, Workload, describe_flags, pack
 from bnengine.models.inflation import inflation
 from bnengine.scores.base import Score
 from bnengine.scores.cache.parent_sets import count_sets, extended, sample_sets, set_sizes
@@ -22,6 +22,8 @@ from bnengine.work import CORES, Progress, part, silent
 
 TIE = 1e-6
 """Scores closer than this differ by rounding only."""
+KEEPING = 4e-7
+"""Seconds for keeping the books of one set."""
 
 
 class Scored(NamedTuple):
@@ -31,7 +33,11 @@ class Scored(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What scoring every allowed parent set would take, on all cores and on one."""
+    """What scoring every allowed parent set would take.
+
+    `seconds` is the time to expect here. `core_seconds` is that of fitting every set on one core,
+    which is the same on every machine, and so may decide between searches.
+    """
 
     sets: int
     seconds: float
@@ -78,8 +84,23 @@ class ScoreCache:
     @property
     def store(self) -> FitStore:
         # Python 3.11's cached_property has one lock for all instances: replicates would queue.
-        self._store = self._store or FitStore.of(self.data, self.scorer.recipe(self.data))
+        return self._store or self.prepare(silent)
+
+    def prepare(self, progress: Progress) -> FitStore:
+        """Impute and build the models, which the first score would otherwise do in silence."""
+        self._store = FitStore.of(self.data, self.scorer.recipe(self.data), progress)
         return self._store
+
+    @property
+    def workload(self) -> Workload:
+        """It imputes nothing and fits nothing."""
+        recipe, data = self.scorer.recipe(self.data), self.data
+        if not (recipe.outline or data.has_gaps):
+            return self.store.model
+        if (Workload, recipe) not in data.memo:
+            data.memo[Workload, recipe] = recipe.workload(data)
+        workload: Workload = data.memo[Workload, recipe]
+        return workload
 
     def names(self, parents: Ints) -> tuple[str, ...]:
         return tuple(self.nodes[parent] for parent in parents.tolist() if parent >= 0)
@@ -159,13 +180,13 @@ class ScoreCache:
                 self._surcharge[:, :-1] = (inflated.by_arc[:, :size] - inflated.overall) * usual
         return self._surcharge
 
-    def cost(self, children: Ints, parents: Ints) -> Floats:
-        return self.store.model.cost(children, parents)
-
-    def enumerate(self, space: Space, progress: Progress = silent, prune: bool = True) -> Scored:
+    def enumerate(
+        self, space: Space, progress: Progress = silent, prune: bool = True, thrifty: bool = False
+    ) -> Scored:
         """Every scorable parent set or, pruned, those that beat all their allowed subsets.
 
         Only these can be in a best network. Smaller sets go first, to start larger ones from.
+        A `thrifty` listing extends only the sets that it keeps, and so may miss some.
         """
         optional = space.allowed & ~space.required
         children: Ints = np.arange(len(self.nodes), dtype=np.int32)
@@ -185,22 +206,32 @@ class ScoreCache:
                 # The extra last entry answers for -1: the subsets that lack a required parent.
                 best = np.full(self.store.index.size + 1, -np.inf)
                 best[numbers] = np.maximum(floor, scores)
+                if thrifty:
+                    children, parents, last = children[kept], parents[kept], last[kept]
                 children, parents, last = extended(children, parents, last, optional, space.limits)
+                if not len(children):
+                    break
                 floor = best[self.store.index.subsets(children, parents)].max(axis=1)
         return joined(levels)
 
-    def estimate(self, space: Space, forms: Forecast = "typical") -> Work:
+    def estimate(self, space: Space) -> Work:
         """From the counts of sets, and the model's cost for a few of each node and size."""
         children, samples, weights = sample_sets(space)
-        model, total = self.store.model, float(count_sets(space).sum())
-        fitting, keeping = (
-            float((weights * model.forecast(children, samples, forms)).sum()),
-            4e-7 * total,
-        )
-        seconds = fitting / (CORES if model.threadsafe else 1) + keeping
+        model, total = self.workload, float(count_sets(space).sum())
+        cost, expected = model.cost(children, samples), model.forecast(children, samples)
+        seconds = weights @ expected / (CORES if model.threadsafe else 1) + KEEPING * total
         record = 160 + 16 * samples.shape[1] + len(self.nodes) / 4
-        sizes = record + 12 * model.state_size(children, samples)
-        return Work(int(total), seconds, float((weights * sizes).sum()), fitting + keeping)
+        memory = (weights * (record + 12 * model.state_size(children, samples))).sum()
+        core_seconds = (weights * cost).sum() + KEEPING * total
+        return Work(int(total), float(seconds), float(memory), float(core_seconds))
+
+    def trial_seconds(self, space: Space, progress: Progress) -> float:
+        """What trying wider forms adds to `core_seconds`. To know that, it fits a little."""
+        children, samples, weights = sample_sets(space)
+        with self.store.lock:
+            return float(
+                (weights * self.store.model.trial_seconds(children, samples, progress)).sum()
+            )
 
     def _evaluate(
         self, children: Ints, parents: Ints, progress: Progress, floor: Floats | None

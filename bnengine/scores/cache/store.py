@@ -1,7 +1,6 @@
 """The fits of one local model on one Dataset, kept so that none is done twice."""
 
 import threading
-from itertools import pairwise
 
 import numpy as np
 
@@ -9,17 +8,12 @@ from bnengine.arrays import Floats, Ints
 from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.models.base import BOUNDED, UNSCORABLE, Batch, Fits, Model
-from bnengine.models.missing.tables import stacked
 from bnengine.scores.base import Recipe
 from bnengine.scores.cache.set_index import SetIndex
-from bnengine.work import CORES, Progress, in_parallel
+from bnengine.work import Progress, silent
 
 PENDING = 1 << 30
 """The flag of a set that has a number but no fit yet, as after a cancelled run."""
-
-_LONGEST_CALL = 0.03
-_LONGEST_BATCH = 0.1
-_SHORTEST_CALL = 0.0004
 
 
 class FitStore:
@@ -36,10 +30,10 @@ class FitStore:
         self._states_used = 0
 
     @staticmethod
-    def of(data: Dataset, recipe: Recipe) -> "FitStore":
+    def of(data: Dataset, recipe: Recipe, progress: Progress = silent) -> "FitStore":
+        """The first call imputes, if there are gaps, and builds the model."""
         if recipe not in data.memo:
-            model = recipe.build(data if recipe.takes_gaps else stacked(data), *recipe.arguments)
-            data.memo.setdefault(recipe, FitStore(model, len(data.nodes)))
+            data.memo.setdefault(recipe, FitStore(recipe.model(data, progress), len(data.nodes)))
         store: FitStore = data.memo[recipe]
         return store
 
@@ -56,21 +50,11 @@ class FitStore:
         if not len(todo):
             return numbers
         children, parents, own = children[todo], parents[todo], numbers[todo]
-        floor, price = floor[todo], price[todo]
-        start, added = self._starts(children, parents, own)
-        save = self._state_at[own]
-
-        def run(part: slice) -> Fits:
-            hints = floor[part], price[part], self._states, start[part], added[part], save[part]
-            return self.model.fit(Batch(children[part], parents[part], *hints))
-
-        whole = self.model.shares_out_work
-        parts = _split(self.model.cost(children, parents), whole)
-        each = in_parallel if self.model.threadsafe and not whole and len(parts) > 1 else map
-        for part, fits in zip(parts, each(run, parts), strict=True):
+        starts = self._starts(children, parents, own)
+        hints = floor[todo], price[todo], self._states, *starts, self._state_at[own]
+        for some, fits in self.model.fit_in_parts(Batch(children, parents, *hints), progress):
             for kept, found in zip(self.fits, fits, strict=True):
-                kept[own[part]] = found
-            progress(part.stop / len(own), "Fitting models")
+                kept[own[some]] = found
         return numbers
 
     def _make_room(self) -> None:
@@ -84,27 +68,18 @@ class FitStore:
 
     def _starts(self, children: Ints, parents: Ints, own: Ints) -> tuple[Ints, Ints]:
         """Give each set room for its state, and find the state that it should start from."""
-        sizes = self.model.state_size(children, parents) * (self._state_at[own] < 0)
-        ends = self._states_used + np.cumsum(sizes)
-        self._state_at[own[sizes > 0]] = (ends - sizes)[sizes > 0]
+        sizes = self.model.state_size(children, parents)
+        if not sizes.any():
+            return np.full(len(own), -1), np.full(len(own), -1)
+        sizes *= self._state_at[own] < 0
+        ends, new = self._states_used + np.cumsum(sizes), sizes > 0
+        self._state_at[own[new]] = (ends - sizes)[new]
         self._states_used = int(ends[-1])
         if self._states_used > len(self._states):
             extra = self._states_used * 3 // 2 - len(self._states)
             self._states = np.concatenate([self._states, np.zeros(extra)])
-        if not self._states_used:
-            return np.full(len(own), -1), np.full(len(own), -1)
         subsets = self.index.subsets(children, parents)
         return _best_starts(self.fits, self._state_at, subsets, parents)
-
-
-def _split(seconds: Floats, whole: bool) -> list[slice]:
-    """Parts of equal work: enough to balance the cores, and short enough to cancel between."""
-    elapsed = np.cumsum(seconds)
-    length = min(max(elapsed[-1] / (4 * CORES), _SHORTEST_CALL), _LONGEST_CALL)
-    length = _LONGEST_BATCH * CORES if whole else length
-    count = min(max(round(elapsed[-1] / length), 1), len(seconds))
-    cuts = np.searchsorted(elapsed, np.arange(1, count) * (elapsed[-1] / count))
-    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(seconds)}))]
 
 
 @kernel

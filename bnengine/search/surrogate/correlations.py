@@ -9,13 +9,15 @@ from bnengine.compiled import kernel
 from bnengine.data.dataset import Dataset
 from bnengine.families import FAMILIES
 from bnengine.graph.constraints import Space
+from bnengine.models.glm.blocks import Blocks
 from bnengine.models.inflation import weights_effect
 from bnengine.models.linalg import add_multiple
 from bnengine.models.missing.tables import stacked
 from bnengine.scores.cache.score_cache import ScoreCache
 from bnengine.scores.criteria import criterion_penalty
+from bnengine.terms import Extension
+from bnengine.work import Progress
 
-_ROWS_AT_ONCE = 20_000
 _DEPENDENT = 1e-9
 
 
@@ -43,10 +45,10 @@ class Surrogate(NamedTuple):
     limits: Ints
 
 
-def surrogate_of(cache: ScoreCache, space: Space) -> Surrogate:
+def surrogate_of(cache: ScoreCache, space: Space, progress: Progress) -> Surrogate:
     data, size = cache.data, len(cache.nodes)
     if surrogate_of not in data.memo:
-        data.memo[surrogate_of] = _correlations(stacked(data))
+        data.memo[surrogate_of] = _correlations(stacked(data), progress)
     correlations, first, curve = data.memo[surrogate_of]
     equations = np.array([data.columns[node].n_predictors for node in cache.nodes])
     price = criterion_penalty(cache.scorer.strictness, data).price(np.arange(size))
@@ -64,57 +66,49 @@ def surrogate_of(cache: ScoreCache, space: Space) -> Surrogate:
     )
 
 
-def _correlations(data: Dataset) -> tuple[Floats, Ints, Ints]:
-    """Given the adjustment variables."""
+def _correlations(data: Dataset, progress: Progress) -> tuple[Floats, Ints, Ints]:
+    """Given the adjustment variables, and within clusters for what differs within them."""
     names, weights = [*sorted(data.nodes), *data.adjust], data.row_weights
-    lines, straight = [], []
-    for name in names:
-        column, forms = data.columns[name], data.forms.by_variable[name]
-        own = FAMILIES[column.family].stand_in(data.response(name), weights)
-        term = forms[min(1, len(forms) - 1)]
-        columns = term.columns({name: column.values}) if own is None else own[:, :1]
-        if column.levels and len(forms) > 1:  # Indicators hold the trend, but do not begin with it.
-            columns = np.hstack([column.design(), columns[:, 1:]])
-        lines.append(_centred(data, name, columns.T))
-        straight.append(max(forms[0].width, 1))
-    first = np.cumsum([0, *map(len, lines)])
-    products, scale = np.zeros((first[-1],) * 2), np.sqrt(weights)
-    for start in range(0, len(weights), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        block = np.vstack([own[:, rows] for own in lines]) * scale[rows]
-        products += block @ block.T
-    size, end = len(data.nodes), first[len(data.nodes)]
-    if data.adjust:
-        given = np.linalg.lstsq(products[end:, end:], products[end:, :end])[0]
-        products = products[:end, :end] - products[:end, end:] @ given
-    return _whitened(products, first[: size + 1]), first[: size + 1], first[:size] + straight[:size]
+    forms = [data.forms.by_variable[name][:2] for name in names]
+    first = np.cumsum([0, *(max(own[-1].width, 1) for own in forms)])
+    blocks = Blocks(1 + first[-1], weights, data.n_rows)
+    for name, (line, *wider) in zip(names, forms, strict=True):
+        progress(0.0, "Searching over orderings")
+        column, values = data.columns[name], {name: data.columns[name].values}
+        stand_in = FAMILIES[column.family].stand_in(data.response(name), weights)
+        blocks.add((line.columns(values) if stand_in is None else stand_in[:, :1]).T, True)
+        for form in wider:
+            blocks.add_term(Extension(name, form, line.width), values)
+    if data.clusters is not None:
+        varying = np.repeat([name not in data.cluster_level for name in names], np.diff(first))
+        _centre_within(blocks, 1 + np.flatnonzero(varying), data.clusters)
+    products, size = blocks.products(blocks.filled, progress), len(data.nodes)
+    own, given = slice(1, 1 + first[size]), [0, *range(1 + first[size], len(products))]
+    slopes = np.linalg.lstsq(products[np.ix_(given, given)], products[given, own])[0]
+    left = products[own, own] - products[own, given] @ slopes
+    _whiten(left, first[: size + 1], _DEPENDENT * data.n_rows)
+    return left, first[: size + 1], first[:size] + [max(one[0].width, 1) for one in forms[:size]]
 
 
-def _centred(data: Dataset, name: str, lines: Floats) -> Floats:
-    """Within clusters, where there are any and the variable differs within them."""
-    weights, clusters = data.row_weights, data.clusters
-    if clusters is None or name in data.cluster_level:
-        return np.asarray(lines - (lines @ weights / weights.sum())[:, None])
+def _centre_within(blocks: Blocks, lines: Ints, clusters: Ints) -> None:
+    clusters, weights = np.resize(clusters, blocks.weight.size), blocks.weight.ravel()
     totals = np.bincount(clusters, weights)
-    return (
-        lines
-        - np.array([np.bincount(clusters, one * weights) / totals for one in lines])[:, clusters]
-    )
+    for line in lines:
+        means = np.bincount(clusters, blocks.x[:, line].ravel() * weights) / totals
+        blocks.x[:, line] -= means[clusters].reshape(blocks.weight.shape)
 
 
 @kernel
-def _whitened(products: Floats, first: Ints) -> Floats:
-    """Gram-Schmidt within each variable. A column that adds nothing becomes zero."""
+def _whiten(products: Floats, first: Ints, least: float) -> None:
+    """Gram-Schmidt within each variable. A column that adds under `least` becomes zero."""
     for variable in range(len(first) - 1):
         for j in range(first[variable], first[variable + 1]):
-            whole = products[j, j]
             for earlier in range(first[variable], j):
                 share = products[j, earlier]
                 add_multiple(products[j], -share, products[earlier])
                 for i in range(len(products)):
                     products[i, j] -= share * products[i, earlier]
-            factor = 1 / np.sqrt(products[j, j]) if products[j, j] > _DEPENDENT * whole else 0.0
+            factor = 1 / np.sqrt(products[j, j]) if products[j, j] > least else 0.0
             for i in range(len(products)):
                 products[j, i] *= factor
                 products[i, j] *= factor
-    return products
