@@ -12,8 +12,8 @@ from bnengine.work import CORES
 
 
 def main() -> None:
-    found = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
-    modules = {name: import_module(f"benchmarks.{name}") for name in found if name != "__main__"}
+    found = pkgutil.walk_packages([str(Path(__file__).parent)], "benchmarks.")
+    modules = {one.name.rpartition(".")[2]: import_module(one.name) for one in found}
     known = [name for name, module in modules.items() if hasattr(module, "rows")]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("module", nargs="*", help=f"any of {', '.join(known)}; all by default")

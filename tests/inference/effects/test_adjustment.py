@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from benchmarks.confounding import confounded
+from benchmarks.truth.confounding import confounded
 from tests.inference.known import total
 
 RNG = np.random.default_rng(0)

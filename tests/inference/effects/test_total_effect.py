@@ -8,7 +8,7 @@ from scipy import special, stats
 from statsmodels.duration.survfunc import SurvfuncRight
 
 import bnengine as bn
-from benchmarks.confounding import confounded, errors
+from benchmarks.truth.confounding import confounded, errors
 from bnengine.examples import EXAMPLES
 from tests.inference.known import TRUTH, fit_known, fit_star, measure, total
 

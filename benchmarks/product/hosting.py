@@ -1,4 +1,4 @@
-"""A class on one server, on loopback. `python -m benchmarks.hosting 4` tries a smaller one."""
+"""A class on one server, on loopback. `python -m benchmarks.product.hosting 4` is smaller."""
 
 import sys
 import time

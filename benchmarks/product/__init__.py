@@ -1,0 +1,1 @@
+"""How long the app and the steps around a search take."""

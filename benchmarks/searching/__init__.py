@@ -1,0 +1,1 @@
+"""How long searches, scores and their repetitions take."""
