@@ -1,4 +1,4 @@
-"""Three studies that come with the program, each with its analysis preset. See NOTICE.md."""
+"""The studies that come with the program, each with its analysis preset. See NOTICE.md."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,18 +10,18 @@ import pandas as pd
 from bnengine.data.files.read import read_table
 from bnengine.data.profiling.recode import Recode
 from bnengine.data.variables import Variables
-from bnengine.examples.herd import TRUTH, simulate_herd
+from bnengine.examples import cohort, herd
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
-from bnengine.study.analysis import Analysis
+from bnengine.study.analysis import Analysis, Question
 
 
 @dataclass(frozen=True)
 class Example:
     """`truth` is the network that made the data, if they are simulated.
 
-    >>> herd = EXAMPLES["herd"]
-    >>> herd.analysis.variables.dataset(herd.table()).n_rows
+    >>> calves = EXAMPLES["herd"]
+    >>> calves.analysis.variables.dataset(calves.table()).n_rows
     1000
     """
 
@@ -39,6 +39,7 @@ class Example:
         return table
 
 
+SCHOOLING = ("8th grade or less", "some high school", "high school", "some college", "college")
 _NHEFS = Example(
     "Quitting smoking (NHEFS)",
     "1,629 American smokers, examined in 1971 and again in 1982. Who quit, and what followed for "
@@ -60,10 +61,10 @@ _NHEFS = Example(
     },
     Analysis(
         Variables(
-            families={"cigarettes": "gaussian"},
+            families={"cigarettes": "gaussian", "education": "ordinal"},
             recodes={
                 "race": Recode(reference="white"),
-                "education": Recode(reference="high school"),
+                "education": Recode(order=SCHOOLING),
             },
         ),
         Constraints(
@@ -76,8 +77,8 @@ _NHEFS = Example(
                 ["died"],
             ],
             no_parents=["sex", "age", "race"],
-            max_parents=6,
         ),
+        questions=(Question("quit_smoking", "weight_change", "no", "yes"),),
     ),
 )
 
@@ -103,30 +104,32 @@ _RAND = Example(
     },
     Analysis(
         Variables(
+            families={"chronic_disease": "gaussian"},  # Next to no child has a zero.
             adjust=("site",),
             person_time=dict.fromkeys(_USE_OF_CARE, "person_years"),
         ),
         Constraints(
             tiers=[
-                ["plan", "sex", "age"],
+                ["sex", "age"],
                 ["income", "chronic_disease", "mental_health", "self_rated_health"],
+                ["plan"],
                 _USE_OF_CARE,
             ],
             # Counted over the same year, so none comes first. And as a parent on the log scale,
             # one large count would predict an absurd number for another.
             blacklist=permutations(_USE_OF_CARE, 2),
             no_parents=["plan", "sex", "age"],
-            max_parents=7,
         ),
+        questions=(Question("plan", "doctor_visits", "cost sharing", "free care"),),
     ),
 )
 
 _HERD = Example(
     "Calf health (simulated)",
-    "1,000 simulated calves on 40 farms, with every family of variable and animal-days at risk. "
+    "1,000 simulated calves on 40 farms, with counts of disease and animal-days at risk. "
     "The true network is known, so you can see how much of it is found.",
     "Simulated for this program. It describes no real animals.",
-    simulate_herd,
+    herd.simulate_herd,
     {
         "birth_weight": "Birth weight (kg)",
         "colostrum": "Had enough colostrum",
@@ -150,10 +153,43 @@ _HERD = Example(
                 ["daily_gain"],
             ],
             no_parents=["breed", "sex"],
-            max_parents=5,
         ),
+        questions=(Question("colostrum", "daily_gain", "no", "yes"),),
     ),
-    TRUTH,
+    herd.TRUTH,
 )
 
-EXAMPLES = {"nhefs": _NHEFS, "rand": _RAND, "herd": _HERD}
+_COHORT = Example(
+    "Cancer survival (simulated)",
+    "2,000 simulated patients, followed for up to 10 years. Chemotherapy truly has a hazard ratio "
+    f"of {cohort.HAZARD_RATIO}, but goes to the sickest. With a curve and missing values.",
+    "Simulated for this program. It describes no real patients and no real treatment.",
+    cohort.simulate_cohort,
+    {
+        "age": "Age at diagnosis (years)",
+        "bmi": "Body mass index (kg/m²)",
+        "pack_years": "Pack-years of smoking",
+        "stage": "Stage of the tumour",
+        "cea": "Tumour marker CEA (µg/L)",
+        "chemotherapy": "Chemotherapy, decided at diagnosis",
+        "years": "Years from diagnosis to death or the end of follow-up",
+    },
+    Analysis(
+        Variables(follow_up={"died": ("years",)}),
+        Constraints(
+            tiers=[
+                ["age", "sex"],
+                ["bmi", "pack_years"],
+                ["stage"],
+                ["cea"],
+                ["chemotherapy"],
+                ["died"],
+            ],
+            no_parents=["age", "sex"],
+        ),
+        questions=(Question("chemotherapy", "died", "no", "yes"),),
+    ),
+    cohort.TRUTH,
+)
+
+EXAMPLES = {"nhefs": _NHEFS, "rand": _RAND, "cohort": _COHORT, "herd": _HERD}

@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 
 from bnengine.data.files.read import read_table
+from bnengine.examples import SCHOOLING
 
 _YES_NO = {0: "no", 1: "yes"}
 
 
 def nhefs(source: pd.DataFrame) -> pd.DataFrame:
-    schooling = ["8th grade or less", "some high school", "high school", "some college", "college"]
     return pd.DataFrame(
         {
             "sex": source["sex"].map({"0": "male", "1": "female"}),
             "age": source["age"],
             "race": source["race"].map({"0": "white", "1": "black or other"}),
-            "education": source["education"].map(dict(zip("12345", schooling, strict=True))),
+            "education": source["education"].map(dict(zip("12345", SCHOOLING, strict=True))),
             "cigarettes": source["smokeintensity"],
             "years_smoked": source["smokeyrs"],
             "exercise": source["exercise"].map({"0": "much", "1": "moderate", "2": "little"}),

@@ -96,7 +96,8 @@ def keeping(study: Study) -> None:
 
 
 def examples() -> None:
-    for column, (key, example) in zip(st.columns(3, border=True), EXAMPLES.items(), strict=True):
+    columns = [column for _ in range(0, len(EXAMPLES), 2) for column in st.columns(2, border=True)]
+    for column, (key, example) in zip(columns, EXAMPLES.items(), strict=False):
         column.markdown(f"**{example.title}**\n\n{example.description}")
         column.caption(example.credit)
         column.space("stretch")

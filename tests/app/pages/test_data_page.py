@@ -107,6 +107,6 @@ def test_one_click_learns_an_example(open_page):
     app.button(key="example nhefs").click().run()
     assert not app.exception
     study = app.visitor.study
-    assert study.run.analysis == EXAMPLES["nhefs"].analysis
+    assert study.analysis == EXAMPLES["nhefs"].analysis
     assert ("quit_smoking", "weight_change") in study.run.result.network.arcs
     assert app.title[0].value == "Network"
