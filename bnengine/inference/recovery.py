@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
-from bnengine.errors import InputError
-from bnengine.families import FAMILIES
+from bnengine.errors import InputError, require_choice
+from bnengine.families import CLASSIC_FAMILIES, FAMILIES
 from bnengine.graph.compare import compare
 from bnengine.graph.constraints import CLASSIC_MAX_PARENTS, Constraints
 from bnengine.graph.network import Network
@@ -24,7 +24,7 @@ from bnengine.search.result import Problem, Search
 from bnengine.work import Progress, in_parallel, silent
 
 SIZES = (100, 300, 1000, 3000, 10_000)
-SCORES = ("bayes", "loglik", "aic", "bic", "mdl")
+SCORES = ("auto", "bic", "mdl", "bayes", "aic", "loglik")
 
 Rows = list[dict[str, Any]]
 
@@ -33,8 +33,13 @@ def families_of(truth: Generator) -> dict[str, str]:
     return {node: truth.models[node].family for node in truth.network.nodes}
 
 
+def follow_up_of(truth: Generator) -> dict[str, tuple[str, ...]]:
+    timed = (node for node, family in families_of(truth).items() if FAMILIES[family].followed_up)
+    return {node: truth.times_of(node) for node in timed}
+
+
 def roomy_constraints(truth: Generator) -> Constraints:
-    """The usual parent limit, or a higher one if the true network needs it."""
+    """abn's usual parent limit, or a higher one if the true network needs it."""
     needed = max(len(model.parents) for model in truth.models.values())
     return Constraints(max_parents=max(CLASSIC_MAX_PARENTS, needed))
 
@@ -44,7 +49,7 @@ def simulated_data(truth: Generator, rows: int, seed: int = 0, curves: str = "no
     table = truth.simulate(rows, seed)
     varying = [node for node in truth.network.nodes if table[node].nunique() > 1]
     families = {node: truth.models[node].family for node in varying}
-    times = {node: truth.times_of(node) for node in varying if FAMILIES[families[node]].followed_up}
+    times = {node: own for node, own in follow_up_of(truth).items() if node in varying}
     return Dataset(
         table[[*varying, *chain(*times.values())]], families, follow_up=times, curves=curves
     )
@@ -104,7 +109,10 @@ def compare_estimators(
 
     `error` is the root mean squared error of a node's coefficients, at the node where it is
     largest. A sample that lacks a level of some variable has other coefficients and is left out.
+    The `families` are among abn's five.
     """
+    for family in families:
+        require_choice("family", family, CLASSIC_FAMILIES)
 
     def trial(rows: int, number: int, draw: int, check: Progress) -> Rows:
         found = []

@@ -48,6 +48,15 @@ PRESETS = {
             *(("pneumonia", "growth"), ("diarrhoea", "growth")),
         ),
     ),
+    "Liver disease": Preset(
+        {"age": "gaussian", "alcohol": "two_part", "weight": "gaussian", "coffee": "binomial"}
+        | {"enzyme": "lognormal", "fibrosis": "ordinal", "died": "time_to_event"},
+        harmful=(
+            *(("alcohol", "enzyme"), ("weight", "enzyme"), ("enzyme", "fibrosis")),
+            *(("fibrosis", "died"), ("age", "died")),
+        ),
+        protective=(("age", "alcohol"), ("coffee", "fibrosis")),
+    ),
     "A chain and a collider": Preset(
         dict.fromkeys("ABCDE", "gaussian"), (("A", "B"), ("B", "C"), ("C", "E"), ("D", "E"))
     ),
@@ -74,7 +83,8 @@ def random_truth(
 
     `density` is the share of the pairs of nodes that are joined, as far as `max_parents` allows.
     `families` are dealt out in turn. An arc changes its child's linear predictor by ½ to 1½ times
-    `effect` for one standard deviation of the parent; less where a count would run away.
+    `effect` for one standard deviation of the parent; less where a count would run away. A time to
+    event has no children, and pairs that would give it one do not count.
 
     >>> len(random_truth(nodes=10, density=0.2).network.arcs)
     9

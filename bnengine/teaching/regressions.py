@@ -6,11 +6,18 @@ import numpy as np
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
-from bnengine.graph.compare import compare
 from bnengine.graph.constraints import Constraints
-from bnengine.graph.network import Network
-from bnengine.inference.recovery import families_of, recover
-from bnengine.teaching.lesson import Chart, Lesson, Panel, Scene, model, ratio, world
+from bnengine.inference.recovery import families_of
+from bnengine.teaching.lesson import (
+    Chart,
+    Lesson,
+    Scene,
+    interval,
+    model,
+    null_ratios,
+    two_models,
+    world,
+)
 
 _GROUP = 10
 _ILL_UNEXPOSED = 3
@@ -23,14 +30,16 @@ def _separation(ill: int, seed: int) -> Scene:
     )
     cells = np.array([[1, 1], [1, 0], [0, 1], [0, 0]]).repeat(counts.to_numpy().ravel(), axis=0)
     data = Dataset(pd.DataFrame(cells, columns=["ate", "ill"]))
-    plain, firth = (ratio("", data, "ill", "ate", estimator=name) for name in ("ml", "firth"))
+    plain, firth = (interval("", data, "ill", "ate", estimator=name) for name in ("ml", "firth"))
     usual = f"{plain['effect']:.3g}" if math.isfinite(plain["effect"]) else "infinite"
     # In a two-by-two table Firth's penalty comes to half a person more in each cell.
     curves = [_profile("Likelihood", counts), _profile("With Firth's penalty", counts + 0.5)]
     return Scene(
         f"The usual odds ratio is {usual}. Firth's is {firth['effect']:.3g} (95% interval "
         f"{firth['lower']:,.1f} to {firth['upper']:,.0f}).",
-        chart=Chart("curves", "Likelihood, relative to its highest", pd.concat(curves)),
+        chart=Chart(
+            "curves", "Relative likelihood", pd.concat(curves), ratios=True, across="Odds ratio"
+        ),
         table=counts,
     )
 
@@ -45,7 +54,7 @@ def _profile(label: str, counts: pd.DataFrame) -> pd.DataFrame:
     ):
         loglik += ill * logit - (ill + well) * np.logaddexp(0, logit)
     height = np.exp(loglik.max(axis=0) - loglik.max())
-    return pd.DataFrame({"label": label, "ratio": ratios, "value": height})
+    return pd.DataFrame({"label": label, "x": ratios, "value": height})
 
 
 SEPARATION = Lesson(
@@ -55,18 +64,10 @@ SEPARATION = Lesson(
     _GROUP,
     _separation,
     "With an empty cell the likelihood climbs for ever and has no peak. Firth's penalty gives it "
-    "one. The Effects page switches to Firth's estimates when this happens, and says so.",
+    "one.",
+    "The Effects page switches to Firth's estimates when this happens, and says so.",
     random=False,
 )
-
-
-def _two_models(datasets: dict[str, Dataset], rules: Constraints, truth: Network) -> Scene:
-    panels = tuple(
-        Panel(caption, recover(data, "bic", rules), data.families, truth)
-        for caption, data in datasets.items()
-    )
-    false = (f"{len(compare(one.network, truth).extra)} for “{one.caption}”" for one in panels)
-    return Scene(f"False arcs: {' and '.join(false)}.", panels)
 
 
 def _overdispersion(variance: int, seed: int) -> Scene:
@@ -78,13 +79,13 @@ def _overdispersion(variance: int, seed: int) -> Scene:
     )
     table, families = truth.simulate(500, seed), families_of(truth)
     datasets = {
-        "Poisson": Dataset(table, families | {"worms": "poisson"}),
-        "Negative binomial": Dataset(table, families),
+        "Poisson": Dataset(table, families | {"worms": "poisson"}, curves="none"),
+        "Negative binomial": Dataset(table, families, curves="none"),
     }
-    rules = Constraints(no_parents=(*bystanders, "exposure"), max_parents=5)
-    rows = [ratio(label, data, "worms", "age", "exposure") for label, data in datasets.items()]
-    chart = Chart("ratios", "Count ratio for age (truth: 1)", pd.DataFrame(rows))
-    return _two_models(datasets, rules, truth.network)._replace(chart=chart)
+    rules = Constraints(no_parents=(*bystanders, "exposure"))
+    rows = [interval(label, data, "worms", "age", "exposure") for label, data in datasets.items()]
+    chart = null_ratios("Count ratio for age", rows)
+    return two_models(datasets, rules, truth.network)._replace(chart=chart)
 
 
 OVERDISPERSION = Lesson(
@@ -95,7 +96,8 @@ OVERDISPERSION = Lesson(
     50,
     _overdispersion,
     "A Poisson node expects the variance to equal the mean. It takes any excess for signal, so its "
-    "intervals are too narrow and it collects false parents. Type such a count negative binomial.",
+    "intervals are too narrow and it collects false parents.",
+    "The Variables page suggests the negative binomial family for such a count.",
 )
 
 
@@ -111,7 +113,7 @@ def _clusters(share: str, seed: int) -> Scene:
         "Farms ignored": Dataset(table, families, exclude=["farm"]),
         "Farm as cluster": Dataset(table, families, group="farm"),
     }
-    return _two_models(datasets, Constraints(no_parents=["feed"]), truth.network)
+    return two_models(datasets, Constraints(no_parents=["feed"]), truth.network)
 
 
 CLUSTERS = Lesson(
@@ -122,5 +124,7 @@ CLUSTERS = Lesson(
     "60%",
     _clusters,
     "When pigs of a farm are alike, 300 of them hold little more evidence than 15. Chance patterns "
-    "among the farms then pass for arcs. Name the cluster on the Variables page.",
+    "among the farms then pass for arcs.",
+    "Repeated rows of one person or animal are recognised. Farms, schools and hospitals are only "
+    "offered as the cluster: accept that on the Variables page.",
 )

@@ -5,19 +5,22 @@ import math
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
-from bnengine.graph.compare import compare
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
-from bnengine.inference.recovery import recover, simulated_data
-from bnengine.inference.truth import preset_truth
+from bnengine.independence.pattern import pc
+from bnengine.inference.recovery import families_of, recover, simulated_data
 from bnengine.scores.node_table import score_network
-from bnengine.teaching.lesson import Chart, Lesson, Panel, Scene, model, ratio, world
-
-
-def _panel(caption: str, data: Dataset, rules: Constraints, truth: Network) -> Panel:
-    """The network learned from data that may hold only some of the true network's nodes."""
-    visible = Network(data.nodes, [arc for arc in truth.arcs if set(arc) <= set(data.nodes)])
-    return Panel(caption, recover(data, "bic", rules.among(data.nodes)), data.families, visible)
+from bnengine.teaching.lesson import (
+    Chart,
+    Lesson,
+    Panel,
+    Scene,
+    interval,
+    learned,
+    model,
+    null_ratios,
+    world,
+)
 
 
 def _confounder(odds_ratio: float, seed: int) -> Scene:
@@ -32,16 +35,16 @@ def _confounder(odds_ratio: float, seed: int) -> Scene:
     table = truth.simulate(2000, seed)
     whole, blind = Dataset(table), Dataset(table, exclude=["smoking"])
     rules = Constraints(tiers=[["smoking"], ["coffee"], ["cancer"]])
-    crude = ratio("Crude", whole, "cancer", "coffee")
-    adjusted = ratio("Adjusted for smoking", whole, "cancer", "coffee", "smoking")
+    crude = interval("Crude", whole, "cancer", "coffee")
+    adjusted = interval("Adjusted for smoking", whole, "cancer", "coffee", "smoking")
     return Scene(
         f"The crude odds ratio is {crude['effect']:.2f}. Adjusted for smoking it is "
         f"{adjusted['effect']:.2f}. The truth is 1.",
         (
-            _panel("Smoking was not recorded", blind, rules, truth.network),
-            _panel("Smoking was recorded", whole, rules, truth.network),
+            learned("Smoking was not recorded", blind, rules, truth.network),
+            learned("Smoking was recorded", whole, rules, truth.network),
         ),
-        Chart("ratios", "Odds ratio of cancer for coffee", pd.DataFrame([crude, adjusted])),
+        null_ratios("Odds ratio of cancer for coffee", [crude, adjusted]),
     )
 
 
@@ -54,6 +57,7 @@ CONFOUNDER = Lesson(
     _confounder,
     "A common cause makes its effects go together. A network removes the false arc only if the "
     "common cause is among its variables.",
+    "A total effect is adjusted for every variable that may come before the exposure.",
 )
 
 
@@ -71,18 +75,18 @@ def _collider(odds_ratio: float, seed: int) -> Scene:
     patients = Dataset(table[table["hospital"] == "yes"], exclude=["hospital"])
     rules = Constraints(tiers=[["diabetes", "gallstones"], ["hospital"]])
     rows = [
-        ratio("Everyone", everyone, "gallstones", "diabetes"),
-        ratio("Adjusted for hospital", everyone, "gallstones", "diabetes", "hospital"),
-        ratio("Patients only", patients, "gallstones", "diabetes"),
+        interval("Everyone", everyone, "gallstones", "diabetes"),
+        interval("Adjusted for hospital", everyone, "gallstones", "diabetes", "hospital"),
+        interval("Patients only", patients, "gallstones", "diabetes"),
     ]
     return Scene(
         f"The odds ratio is {rows[0]['effect']:.2f} in everyone and {rows[2]['effect']:.2f} among "
         "the patients. The truth is 1.",
         (
-            _panel("Hospital patients only", patients, rules, truth.network),
-            _panel("Everyone", everyone, rules, truth.network),
+            learned("Hospital patients only", patients, rules, truth.network),
+            learned("Everyone", everyone, rules, truth.network),
         ),
-        Chart("ratios", "Odds ratio of gallstones for diabetes", pd.DataFrame(rows)),
+        null_ratios("Odds ratio of gallstones for diabetes", rows),
     )
 
 
@@ -95,6 +99,8 @@ COLLIDER = Lesson(
     _collider,
     "Selecting on a common effect, or adjusting for it, links its causes: a patient without the "
     "one disease is probably there for the other.",
+    "A total effect is not adjusted for what follows the exposure. Who got into the study is for "
+    "you to judge.",
 )
 
 _SHAPES = {
@@ -120,7 +126,7 @@ def _direction(shape: str, seed: int) -> Scene:
         finding,
         (
             Panel("The truth", truth.network, data.families, truth.network),
-            Panel("Learned", recover(data, "bic", Constraints()), data.families),
+            Panel("Learned", recover(data, "auto", Constraints()), data.families),
         ),
         Chart(
             "bars", "Score behind the best", behind.rename_axis("label").reset_index(name="value")
@@ -136,37 +142,52 @@ DIRECTION = Lesson(
     "A → B → C",
     _direction,
     "Chains and forks all say that A and C are unrelated once B is known, so no amount of data "
-    "tells them apart. A collider says something else. Tiers and forbidden arcs settle the rest.",
+    "tells them apart. A collider says something else.",
+    "Arcs that could point either way are dashed. Tiers on the Constraints page settle them.",
 )
 
 
-def _overfitting(rows: int, seed: int) -> Scene:
-    truth = preset_truth("Heart disease")
-    data = simulated_data(truth, rows, seed)
-    rules = Constraints(max_parents=len(data.nodes))
-    titles = {"loglik": "Likelihood", "aic": "AIC", "bic": "BIC", "mdl": "MDL"}
-    learned = {title: recover(data, score, rules) for score, title in titles.items()}
-    false = {
-        title: len(compare(network, truth.network).extra) for title, network in learned.items()
-    }
+_CAUSES = {
+    "Coffee raises it": {"coffee": 0.6},
+    "Stress raises both": {"stress": 1.0},
+}
+
+
+def _hidden_causes(cause: str, seed: int) -> Scene:
+    stress = {"stress": 1.0} if "stress" in _CAUSES[cause] else {}
+    truth = world(
+        {
+            "stress": model("gaussian"),
+            "pressure": model("gaussian", 0, {"age": 1.0} | _CAUSES[cause]),
+            "age": model("gaussian"),
+            "gene": model("gaussian"),
+            "coffee": model("gaussian", 0, {"gene": 1.0} | stress),
+        }
+    )
+    data = Dataset(truth.simulate(2000, seed), families_of(truth), exclude=["stress"])
+    rules = Constraints(no_parents=["gene", "age"])
+    network = learned("Learned", data, rules, truth.network)
+    pair = {"coffee", "pressure"}
+    arcs = [" → ".join(arc) for arc in network.network.arcs if set(arc) == pair]
+    links = pc(data, rules, hidden=True).readings
+    readings = links["reading"][links["a"].isin(pair) & links["b"].isin(pair)]
     return Scene(
-        f"False arcs: {false['Likelihood']} by likelihood and {false['BIC']} by BIC. "
-        f"The true network has {len(truth.network.arcs)} arcs.",
-        tuple(
-            Panel(name, learned[name], data.families, truth.network)
-            for name in ("Likelihood", "BIC")
-        ),
-        Chart("bars", "False arcs", pd.DataFrame(false.items(), columns=["label", "value"])),
+        f"The learned network has {next(iter(arcs), 'no arc between coffee and pressure')}. The "
+        f"tests for hidden causes say: {next(iter(readings), 'the two are not linked.')}",
+        (Panel("The truth", truth.network, families_of(truth), unmeasured=("stress",)), network),
     )
 
 
-OVERFITTING = Lesson(
-    "One made-up study of seven variables is learned by plain likelihood, and by scores that "
-    "charge for each parameter.",
-    "Sample size",
-    (50, 100, 200, 500, 1000, 2000, 5000),
-    1000,
-    _overfitting,
-    "Another parent never lowers the likelihood, so it takes every arc on offer, however large the "
-    "study. BIC's charge grows with the sample, and its false arcs die out.",
+HIDDEN_CAUSES = Lesson(
+    "Among 2,000 made-up people, coffee drinkers have higher blood pressure. A gene affects the "
+    "taste for coffee, and age affects pressure. Nobody measured stress.",
+    "Why pressure goes with coffee",
+    tuple(_CAUSES),
+    "Stress raises both",
+    _hidden_causes,
+    "A network has to explain every association by arcs, so a hidden cause turns into false ones. "
+    "Here the gene gives it away: if coffee raised pressure, the gene would raise it too. Without "
+    "such a variable, these tests could not tell either.",
+    "The Stability page offers a second opinion by tests of independence, which can allow for "
+    "hidden causes.",
 )

@@ -1,25 +1,24 @@
 """The two experiments of the abn paper, run afresh."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from bnengine.inference.recovery import SCORES, SIZES, compare_estimators, compare_scores
-from bnengine.share.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE
+from bnengine.inference.recovery import SCORES, compare_estimators, compare_scores
+from bnengine.scores.titles import score_title
+from bnengine.teaching import conclusions
 from bnengine.ui import page
 from bnengine.ui.server import jobs, visitor
+from bnengine.ui.teach.charts import ERRORS, error_bars, estimator_dots
 from bnengine.ui.teach.lab import RANDOM, choose_truth
 from bnengine.ui.widgets.bound import remembered
 from bnengine.ui.widgets.download import download_csv
 from bnengine.work import Progress
 
-_COUNTS = {
-    "true_positives": "True arcs found",
-    "false_positives": "False arcs",
-    "false_negatives": "True arcs missed",
-}
+_QUARTILES = np.array([0.25, 0.75])
 _KINDS_OF_NODE = {
     "Gaussian": ("gaussian",),
     "Gaussian, binomial and Poisson": ("gaussian", "binomial", "poisson"),
@@ -50,12 +49,19 @@ def show_scores() -> None:
         "learns from the same simulated data sets, as in Kratzer and Furrer (2018)."
     )
     if table is not None:
-        for column, (field, title) in zip(charts.columns(3), _COUNTS.items(), strict=True):
-            height = {"field": field, "title": None, "scale": {"zero": True}}
-            column.vega_lite_chart(table, _lines(title, height, "mean", "score", SCORES))
+        _conclude(charts, conclusions.on_scores(table))
+        errors = table.groupby(["score", "rows"])[list(ERRORS)].mean()
+        own = errors.sum(axis=1).groupby("score").max()
+        highest = own.clip(lower=max(own.drop("loglik").max(), 1))
+        cells = [cell for _ in range(0, len(SCORES), 3) for cell in charts.columns(3)]
+        for cell, score in zip(cells, SCORES, strict=False):
+            cell.vega_lite_chart(
+                errors.xs(score).reset_index(), error_bars(score_title(score), highest[score])
+            )
         charts.caption(
-            "Lines are means, and bands hold the middle half of the data sets. "
-            "An arc counts as found whichever way it points."
+            "Mean errors in a data set: :orange[**false arcs**] below, and :blue[**missed arcs**] "
+            "above them. An arc counts as found whichever way it points. The log-likelihood "
+            "has a scale of its own."
         )
 
 
@@ -80,19 +86,22 @@ def show_estimators() -> None:
         )
     charts.markdown(
         "Given the true network of 10 nodes, are Bayesian coefficients closer to the truth than "
-        "those of maximum likelihood (ml)? As in Kratzer and Furrer (2018)."
+        "those of maximum likelihood? As in Kratzer and Furrer (2018)."
     )
     if table is not None:
-        height = {"field": "error", "title": "Error of the worst node", "scale": {"type": "log"}}
+        _conclude(charts, conclusions.on_estimators(table))
+        limits = table.groupby(["density", "rows", "estimator"])["error"].quantile(_QUARTILES)
         for column, (density, own) in zip(charts.columns(2), table.groupby("density"), strict=True):
-            chart = _lines(
-                f"{density:.0%} of pairs joined", height, "median", "estimator", ("bayes", "ml")
-            )
-            column.vega_lite_chart(own, chart)
+            title = f"{density:.0%} of pairs joined"
+            column.vega_lite_chart(own, estimator_dots(title, limits.min(), limits.max()))
         charts.caption(
-            "Root mean squared error of a node's coefficients. Lines are medians, and bands hold "
-            "the middle half of the networks. Where one line hides the other, they agree."
+            "Root mean squared error of a node's coefficients. Points are medians, and lines hold "
+            "the middle half of the networks."
         )
+
+
+def _conclude(place: DeltaGenerator, sentences: list[str]) -> None:
+    place.info(f"**Conclusion.** {' '.join(sentences)}")
 
 
 def _experiment(
@@ -107,38 +116,3 @@ def _experiment(
         return None
     download_csv(table, "experiment.csv")
     return pd.DataFrame(table)
-
-
-def _lines(
-    title: str, height: dict[str, Any], centre: str, series: str, names: tuple[str, ...]
-) -> dict[str, Any]:
-    height = height | {"type": "quantitative"}
-    by_series = {
-        "field": series,
-        "title": None,
-        "legend": {"orient": "bottom", "columns": 2, "symbolOpacity": 1, "symbolType": "stroke"},
-    }
-    colours = [BLUE, ORANGE, PURPLE, GREEN, GREY]
-    dashes = [[1, 0], [6, 4], [1, 0], [1, 0], [2, 2]]
-    return {
-        "title": title,
-        "height": 380,
-        "encoding": {
-            "x": {"field": "rows", "type": "quantitative", "title": "Sample size"}
-            | {"scale": {"type": "log"}, "axis": {"values": SIZES, "format": "~s"}},
-            "color": by_series | {"scale": {"domain": names, "range": colours}},
-        },
-        "layer": [
-            {
-                "mark": {"type": "errorband", "extent": "iqr", "opacity": 0.15},
-                "encoding": {"y": height},
-            },
-            {
-                "mark": {"type": "line", "strokeWidth": 2.5, "tooltip": True},
-                "encoding": {
-                    "y": height | {"aggregate": centre},
-                    "strokeDash": by_series | {"scale": {"domain": names, "range": dashes}},
-                },
-            },
-        ],
-    }

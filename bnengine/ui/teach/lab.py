@@ -9,9 +9,11 @@ from bnengine.data.variables import Variables
 from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.graph.compare import compare
+from bnengine.graph.constraints import Constraints
 from bnengine.inference import recovery
 from bnengine.inference.simulation.generator import Generator
 from bnengine.inference.truth import PRESETS, preset_truth, random_truth
+from bnengine.scores.titles import score_title
 from bnengine.share.drawing import draw
 from bnengine.study.analysis import Analysis
 from bnengine.study.study import Study
@@ -25,6 +27,12 @@ from bnengine.work import Progress
 RANDOM = "A random network"
 SIZES = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _MOST_PARENTS = 4
+_INTRODUCTION = (
+    "With real data, nobody knows the right answer. Here you choose a true network, the program "
+    "makes up a study from it, and the search tries to find the network again from those rows "
+    "alone. Raise the sample size and watch it find the arcs that it missed, or try a score "
+    "that is less strict."
+)
 
 
 class Choice(NamedTuple):
@@ -58,8 +66,8 @@ def choose_truth(key: str, default: str) -> Choice:
             min_value=0.1,
             max_value=1.5,
             step=0.1,
-            help="The typical change in a child's linear predictor (mean, log odds or log count) "
-            "for one standard deviation of a parent.",
+            help="The typical change in a child's linear predictor (mean, log odds, log count or "
+            "log hazard) for one standard deviation of a parent.",
         )
         if name != RANDOM:
             return Choice(name, effect)
@@ -87,6 +95,7 @@ def choose_truth(key: str, default: str) -> Choice:
 
 def show() -> None:
     scratch = visitor.scratch()
+    st.markdown(_INTRODUCTION)
     controls, picture = st.columns([2, 5], gap="medium")
     with controls:
         choice = choose_truth("lab", next(iter(PRESETS)))
@@ -98,7 +107,14 @@ def show() -> None:
             options=SIZES,
             format_func="{:,}".format,
         )
-        score = remembered(st.selectbox, "Score", "lab score", "bic", options=recovery.SCORES)
+        score = remembered(
+            st.selectbox,
+            "Score",
+            "lab score",
+            "auto",
+            options=recovery.SCORES,
+            format_func=score_title,
+        )
         if st.button("Draw another sample", icon=":material/casino:"):
             scratch["lab seed"] = scratch.get("lab seed", 0) + 1
     seed = scratch.get("lab seed", 0)
@@ -106,9 +122,11 @@ def show() -> None:
     with picture, page.refusals(stop=True):
         truth = choice.truth()
     families, rules = recovery.families_of(truth), recovery.roomy_constraints(truth)
+    if score != "loglik":  # It would take every parent that there is.
+        rules = Constraints()
 
     def learn(progress: Progress) -> None:
-        data = recovery.simulated_data(truth, rows, seed)
+        data = recovery.simulated_data(truth, rows, seed, curves="auto")
         scratch["lab learned"] = settings, recovery.recover(data, score, rules, progress)
 
     learned_for, learned = scratch.get("lab learned", (None, None))
@@ -132,10 +150,15 @@ def show() -> None:
             st.markdown("This is the truth. Nothing has been learned with these settings yet.")
             drawing = draw(truth.network, families, layout=layout)
         canvas.show(drawing, "lab", clicks=False)
+        st.caption(
+            "A reversed arc need not be a mistake: some directions cannot be told from data. See "
+            "the lesson “Direction”."
+        )
 
     tip = "They open as a study of their own." if not visitor.study().empty else None
     if controls.button("Analyse these data", type="primary", help=tip):
-        analysis = Analysis(Variables(families=families), rules, score)
+        variables = Variables(families=families, follow_up=recovery.follow_up_of(truth))
+        analysis = Analysis(variables, rules, score, suggest_tiers=False)
         study = Study.of(truth.simulate(rows, seed), f"{choice.name} (simulated)", analysis)
         visitor.shelf().add(study, keep_rows=True)  # They are no one's, and are in no file.
         page.go("data")
