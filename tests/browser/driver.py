@@ -25,11 +25,12 @@ def running(*arguments, command=("bnengine", "app", "--port"), folder=None, **en
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     studies = tempfile.TemporaryDirectory()  # Not those of whoever runs the benchmarks.
+    paths = str(ROOT), os.environ.get("PYTHONPATH")
     process = subprocess.Popen(
         [sys.executable, "-m", *command, str(port), *arguments],
         cwd=folder,
         env=os.environ
-        | {"PYTHONPATH": str(ROOT), "STREAMLIT_SERVER_HEADLESS": "true"}
+        | {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "STREAMLIT_SERVER_HEADLESS": "true"}
         | {"BNENGINE_STUDIES": studies.name}
         | environment,
         stdout=subprocess.DEVNULL,
