@@ -19,7 +19,6 @@ _KNOTS = (0.05, 0.35, 0.65, 0.95)
 _MORE_KNOTS = (0.01, 0.15, 0.5, 0.8)
 """With these added the spline has seven columns, and still holds the one with three."""
 _GRID = np.linspace(0, 1, 201)
-_SHARES = np.concatenate([_KNOTS, _MORE_KNOTS, _GRID])
 _DEPENDENT = 1e-6
 
 Curves = str | tuple[str, ...]
@@ -61,7 +60,7 @@ def learn_forms(
         if wider := FAMILIES[column.family].wider_term(name, column.levels):
             forms[name] = line, wider
         elif (listed or curves == "auto") and line.width and not column.levels:
-            forms[name] = line, *_splines(line, column, frequencies)[: 1 if listed else 2]
+            forms[name] = line, *splines(line, column, frequencies)[: 1 if listed else 2]
         else:
             forms[name] = (line,)
     curved = [] if isinstance(curves, str) else [n for n in curves if len(forms.get(n, ())) > 1]
@@ -90,14 +89,17 @@ def check_forms(
             )
 
 
-def _splines(line: Term, column: Column, frequencies: Floats | None) -> list[Spline]:
+def splines(
+    line: Term, column: Column, frequencies: Floats | None, more: tuple[float, ...] = _MORE_KNOTS
+) -> list[Spline]:
     """Natural cubic splines with knots at quantiles; fewer where the values are few or tied."""
     straight = line.columns({line.name: column.values})
     rows = ~column.missing
     if line.width > 1:  # The first column marks the rows that the last is about.
         rows &= straight[:, 0] > 0
+    shares = np.concatenate([_KNOTS, more, _GRID])
     found = _quantiles(
-        straight[:, -1][rows], _SHARES, None if frequencies is None else frequencies[rows]
+        straight[:, -1][rows], shares, None if frequencies is None else frequencies[rows]
     )
     centre, scale = float(found.mean()), float(found.std()) or 1.0
     found = (found - centre) / scale

@@ -6,12 +6,15 @@ import numpy as np
 
 from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
+from bnengine.data.forms import splines
 from bnengine.families import family_named
 from bnengine.models.estimation.basis import design_matrix
 from bnengine.terms import Term
 
 _ROWS_FOR_A_COLUMN = 5
 _AIC = 2.0
+_EXPOSURE_KNOTS = (0.01, 0.2, 0.5, 0.8, 0.99)
+"""Beside the usual four. They reach past both ends of the doses that are reported."""
 
 
 def adjusting_terms(
@@ -53,7 +56,10 @@ def adjusting_terms(
             if gains[name] > 0 and (extra := wider[name].width - chosen[name].width) <= room:
                 chosen[name], room = wider[name], room - extra
     *_, own = forms[ends[0]][:2]
-    for widest in forms[ends[0]][2:]:
+    if len(forms[ends[0]]) > 2:
+        *_, widest = splines(
+            forms[ends[0]][0], data.columns[ends[0]], data.frequencies, _EXPOSURE_KNOTS
+        )
         around = chosen | {ends[0]: own}
         gain = _gains(data, root, responses[1:], None, around, {ends[0]: widest})[ends[0]]
         own = widest if gain > 0 and widest.width <= room else own

@@ -4,7 +4,7 @@ import pytest
 from bnengine.inference.stability.support import ArcSupport, arc_table
 from bnengine.study.analysis import Stability
 from tests.app.controls import click
-from tests.inference.test_consensus import support as made_up
+from tests.inference.stability.test_consensus import support as made_up
 
 
 @pytest.mark.parametrize(

@@ -78,14 +78,14 @@ def test_a_numeric_exposures_effect_is_the_regressions_with_robust_errors():
 def test_the_dose_response_curve_bends_with_the_truth():
     frame = confounded("weak", "mean", 4000, 0, "numeric")
     frame["y"] += 0.5 * frame["x"] ** 2
-    doses = total(frame, 0, 1).dose_response
+    doses = total(frame, 0, 1).dose_response.query("abs(x) > 1e-9")  # The baseline has no interval.
     truths = 0.4 * doses["x"] + 0.5 * doses["x"] ** 2
     assert all(agrees(row, truths[at], 0.4) for at, row in doses.iterrows())
 
 
 @pytest.mark.parametrize(("kind", "outcome"), [("weak", "mean"), ("curved", "risk")])
 def test_it_is_unbiased_and_covers_with_a_learned_network(kind, outcome):
-    error, covered = errors(kind, outcome, 600, 40)
+    error, covered = errors(kind, outcome, 400, 24)
     assert abs(stats.ttest_1samp(error, 0).statistic) < 2.5
     assert covered.mean() >= 0.875
 

@@ -201,7 +201,8 @@ def test_a_count_of_a_count_does_not_run_away_in_simulation():
     simulated = bn.fit_network(data, result.network).simulate(200_000)
     assert simulated["visits"].max() > 20
     assert simulated["drugs"].max() < 2 * frame["drugs"].max()
-    assert simulated["drugs"].mean() == pytest.approx(frame["drugs"].mean(), rel=0.15)
+    beyond, at_the_most = (simulated.query(f"visits {test} 8")["drugs"] for test in (">", "=="))
+    assert beyond.mean() == pytest.approx(at_the_most.mean(), rel=0.02)
 
 
 def test_a_cluster_that_stops_is_a_refusal(result):
