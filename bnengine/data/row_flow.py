@@ -14,7 +14,7 @@ from bnengine.errors import InputError, listing
 HEAVY_LOSS = 0.1
 _NOTABLE_LEVEL = 5
 
-Kind = Literal["read", "filter", "zero", "missing", "imputed", "used"]
+Kind = Literal["read", "filter", "zero", "blank", "missing", "imputed", "used"]
 
 
 class FlowLine(NamedTuple):
@@ -36,7 +36,7 @@ class FlowLine(NamedTuple):
 
 class Hurdle(NamedTuple):
     step: str
-    column: str
+    column: str | None
     fails: Bools
     kind: Kind
 
@@ -60,6 +60,14 @@ def missing_values(columns: Iterable[Profile]) -> list[Hurdle]:
     incomplete = [column for column in columns if column.n_missing]
     incomplete.sort(key=lambda column: (-column.n_missing, column.name))
     return [Hurdle(f'Missing "{one.name}"', one.name, one.missing, "missing") for one in incomplete]
+
+
+def blank_rows(columns: list[Profile]) -> list[Hurdle]:
+    """Lines that were numbered and never filled in would be imputed whole, and count as people."""
+    if len(columns) < 2 or not all(column.n_missing for column in columns):
+        return []
+    blank = np.all([column.missing for column in columns], axis=0)
+    return [Hurdle("No value in any variable", None, blank, "blank")] if blank.any() else []
 
 
 def follow_rows(n_rows: int, hurdles: list[Hurdle]) -> tuple[Bools, list[FlowLine]]:

@@ -44,6 +44,12 @@ def test_a_column_recorded_only_for_cases_costs_no_rows(slips):
     assert (cases.n_rows, "onset" in cases.nodes) == (ILL.sum(), True)
 
 
+def test_lines_that_were_numbered_and_never_filled_in_are_not_imputed():
+    data = bn.Dataset(OUTBREAK.reindex(range(N + 150)).assign(id=range(N + 150)))
+    assert (data.n_rows, data.gaps, bn.review(data)) == (N, {}, [])
+    assert data.row_flow.set_index("kind").loc["blank", "lost"] == 150
+
+
 def test_a_question_for_adults_removes_no_child():
     table = OUTBREAK.assign(drinks=HOURS.where(OUTBREAK["age"] >= 18))
     assert bn.Dataset(table).set_aside == {"drinks": 'recorded only where "age" is at least 18'}

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,60 @@ def column(*cells, separator=",", **choices):
 def test_what_is_broken_or_ambiguous_is_refused(content, message):
     with pytest.raises(bn.InputError, match=message):
         read(content)
+
+
+WHOLE = f"a,b,c\n{BODY}"
+
+
+@pytest.mark.parametrize(
+    ("content", "choices", "advice", "followed", "total"),
+    [
+        (BODY, {}, "header row .0 if there is none", {"header_row": 0}, 450),
+        ("a;b\n1,234;1\n2,500;0\n", {}, "decimal mark", {"decimal": "."}, 3734),
+        ("a;b\n1,234;1\n2,500;0\n", {}, "decimal mark", {"decimal": ","}, 3.734),
+        (f"{WHOLE}lost,1,a\n", {}, "as missing", {"missing": ["lost"]}, 450),
+        (f"{WHOLE}1,l,a\n", {}, "column as text", {"as_text": ["b"]}, 451),
+        (WHOLE, {"encoding": "x"}, "Try utf-8", {"encoding": "utf-8"}, 450),
+        (f"{WHOLE}1,1,é\n".encode("cp1252"), {"encoding": "utf-8"}, "another encoding", {}, 451),
+        (WHOLE, {"sheet": "a"}, "Leave that out", {}, 450),
+    ],
+    ids=range(8),
+)
+def test_the_choice_that_a_refusal_advises_reads_the_file(
+    content, choices, advice, followed, total
+):
+    with pytest.raises(bn.InputError, match=advice):
+        read(content, **choices)
+    assert read(content, **followed).iloc[:, 0].sum() == pytest.approx(total)
+
+
+@pytest.mark.parametrize(
+    ("fault", "mended"), [("1,2", "1,2,a"), ("1,2,a,4", "1,2,a"), ('1,2,"a', '1,2,"a"')]
+)
+def test_correcting_the_line_that_a_refusal_names_is_enough(fault, mended):
+    content = f'Title\n\na,b,c\n0,1,"two\nlines"\n{BODY}\n{fault}\n{BODY}'
+    with pytest.raises(bn.InputError, match="Correct that line") as refusal:
+        read(content)
+    lines = content.split("\n")
+    lines[int(str(refusal.value).split()[1]) - 1] = mended
+    assert read("\n".join(lines))["a"].sum() == 901
+
+
+def test_renaming_and_unpacking_as_advised(tmp_path):
+    (misnamed := tmp_path / "a.xlsx").write_text(WHOLE)
+    with pytest.raises(bn.InputError, match=r"rename it to end in \.csv"):
+        bn.read_table(misnamed)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(misnamed.rename(tmp_path / "a.csv"), "inside.csv")
+    with pytest.raises(bn.InputError, match="Unpack it"):
+        bn.read_table(tmp_path / "a.zip")
+    inside = zipfile.ZipFile(tmp_path / "a.zip").extract("inside.csv", tmp_path)
+    assert len(bn.read_table(inside)) == len(bn.read_table(tmp_path / "a.csv")) == 30
+
+
+def test_dashes_for_units_are_no_person():
+    table = read(f"a,b,c\n-,-,-\n{BODY}")
+    assert (len(table), table.attrs.get("labels", {}), {*table["c"]}) == (30, {}, {"a", "b"})
 
 
 def test_paths_that_are_no_table(tmp_path):

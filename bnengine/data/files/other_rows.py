@@ -46,7 +46,9 @@ def drop_other_rows(cells: Cells, reading: Reading) -> None:
     if described := _describing_rows(head, reading):
         kept[rows[:described]] = False
         cells.found["label_rows"] = described
-        cells.labels = {name: text for name, text in zip(cells.names, head[0], strict=True) if text}
+        cells.labels = {
+            name: text for name, text in zip(cells.names, head[0], strict=True) if text.strip("-")
+        }
         cells.notes.append(f"The text on {cells.place(rows[0])} was read as the columns' labels.")
     if len(repeats := _repeated_names(cells)):
         kept[repeats] = False
@@ -73,7 +75,7 @@ def _describing_rows(head: list[Row], reading: Reading) -> int:
     if reading.edition == 1:
         return int(describes_columns(head))
     for at, row in enumerate(head[:2]):
-        if all(cell.startswith('{"') for cell in row if cell):
+        if all(cell.startswith('{"') or not cell.strip("-") for cell in row):
             return at + 1
     return next(
         at for at in range(3) if at == 2 or not (head[at:] and describes_columns(head[at:]))

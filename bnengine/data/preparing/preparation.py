@@ -131,6 +131,8 @@ class Preparation(Casting):
             instant = self.column(entry).as_numbers.values == self.column(exit).as_numbers.values
             if instant.any():
                 hurdles.append(Hurdle(f'No time from "{entry}" to "{exit}"', exit, instant, "zero"))
+        if self.settings.missing == "impute":
+            hurdles += row_flow.blank_rows([column for column, _ in self._modelled.values()])
         self._required = self._without_gaps()
         hurdles += row_flow.missing_values(self._required)
         self.rows, self._steps = row_flow.follow_rows(n_read, hurdles)
