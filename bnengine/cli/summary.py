@@ -22,6 +22,7 @@ _OPTIONS = {
     "multiple choice": "--indicators",
     "detection limit": "--cut",
     "deleted records": "--keep",
+    "dates": "--time-between, and --recorded for a date of death",
     "negative time": "--at-least",
 }
 # The result's notes tell of these already.

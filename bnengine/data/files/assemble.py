@@ -57,6 +57,7 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
     notes = [
         *cells.notes,
         *_describe_hits(hits),
+        *_describe_worded_gaps([one for _, one in cleaned if one.worded_gaps]),
         *(note for _, one in cleaned for note in one.notes),
     ]
     frame.attrs = {
@@ -68,6 +69,13 @@ def to_frame(cells: Cells, reading: Reading) -> pd.DataFrame:
         "notes": _at_most(notes),
     }
     return frame
+
+
+def _describe_worded_gaps(cleaners: list[Cleaner]) -> Iterator[str]:
+    """Among words, "NA" could have been an answer."""
+    if texts := sorted({text for one in cleaners for text in one.worded_gaps}):
+        columns, verb = listing(one.name for one in cleaners), "were" if texts[1:] else "was"
+        yield f"In {columns}, {listing(texts)} {verb} read as missing."
 
 
 def _at_most(notes: list[str], most: int = 40) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,6 +55,7 @@ class Cleaner:
     place: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
     hits: Counter[str] = field(default_factory=Counter)
+    worded_gaps: Set[str] = frozenset()
 
     def clean(self, cells: pa.ChunkedArray) -> "pd.Series[Any]":
         """`cells` are trimmed, and null where blank."""
@@ -177,8 +178,7 @@ class Cleaner:
         missing = numbers.MISSING.intersection(written)
         if _codes_include_na(set(written) - missing):
             missing -= {"NA"}
-        if worded := sorted(missing - {""}):
-            self.notes.append(f'In "{self.name}", {listing(worded)} was read as missing.')
+        self.worded_gaps = missing - {""}
         spellings = defaultdict(list)
         for text in sorted(set(written) - missing):
             spellings[spelling_key(text)].append(text)

@@ -139,6 +139,8 @@ def _decompressed(content: bytes) -> bytes:
     if content.startswith(b"PK\x03\x04"):
         parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
         limits.check_bytes(sum(part.file_size for part in parts))
+        if any(part.filename == "project.json" for part in parts):
+            raise InputError("The file is a saved project, and no table. Open it as a project.")
         if not {"[Content_Types].xml", "mimetype"} & {part.filename for part in parts}:
             raise InputError("The file is a zip archive. Unpack it and open the data file inside.")
         if any(part.filename.startswith(("word/", "ppt/")) for part in parts):

@@ -17,7 +17,7 @@ from bnengine.study.revision import Revision
 from bnengine.study.study import Study
 from bnengine.study.workspace import intake
 from bnengine.study.workspace.intake import Arrival, Upload
-from bnengine.ui.data import reading_choices
+from bnengine.ui.data import reading_choices, studies
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.variables.edits import look_ahead
 from bnengine.ui.widgets.bound import action, attempt, explain
@@ -33,7 +33,10 @@ def uploader(study: Study) -> None:
     def take() -> None:
         if isinstance(file := st.session_state.get(key), io.BytesIO):  # Not one that was let go.
             visitor.let_go_of(file)
-            _receive(Upload(file.name, file.getvalue()))
+            if file.name.endswith(".bnproject"):
+                studies.add_project(file)
+            else:
+                _receive(Upload(file.name, file.getvalue()))
 
     if study.awaits_rows:
         st.info(

@@ -1,5 +1,6 @@
 """Opening a study: a recent one, an example, or a saved project."""
 
+import io
 from datetime import datetime
 from functools import partial
 
@@ -129,9 +130,14 @@ def project_input() -> None:
     )
     if upload is None:
         return
-    from bnengine.study.project.archive import open_project  # Too slow for the first page.
-
     with page.refusals():
-        visitor.shelf().add(opened := open_project(upload))
+        opened = add_project(upload)
         visitor.let_go_of(upload)
         _show(opened)
+
+
+def add_project(file: io.BytesIO) -> Study:
+    from bnengine.study.project.archive import open_project  # Too slow for the first page.
+
+    visitor.shelf().add(opened := open_project(file))
+    return opened

@@ -90,6 +90,13 @@ def test_a_project_with_withheld_filters_refuses_other_rows_and_offers_a_new_stu
     assert click(app, "Start a new study").visitor.study is not opened
 
 
+def test_a_project_opens_from_the_uploader_for_tables_too(open_page, full):
+    app = open_page("data")
+    app.file_uploader[0].set_value(("a.bnproject", studies.project(full), "application/zip")).run()
+    assert app.visitor.study.run.result.network == full.run.result.network
+    assert not app.error
+
+
 def test_a_project_and_an_example_share_nothing(open_page, full):
     app = open_page("data")
     opened = upload(app, studies.project(full), "a.bnproject")
