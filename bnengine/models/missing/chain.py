@@ -16,6 +16,8 @@ from bnengine.models.missing.predictors import Predictors
 _DONORS = 5
 """On each side of the prediction, besides all whose prediction is the same."""
 _RIDGE = 1e-4
+_STEPS, _ROW_BITS = 2**30, 32
+"""A prediction's place in its range and the number of its row fit into one integer."""
 _DECIMALS = 9
 """Predictions are rounded, so that a matrix product's last digits cannot choose another donor."""
 
@@ -114,9 +116,10 @@ class Chain:
         return np.asarray(predicted.round(_DECIMALS))
 
     def _donors(self, predicted: Floats, weights: Floats, takers: Bools) -> Ints:
-        pool = np.flatnonzero(weights)
-        pool = pool[np.argsort(predicted[pool], kind="stable")]
-        ranked, wanted = predicted[pool], predicted[takers]
+        """A row of the weighted ones for each of the `takers`, in the order of the rows."""
+        steps = ((predicted - predicted.min()) / (np.ptp(predicted) or 1.0) * _STEPS).astype(int)
+        ranked, pool = _ascending(steps, np.flatnonzero(weights))
+        wanted, taking = _ascending(steps, np.flatnonzero(takers))
         below = np.searchsorted(ranked, wanted, side="left")
         above = np.searchsorted(ranked, wanted, side="right")
         reach = np.where(above - below >= 2 * _DONORS, 0, _DONORS)
@@ -126,7 +129,15 @@ class Chain:
             totals[np.minimum(above + reach, len(pool))],
         )
         places = np.searchsorted(totals, self._rng.uniform(low, high), side="right") - 1
-        return pool[np.minimum(places, len(pool) - 1)]
+        donors = np.empty(len(takers), np.intp)
+        donors[taking] = pool[np.minimum(places, len(pool) - 1)]
+        return donors[takers]
+
+
+def _ascending(steps: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """These rows' steps, and the rows. One sort of both is five times as fast as a stable one."""
+    keys = np.sort(steps[rows] << _ROW_BITS | rows)
+    return keys >> _ROW_BITS, keys & (2**_ROW_BITS - 1)
 
 
 def _group_effects(groups: Ints, residuals: Floats, weights: Floats) -> Floats:
