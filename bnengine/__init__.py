@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from bnengine.share.exchange.read import read_network as read_network
     from bnengine.share.exchange.write import write_network as write_network
     from bnengine.share.saving import save as save
+    from bnengine.study.analysis import Question as Question
     from bnengine.study.privacy.model import describe_model as describe_model
     from bnengine.study.project.archive import open_project as open_project
 
@@ -59,6 +60,7 @@ _HOMES = {
     "Filter": "data.profiling.recode",
     "InputError": "errors",
     "Network": "graph.network",
+    "Question": "study.analysis",
     "Recode": "data.profiling.recode",
     "Step": "inference.effects",
     "StructurePrior": "scores.priors",

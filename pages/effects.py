@@ -1,13 +1,17 @@
-"""How large, and what should I adjust for?"""
+"""How large is the effect I care about, and what if?"""
 
 import streamlit as st
 
 from bnengine.ui import page
-from bnengine.ui.effects import causal, diagnostics, direct, simulation
+from bnengine.ui.effects import diagnostics, direct, simulation, total
 from bnengine.ui.effects.state import ESTIMATING, workspace
 from bnengine.ui.server import jobs
 
-study = page.begin("Effects", "How large, and what should I adjust for?", needs="run")
+# The first two show what a project has saved. The others need the fitted models.
+SAVED = {"Total effect": total.show, "Direct effects": direct.show}
+VIEWS = {"Diagnostics": diagnostics.show, "Simulate": simulation.show}
+
+study = page.begin("Effects", "How large is the effect I care about, and what if?", needs="run")
 run = study.shown()
 space, has_rows = workspace(run), run.result.problem is not None
 space.catch_up(study, run)
@@ -18,36 +22,19 @@ with st.container():  # Always there, so that what follows is not redrawn.
     elif space.is_behind(study, run):
         if not jobs.unfinished(ESTIMATING) and st.button("Estimate the effects", type="primary"):
             space.catch_up(study, run, again=True)
-        if run.effects is not None and study.lacks_effects(run):
-            st.warning("These effects are still those of the earlier estimator and units.")
+        if run.effects is not None and study.changes(run, "effects"):
+            st.warning("The direct effects are still those of the earlier estimator and units.")
 
-fit = space.fit
-names = ["Table", "Forest plot", "On the network", "Total effect", "Diagnostics", "Simulate"]
-tabs = st.tabs(names if has_rows else names[:4], key="effects tab", on_change="rerun")
-name, tab = next(((n, t) for n, t in zip(names, tabs, strict=False) if t.open), (names[0], tabs[0]))
+names = [*SAVED, *VIEWS] if has_rows else [*SAVED]
+tabs = st.tabs(names, key="effects tab", on_change="rerun")
+name, tab = next(((n, t) for n, t in zip(names, tabs, strict=True) if t.open), (names[0], tabs[0]))
 
 with tab:
-    if name == "Total effect":
-        causal.show(study, run, space)
-    elif name in ("Diagnostics", "Simulate"):
-        if fit is None:
-            st.caption("This appears once the effects are estimated.")
-        elif name == "Diagnostics":
-            diagnostics.show(study, run, space, fit)
-        else:
-            simulation.show(space, fit)
-    elif not run.result.network.arcs:
-        st.info("The network has no arcs, so there are no effects to estimate.")
+    if name in SAVED:
+        SAVED[name](study, run, space)
+    elif space.fit is None:
+        st.caption("This appears once the effects are estimated.")
     else:
-        if has_rows:
-            direct.settings(study, space)
-        if run.effects is None:
-            st.caption("They are not estimated yet." if has_rows else "No effects were saved.")
-        elif name == "Table":
-            direct.table(run.effects, fit.fitted if fit else None)
-        elif name == "Forest plot":
-            direct.forest(run.effects, space)
-        else:
-            direct.on_network(study, run.result, run.effects)
+        VIEWS[name](study, run, space, space.fit)
 
 page.next_step("share")

@@ -1,12 +1,13 @@
 """What do I send to a co-author or a journal?"""
 
-import re
 from functools import partial
 from typing import Literal
 
 import streamlit as st
 
 from bnengine.share.charts import FORMATS as PICTURES
+from bnengine.share.document import manuscript
+from bnengine.share.document.manuscript import file_name
 from bnengine.share.exchange.spreadsheet import to_csv
 from bnengine.share.exchange.write import FORMATS, write_network
 from bnengine.share.outputs import OUTPUTS, Output, table_output
@@ -16,6 +17,7 @@ from bnengine.study.privacy.masking import shareable
 from bnengine.study.privacy.private import FEW
 from bnengine.study.record import Record
 from bnengine.ui import page
+from bnengine.ui.effects import blocks
 from bnengine.ui.effects.state import ESTIMATING, workspace
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.widgets.bound import bound, remembered
@@ -27,9 +29,9 @@ opened = visitor.study()
 needs: Literal["run", "data"] | None = "run" if opened.run else "data" if opened.empty else None
 study = page.begin("Share", "What do I send to a co-author or a journal?", needs)
 run = study.run
-if run and study.lacks_effects(run):
+if run and (study.lacks_effects(run) or study.unanswered(run)):
     workspace(run).catch_up(study, run)
-stem = re.sub(r"\W+", "-", study.title).strip("-")[:60].lower() or "network"
+stem = file_name(study.title) or file_name(study.source.split(".")[0]) or "study"
 
 
 def render(output: Output, **choices: bool) -> bytes:
@@ -41,12 +43,19 @@ def render(output: Output, **choices: bool) -> bytes:
 
 
 def offer(
-    label: str, suffix: str, primary: bool = False, off: bool = False, **choices: bool
+    label: str,
+    suffix: str,
+    kind: str = "",
+    primary: bool = False,
+    off: bool = False,
+    **choices: bool,
 ) -> None:
+    """`kind` goes into the name of a file whose suffix does not say what it is."""
+    kind = "with-rows" if choices.get("rows") else kind
     download(
         label,
         partial(render, OUTPUTS[suffix], **choices),
-        f"{stem}{'-with-rows' * choices.get('rows', False)}{suffix}",
+        f"{stem}{'-' * bool(kind)}{kind}{suffix}",
         key=f"download {suffix}",
         type="primary" if primary else "secondary",
         disabled=off,
@@ -80,8 +89,8 @@ def describe() -> None:
 def show_report() -> None:
     st.subheader("Report", anchor=False)
     st.caption(
-        "One file that opens in any browser, offline, and prints: the network as you arranged it, "
-        "the tables and the methods. It holds no individual rows."
+        "Your findings, the network as you arranged it, the tables and the methods: as a page that "
+        "opens in any browser, or as a manuscript to edit in Word. Neither holds individual rows."
     )
     st.markdown(f"**{plain(wording.title(study))}**")
     if study.notes:
@@ -92,17 +101,40 @@ def show_report() -> None:
         describe()
     st.space("stretch")
     with st.container(horizontal=True, vertical_alignment="center"):
-        offer("Download the report", ".html", primary=True, off=run is None)
+        offer("Download the report", ".html", "report", primary=True, off=run is None)
+        offer("Word document", ".docx", "manuscript", off=run is None)
         if run is None:
             st.page_link(
                 page.path("learn"), label="Learn a network first", icon=page.STEPS["learn"]
             )
+        elif run.result.problem and not study.analysis.questions:
+            label = "Ask your question first, to include its answer"
+            st.page_link(page.path("effects"), label=label, icon=page.STEPS["effects"])
         elif run.support is None and run.result.problem:
             st.page_link(
                 page.path("stability"),
                 label="Measure stability first, to include it",
                 icon=page.STEPS["stability"],
             )
+
+
+def show_figures() -> None:
+    """Those of the report, masked as they will be in their files."""
+    offered = manuscript.figures(shared)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        titles = {name: figure.name for name, figure in offered.items()}
+        look = {"options": list(offered), "format_func": titles.get, "width": 360}
+        name = remembered(st.selectbox, "Figure", "share figure", "network", **look)
+        buttons, draw = st.container(horizontal=True, width="content"), offered[name].draw
+        if name == "network" and remembered(st.toggle, "Greyscale", "share greyscale", False):
+            draw = partial(draw, greyscale=True)  # type: ignore[call-arg]
+        with buttons:
+            for kind in PICTURES:
+                file = f"{stem}-{name}.{kind}"
+                download(kind.upper(), partial(draw, kind), file, key=f"download .{kind}")
+            offer("All figures", ".figures.zip")
+    blocks.chart(draw, offered[name].name, as_printed=True)
+    st.caption(plain(offered[name].caption))
 
 
 def show_project() -> None:
@@ -139,31 +171,16 @@ if run is None:
     st.stop()
 
 shared = shareable(study.record(), every_run=False)
-lacking = {"Effects": run.effects is None and not run.result.problem, "Stability": not run.support}
-lacking["Table 1"] = run.description is None
-available = [name for name in tables.TABLES if not lacking.get(name)]
+available = [name for name, make in tables.TABLES.items() if make(shared.shown()) is not None]
 figures, sheets, text, exchange, scripts = st.tabs(
     ["Figures", "Tables", "Methods text", "Other programs", "Scripts"]
 )
 
 with figures:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**Network**", width=100)
-        buttons = st.container(horizontal=True, width="content")
-        greyscale = remembered(st.toggle, "Greyscale", "share greyscale", False)
-    no_plot = "Effects" not in available or not run.result.network.arcs
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**Forest plot**", width=100)
-        for kind in PICTURES:
-            offer(kind.upper(), f".forest.{kind}", off=no_plot)
-            with buttons:
-                offer(kind.upper(), f".{kind}", greyscale=greyscale)
-    st.caption(
-        "The nodes stand where you left them. Shapes and lines say all that the colours say."
-    )
+    show_figures()
 
 with sheets:
-    offer("Excel workbook of all tables", ".xlsx")
+    offer("Excel workbook of all tables", ".xlsx", "tables")
     st.caption("Or one at a time, as CSV:")
     with st.container(horizontal=True):
         for name in available:
@@ -190,7 +207,7 @@ with exchange:
             format_func=lambda name: FORMATS[name].title,
             width=320,
         )
-        offer("Download", FORMATS[chosen].suffix)
+        offer("Download", FORMATS[chosen].suffix, "network")
     st.code(write_network(run.result.network, chosen), None, wrap_lines=True, height=220)
     st.caption(
         "To bring a network in, use Network to score or compare it, Learn to start from it, or "

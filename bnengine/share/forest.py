@@ -62,7 +62,8 @@ def curve_plot(curves: pd.DataFrame, format: str = "svg") -> bytes:
     Raises:
         InputError: for another format.
     """
-    panels = curve_panels(curves)
+    if not (panels := curve_panels(curves)):
+        return intervals.intervals([], "No curves.", format)
     return lines.lines(panels, format, small=len(panels) != 1)
 
 

@@ -75,6 +75,18 @@ def _report(record: Record) -> str:
     return report(record)
 
 
+def _word(record: Record) -> bytes:
+    from bnengine.share.document.word import word_document
+
+    return word_document(record)
+
+
+def _figures(record: Record) -> bytes:
+    from bnengine.share.document.manuscript import figures_archive
+
+    return figures_archive(record)
+
+
 def _project(record: Record, table: pd.DataFrame | None = None) -> bytes:
     from bnengine.study.project.archive import write_project
 
@@ -128,7 +140,7 @@ def _forest_plot(format: str) -> Output:
 def table_output(name: str) -> Output:
     """One of `tables.TABLES` as CSV."""
     make, title = partial(tables.table_csv, name=name), f"Table of {name.lower()}"
-    return Output(title, make, effects=name == "Effects", stability=name == "Stability")
+    return Output(title, make, effects=name in tables.OF_EFFECTS, stability=name == "Stability")
 
 
 def _exchange(name: str) -> Output:
@@ -141,13 +153,16 @@ def _exchange(name: str) -> Output:
 
 OUTPUTS = {
     ".html": Output("Report", _report, effects=True),
+    ".docx": Output("Word document", _word, effects=True),
     ".bnproject": Output("Project", _project, effects=True, rows=True),
     ".methods.txt": Output("Methods text", _methods, effects=True),
     **{f".{format}": _network_figure(format) for format in PICTURES},
     **{f".forest.{format}": _forest_plot(format) for format in PICTURES},
+    ".figures.zip": Output("Every figure, as PDF and SVG", _figures, effects=True),
     ".xlsx": Output("Excel workbook of all tables", _workbook, effects=True),
     ".csv": table_output("Node scores"),
     ".effects.csv": table_output("Effects"),
+    ".total.csv": table_output("Total effects"),
     ".stability.csv": table_output("Stability"),
     ".json": Output("What --json prints", as_json),
     **{format.suffix: _exchange(name) for name, format in FORMATS.items()},

@@ -17,12 +17,12 @@ from bnengine.graph.view import View
 from bnengine.inference.stability.support import ArcSupport, problem_of
 from bnengine.search.result import Result
 from bnengine.share.outputs import OUTPUTS, Output
-from bnengine.study.analysis import Analysis, Stability
+from bnengine.study.analysis import Analysis, Question, Stability
 from bnengine.study.project.writing import write_whole
 from bnengine.study.study import Study
 
-# An output with one of these endings could take the place of somebody's data.
-_LIKE_DATA = ".csv", ".txt", ".xlsx"
+# An output with one of these endings could take the place of somebody's data or manuscript.
+_LIKE_DATA = ".csv", ".txt", ".xlsx", ".docx", ".zip"
 
 
 def kind_of(path: Path) -> Output:
@@ -56,6 +56,7 @@ def save(
     *,
     support: ArcSupport | None = None,
     effects: pd.DataFrame | None = None,
+    questions: Sequence[Question] = (),
     title: str | None = None,
     notes: str | None = None,
     rows: bool = False,
@@ -72,11 +73,12 @@ def save(
         analysis: a result of `learn`, or a study from `open_project`, which is not changed.
         support: from `bootstrap` or `arc_probabilities`.
         effects: from `effects_table`.
+        questions: total effects to estimate and include, beside any that the study has.
         rows: put the data in a project, which is then readable by its owner alone.
         greyscale: draw a network figure without colour.
         view: the part of the network to draw. A study has its own, and `View()` is the whole.
         masking: False shows levels and counts of under 5 people. A study has its own setting.
-        force: replace a CSV, text or Excel file that is no earlier output.
+        force: replace a CSV, text, Excel, Word or zip file that is no earlier output.
 
     Raises:
         InputError: if the format is not known, or the file cannot be made or written.
@@ -97,6 +99,10 @@ def save(
             raise InputError("The support was measured on other nodes than this result has.")
         study.edit(stability=Stability.of(support))
         study.set_support(study.shown(), support, study.analysis.stability)
+    require_type(questions, list | tuple, 'the questions as [Question("smoker", "weight")]')
+    for question in questions:
+        require_type(question, Question, 'each question as Question("smoker", "weight")')
+        study.ask(study.shown(), question)
     with _writing(Path(path)) as target:
         if not force and target.suffix.lower() in _LIKE_DATA:
             _refuse_unless_output(Path(path), target, "force=True")

@@ -72,16 +72,28 @@ class Effects:
 
 @dataclass(frozen=True)
 class Question:
-    """What would the `outcome` be with the `exposure` at `value`, and not at `baseline`?
+    """A total effect to estimate and keep: the arguments of `total_effect`.
 
-    `unavailable` are the nodes that may not be adjusted for.
+    Args:
+        exposure, outcome: two nodes.
+        baseline, value: what is compared. By default the first two levels, or the quartiles.
+        unavailable: variables that cannot be adjusted for.
+        by: a node that precedes the exposure, to estimate the effect in its subgroups.
     """
 
     exposure: str
     outcome: str
-    baseline: str | float
-    value: str | float
+    baseline: str | float | None = None
+    value: str | float | None = None
     unavailable: tuple[str, ...] = ()
+    by: str | None = None
+
+    def __post_init__(self) -> None:
+        names = self.unavailable
+        object.__setattr__(self, "unavailable", (names,) if isinstance(names, str) else (*names,))
+
+    def is_about(self, names: Collection[str]) -> bool:
+        return all(one in names for one in (self.exposure, self.outcome, self.by or self.exposure))
 
 
 @dataclass(frozen=True)
@@ -124,9 +136,7 @@ class Analysis:
             diagram=self.diagram.among(columns),
             search=replace(self.search, start=fitting),
             effects=replace(self.effects, steps=self.effects.steps_among(columns)),
-            questions=tuple(
-                one for one in self.questions if one.exposure in columns and one.outcome in columns
-            ),
+            questions=tuple(one for one in self.questions if one.is_about(columns)),
         )
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bnengine.errors import InputError
 from bnengine.graph.view import View
-from bnengine.study.analysis import Analysis
+from bnengine.study.analysis import Analysis, Question
 from bnengine.study.privacy.private import Private
 from bnengine.study.run import Run
 
@@ -74,6 +74,9 @@ class Record:
 
     def is_current(self, run: Run) -> bool:
         return not self.changes(run)
+
+    def unanswered(self, run: Run) -> list[Question]:
+        return [one for one in self.analysis.questions if one not in run.analysis.questions]
 
     def lacks_effects(self, run: Run) -> bool:
         """Whether the run has none, or none under the estimator and the units now chosen."""

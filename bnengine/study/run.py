@@ -1,6 +1,6 @@
 """One network with the settings that made it, and all that has been worked out for it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -45,6 +45,7 @@ class Run:
         private: the values that it mentions and that must not leave the program.
         adoption: set for a consensus, and for what was edited from one.
         effects: the table for a paper.
+        curves, diagnostics: come with it: the curved effects, and each node's remarks.
         totals: the answer to each of `analysis.questions`.
         checks: what a second method, its independences and cross-validation say of it.
         masked: whether it came from a shared file that hides some of its estimates.
@@ -63,6 +64,8 @@ class Run:
     adoption: Adoption | None = None
     support: ArcSupport | None = None
     effects: pd.DataFrame | None = None
+    curves: pd.DataFrame | None = None
+    diagnostics: pd.DataFrame | None = None
     totals: tuple["TotalEffect", ...] = ()
     masked: bool = False
     checks: Checks = field(default_factory=Checks)
@@ -108,11 +111,21 @@ class Run:
 
             effects = with_support(effects, support)
         analysis = replace(self.analysis, stability=settings)
-        return replace(self, analysis=analysis, support=support, effects=effects)
+        run = replace(self, analysis=analysis, support=support, effects=effects)
+        # An answer says how it varies over the bootstrap's networks.
+        return run if support is self.support else run.without_answers(analysis.questions)
+
+    def without_answers(self, questions: Collection[Question]) -> "Run":
+        answers = zip(self.analysis.questions, self.totals, strict=True)
+        kept = {question: total for question, total in answers if question not in questions}
+        analysis = replace(self.analysis, questions=tuple(kept))
+        return replace(self, analysis=analysis, totals=tuple(kept.values()))
 
     def without_effects(self) -> "Run":
         analysis = replace(self.analysis, questions=())
-        return replace(self, analysis=analysis, effects=None, totals=())
+        return replace(
+            self, analysis=analysis, effects=None, curves=None, diagnostics=None, totals=()
+        )
 
     def without_rows(self) -> "Run":
         if self.result.problem is None:

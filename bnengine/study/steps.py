@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from bnengine import __version__
 from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.review.describe import summaries
 from bnengine.errors import InputError
 from bnengine.graph.network import Network
 from bnengine.inference.stability.support import ArcSupport, problem_of
@@ -126,14 +127,23 @@ def fitted(run: Run, estimator: str, progress: Progress = silent) -> "FittedNetw
 
 
 def with_effects(run: Run, settings: Effects, progress: Progress) -> Run:
+    """A table that the run has under these settings stays, and gets what comes with it."""
+    from bnengine.inference.diagnostics import diagnostics
+    from bnengine.inference.direct.curves import effect_curves
     from bnengine.inference.effects import effects_table
 
-    fit = fitted(run, settings.estimator, part(progress, 0, 0.8))
-    steps = settings.steps_among(fit.network.nodes)
-    table = effects_table(fit, run.support, steps, progress=part(progress, 0.8, 1))
-    if settings.estimator != run.analysis.effects.estimator:
-        run = run.without_effects()  # Its total effects were the other estimator's.
-    return replace(run, analysis=replace(run.analysis, effects=settings), effects=table)
+    fit, table = fitted(run, settings.estimator, part(progress, 0, 0.5)), run.effects
+    if table is None or settings != run.analysis.effects:
+        steps = settings.steps_among(fit.network.nodes)
+        table = effects_table(fit, run.support, steps, progress=part(progress, 0.5, 0.7))
+    checked = diagnostics(fit, progress=part(progress, 0.7, 1)).reset_index()
+    return replace(
+        run,
+        analysis=replace(run.analysis, effects=settings),
+        effects=table,
+        curves=effect_curves(fit),
+        diagnostics=checked[["node", "family", "method", "remarks"]],
+    )
 
 
 def with_answer(run: Run, question: Question, progress: Progress) -> Run:
@@ -141,11 +151,25 @@ def with_answer(run: Run, question: Question, progress: Progress) -> Run:
 
     if run.answer(question):
         return run
-    arc, arms = (question.exposure, question.outcome), (question.baseline, question.value)
-    direct = not run.constraints.objection(arc)
     fit = fitted(run, run.analysis.effects.estimator, part(progress, 0, 0))
-    total = total_effect(fit, *arc, *arms, direct=direct, progress=progress)
-    total = type(total)(*arc, total.baseline, total.value, total.table, total.has_path, total.notes)
+    data, arc = fit.data, (question.exposure, question.outcome)
+    if question.by in data.adjust:  # Its levels, which may name clusters, are never shared.
+        raise InputError(f'Subgroups need a node, but "{question.by}" is only adjusted for.')
+    idle = set(data.table_columns) - set(data.columns)
+    total = total_effect(
+        fit,
+        *arc,
+        question.baseline,
+        question.value,
+        constraints=run.constraints,
+        unavailable=[name for name in question.unavailable if name not in idle],
+        by=question.by,
+        support=run.support,
+        direct=not run.constraints.objection(arc),
+        progress=progress,
+    )
+    if data.columns[question.exposure].levels and not data.case_control:
+        total = replace(total, summaries=summaries(data, question.exposure))
     analysis = replace(run.analysis, questions=(*run.analysis.questions, question))
     return replace(run, analysis=analysis, totals=(*run.totals, total))
 

@@ -21,7 +21,7 @@ from bnengine.study.pinning import pinned
 from bnengine.study.questioning.stages import Questioning
 from bnengine.study.record import Record
 from bnengine.study.run import Adoption, Run
-from bnengine.work import Progress, silent
+from bnengine.work import Progress, part, silent
 
 
 class Study(Questioning):
@@ -165,7 +165,8 @@ class Study(Questioning):
     def estimate_effects(self, run: Run, progress: Progress = silent) -> Run:
         """Give a run its direct effects, under the estimator and the units as they stand."""
         run, settings = self.attach(run), self.analysis.effects
-        if run.effects is not None and run.analysis.effects == settings:
+        rowless = run.effects is not None and run.result.problem is None
+        if (rowless or run.diagnostics is not None) and run.analysis.effects == settings:
             return run
         return self._store_effects(steps.with_effects(run, settings, progress), progress)
 
@@ -180,18 +181,39 @@ class Study(Questioning):
         self._store_effects(replace(run, analysis=analysis, effects=table), silent)
 
     def ask(self, run: Run, question: Question, progress: Progress = silent) -> Run:
-        """Estimate a total effect, and keep the question with the analysis."""
+        """Estimate a total effect, and keep the question in place of the same without `by`."""
         run = steps.with_answer(self.estimate_effects(run, progress), question, progress)
         with self._lock:
-            run = self._store_effects(run, progress)
-            self.edit(questions=(*(q for q in self.analysis.questions if q != question), question))
-            return run
+            run, asked = self._store_effects(run, progress), self.analysis.questions
+            self.edit(questions=tuple(dict.fromkeys([*asked, question])))
+            if question.by:
+                self.forget(replace(question, by=None))
+            return self.numbered(run.number) or run
 
-    def complete(self, progress: Progress = silent) -> None:
-        """Work out what a report has and the run on show lacks, as far as that can be done."""
-        if (run := self.run) is not None:
+    def forget(self, question: Question) -> None:
+        """Take a question out of the study, with its answer in every run."""
+        with self._lock:
+            self.edit(questions=tuple(one for one in self.analysis.questions if one != question))
+            self._set(runs=tuple(run.without_answers([question]) for run in self.runs))
+
+    def complete(self, progress: Progress = silent, run: Run | None = None) -> None:
+        """Work out what a report has and a run lacks, as far as that can be done.
+
+        The run is the one on show, unless given.
+        """
+        if (run := run or self.run) is None:
+            return
+        waiting = self.unanswered(run)
+        shares = len(waiting) + 1
+        with suppress(InputError):
+            self.estimate_effects(run, part(progress, 0, 1 / shares))
+        for done, question in enumerate(waiting, 1):
+            own = part(progress, done / shares, (done + 1) / shares)
             with suppress(InputError):
-                self.estimate_effects(run, progress)
+                answered = steps.with_answer(self.attach(run), question, own)
+                with self._lock:  # Unless it was taken out meanwhile.
+                    gone = set(answered.analysis.questions) - set(self.analysis.questions)
+                    self._store_effects(answered.without_answers(gone), own)
 
     def as_for(self, run: Run) -> Self:
         """A copy with this run alone, and with the settings and the data that it had."""
@@ -227,8 +249,8 @@ class Study(Questioning):
         with self._lock:
             now = self.numbered(run.number)
             if now is not None and now.result.network == run.result.network:
-                estimated = replace(now, analysis=run.analysis, effects=run.effects)
-                estimated = replace(estimated, totals=run.totals)
+                parts = "analysis", "support", "effects", "curves", "diagnostics", "totals"
+                estimated = replace(now, **{name: vars(run)[name] for name in parts})
                 self._put(run := estimated.with_support(now.support, now.analysis.stability))
             return run
 

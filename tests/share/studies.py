@@ -130,7 +130,8 @@ def text_of(study, suffix):
     content = OUTPUTS[suffix].render(study)
     if content.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return "".join(archive.read(name).decode() for name in archive.namelist())
+            texts = (n for n in archive.namelist() if not n.endswith((".pdf", ".png", ".jpeg")))
+            return "".join(archive.read(name).decode() for name in texts)
     text = content.decode().replace(script(), "")
     return re.sub(r"base64,([\w+/=]+)", lambda found: base64.b64decode(found[1]).decode(), text)
 

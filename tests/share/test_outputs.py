@@ -81,7 +81,10 @@ def test_the_workbook_keeps_names_as_text():
     table = studies.plain_study().table.set_axis(names, axis=1)
     study = studies.study_of(table)
     book = openpyxl.load_workbook(io.BytesIO(OUTPUTS[".xlsx"].render(study)))
-    assert book.sheetnames[:3] == ["Node scores", "Arcs", "Effects"]
+    assert book.sheetnames[0] == "Effects"
+    headings = [cell.value for sheet in book for cell in sheet[1]]
+    assert "Score change if removed" in headings
+    assert not [one for one in headings if "_" in one or one.islower()]
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
     *nodes, total = list(book["Node scores"].values)[1:]

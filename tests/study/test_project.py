@@ -57,7 +57,7 @@ def assert_same(new, old):
         for pair in zip(new, old, strict=True):
             assert_same(*pair)
     else:
-        assert new == old
+        assert new == old or (new != new and old != old)
 
 
 def test_everything_comes_back(full):
@@ -74,6 +74,7 @@ def test_what_was_withheld_comes_back_with_the_rows(full):
     opened.load(full.table, "clinic.csv")
     for run in opened.runs:
         opened.attach(run)
+    opened.complete()  # The thin bins of an answer's overlap had been merged.
     assert opened.analysis == full.analysis
     assert_same(opened.runs, full.runs)
     assert project(opened) == project(full)
@@ -91,7 +92,6 @@ def test_every_field_of_all_that_a_study_holds_is_in_the_format(name):
     kind = packing.saved_types()[name]
     own = {field.name for field in fields(kind)} if is_dataclass(kind) else set(kind._fields)
     unsaved = {"search", "problem"} if kind is Result else set()
-    unsaved |= {field for owner, field in packing._UNSAVED if owner is kind}
     assert own - unsaved == set(getattr(schema, name).__struct_fields__)
 
 
@@ -159,6 +159,7 @@ def test_the_sample_of_each_format_still_opens(format):
     assert first.support.samples == 4
     for suffix in ".html", ".xlsx", ".py", ".R":
         assert "ZQ" not in studies.text_of(study, suffix)
+    study.complete()
     assert_same(reopened(study, rows=True).run, study.run)
     assert study.learn().result.score == pytest.approx(first.result.score, abs=0.01)
 

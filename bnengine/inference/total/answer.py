@@ -1,7 +1,9 @@
 """A total effect as plain data, and in one sentence."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +12,8 @@ from bnengine.inference.direct.units import number
 from bnengine.inference.effects import INTERVAL, rounded
 
 _PREFERRED = measures.HAZARD_RATIO, measures.RISK_RATIO, measures.RATE_RATIO, measures.COUNT_RATIO
+_AVERAGES = {measures.RISK_RATIO.name: "risk", measures.RATE_RATIO.name: "rate"}
+_PRESENT = "1", "yes", "true"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,8 @@ class TotalEffect:
         mediators, paths: the nodes between the two, and the direct and indirect `path`'s tables.
         subgroups, heterogeneity: the table for each `group` of a variable `by`, and the p-value of
             the differences between their main rows.
+        summaries: in a study, the cells of Table 1, split by a categorical exposure.
+        masked: whether it came from a shared file that hides some of its numbers.
     """
 
     exposure: str
@@ -65,6 +71,8 @@ class TotalEffect:
     paths: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     subgroups: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     heterogeneity: float = math.nan
+    summaries: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    masked: bool = False
 
     @property
     def arms(self) -> tuple[str, str]:
@@ -77,20 +85,62 @@ class TotalEffect:
     @property
     def sentence(self) -> str:
         """The answer, from the main row."""
-        row = main_rows(self.table).iloc[0]
+        exposure, outcome, (baseline, value) = self.exposure, self.outcome, self.arms
+        row = main_rows(self.table).to_dict("records")[0]
         if not self.has_path:
-            return f"By assumption, {self.exposure} has no effect on {self.outcome}."
+            return f"By assumption, {exposure} has no effect on {outcome}."
+        if math.isnan(row["effect"]) and self.masked and self.comparison.empty:
+            return f"The effect of {exposure} on {outcome} is masked: it rests on very few people."
         if math.isnan(row["effect"]):
-            return f"These data cannot give the effect of {self.exposure} on {self.outcome}."
-        baseline, value = self.arms
-        start = f"With {self.exposure} at {value} and not {baseline}"
-        measure = MEASURES[row["measure"]]
-        effect, lower, upper = rounded(row["effect"], row["lower"], row["upper"], measure.is_ratio)
-        interval = f"({INTERVAL} {lower} to {upper})"
-        if not measure.is_ratio:
-            return f"{start}, the mean of {self.outcome} would change by {effect} {interval}."
-        what = f"{self.outcome} ({row['level']})" if row["level"] else self.outcome
-        return f"{start}, the {measure.name} for {what} is {effect} {interval}."
+            return f"These data cannot give the effect of {exposure} on {outcome}."
+        start, measure = f"With {exposure} = {value} instead of {baseline}", row["measure"]
+        effect, lower, upper = effect_numbers(row)
+        estimate = f"{effect} ({INTERVAL} {lower} to {upper})"
+        own = self.table[self.table["level"] == row["level"]].dropna(subset="at_value")
+        if own.empty:
+            return f"{start}, the {measure} for {self.event(row['level'])} is {estimate}."
+        before, after = self.averages(own.to_dict("records")[0])
+        change = f"the {self.average(row['level'])} would be {after} instead of {before}"
+        if math.isnan(row["at_value"]):
+            return f"{start}, the {measure} for {outcome} is {estimate}, and {change}."
+        return f"{start}, {change}: a {measure} of {estimate}."
+
+    @property
+    def kind_of_average(self) -> str:
+        """One of "risk", "rate" and "mean"."""
+        present = set(self.table["measure"])
+        return next((word for name, word in _AVERAGES.items() if name in present), "mean")
+
+    @property
+    def until(self) -> str:
+        return "" if math.isnan(self.horizon) else f" by time {number(self.horizon)}"
+
+    def event(self, level: str) -> str:
+        """The outcome at a level, which goes without saying for the "yes" of a yes or no."""
+        implied = level.casefold() in _PRESENT and self.table["level"].nunique() == 1
+        return f"{self.outcome} = {level}" if level and not implied else self.outcome
+
+    def average(self, level: str) -> str:
+        """What `at_baseline` and `at_value` hold, such as "risk of death by time 5"."""
+        return f"{self.kind_of_average} of {self.event(level)}{self.until}"
+
+    def averages(self, row: Mapping[Any, Any]) -> tuple[str, str]:
+        """A row's `at_baseline` and `at_value` as text, with risks in percent."""
+        ends = row["at_baseline"], row["at_value"]
+        if self.kind_of_average == "risk":
+            before, after = (f"{end:z.{1 if end >= 0.01 else 2}%}" for end in ends)
+            return before, after
+        is_difference = not MEASURES[row["measure"]].is_ratio and math.isfinite(row["lower"])
+        limits = (row["lower"], row["upper"]) if is_difference else sorted(ends)
+        before, after = (rounded(end, limits[0], limits[1], ratio=False)[0] for end in ends)
+        return before, after
+
+
+def effect_numbers(row: Mapping[Any, Any]) -> list[str]:
+    """The effect and its limits as text. A risk difference is in percentage points."""
+    scale = 100 if row["measure"] == measures.RISK_DIFFERENCE.name else 1
+    effect, lower, upper = (scale * row[name] for name in ("effect", "lower", "upper"))
+    return rounded(effect, lower, upper, MEASURES[row["measure"]].is_ratio)
 
 
 def main_rows(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from bnengine.data.review.describe import laid_out
 from bnengine.errors import InputError
 from bnengine.families import FAMILIES
 from bnengine.search.result import Result
+from bnengine.share.answers.sheets import SHEETS
 from bnengine.share.exchange.spreadsheet import to_csv
 from bnengine.share.report import wording
 from bnengine.share.report.score_table import score_table
@@ -19,6 +20,7 @@ from bnengine.study.run import Run
 # Below this, an arc that is not in the network is left out of what people read.
 LEAST_SUPPORT = 0.1
 _LACKING = {
+    "Total effects": "No total effect was asked for, or none could be estimated.",
     "Effects": "No effects could be estimated. Attach the data, or see the Effects page for why.",
     "Stability": "Stability has not been measured. Run a bootstrap first.",
     "Table 1": "Table 1 needs the data. Attach them to the project first.",
@@ -28,7 +30,7 @@ _LACKING = {
 def table(record: Record, name: str) -> pd.DataFrame:
     """One of `TABLES`, for the run on show. Raises InputError if the run lacks it."""
     if (found := TABLES[name](record.shown())) is None:
-        raise InputError(_LACKING[name])
+        raise InputError(_LACKING.get(name, f'This run has no table "{name}".'))
     return found
 
 
@@ -51,16 +53,23 @@ def variables(run: Run) -> pd.DataFrame:
     for node, family in run.result.families.items():
         first, *others = (node in columns and columns[node].levels) or ("",)
         levels = ", ".join([f"{first} (reference)", *others]) if others else ""
-        rows.append(
-            row(node, "Node", family, levels, f'per "{timed[node]}"' if node in timed else "")
-        )
+        per = f'per "{timed[node]}"' if node in timed else ""
+        role = "Node, case or control" if node == chosen.case_control else "Node"
+        rows.append(row(node, role, family, levels, per))
     for name in covariates(run):
         family = columns[name].family if name in columns else chosen.families.get(name, "")
         rows.append(row(name, "Adjusted for", family))
     clusters = f"{description.clusters:,} clusters" if description else ""
     rows += [row(run.group, "Cluster", "", clusters)] if run.group else []
     design = [("Weight", chosen.weights), ("Frequency", chosen.frequencies)]
+    design += [("Stratum", chosen.strata), ("PSU", chosen.psu), ("Matched set", chosen.matched)]
     design += [("Person-time", name) for name in dict.fromkeys(timed.values())]
+    design += [
+        (f"{'Entry' if at < len(times) - 1 else 'Follow-up'} time of {node}", name)
+        for node, times in chosen.follow_up.items()
+        for at, name in enumerate(times)
+        if node in run.result.families
+    ]
     rows += [row(name, role) for role, name in design if name]
     table = pd.DataFrame(rows, columns=["Variable", "Label", "Role", "Family", "Coding"])
     return table.loc[:, (table != "").any()]
@@ -74,8 +83,14 @@ def covariates(run: Run) -> tuple[str, ...]:
     return tuple(n for n in adjust if n in description.columns and description.columns[n].family)
 
 
+def summaries(run: Run) -> pd.DataFrame | None:
+    """The cells of Table 1, split by the exposure of the first question that has a split."""
+    whole = run.description.summaries if run.description else None
+    return next((total.summaries for total in run.totals if len(total.summaries)), whole)
+
+
 def table_one(run: Run) -> pd.DataFrame | None:
-    return laid_out(run.description.summaries, UNDER_FEW) if run.description else None
+    return None if (cells := summaries(run)) is None else laid_out(cells, UNDER_FEW)
 
 
 def row_flow(flow: pd.DataFrame) -> pd.DataFrame:
@@ -91,8 +106,12 @@ def row_flow(flow: pd.DataFrame) -> pd.DataFrame:
 
 def constraints(run: Run) -> pd.DataFrame:
     rules = run.constraints.among(run.result.network.nodes)
+    suggested = " (suggested)" * bool(run.implied.tiers)
     rows = [
-        *((f"Tier {n}", ", ".join(tier)) for n, tier in enumerate(filter(None, rules.tiers), 1)),
+        *(
+            (f"Tier {n}{suggested}", ", ".join(tier))
+            for n, tier in enumerate(filter(None, rules.tiers), 1)
+        ),
         ("No parents", ", ".join(rules.no_parents)),
         ("Forbidden arcs (blacklist)", "; ".join(map(" → ".join, rules.blacklist))),
         ("Required arcs (whitelist)", "; ".join(map(" → ".join, rules.whitelist))),
@@ -164,14 +183,20 @@ def _text(cells: "pd.Series[Any]", form: str) -> list[str]:
     ]
 
 
+OF_EFFECTS = *SHEETS, "Effects", "Curved effects", "Model checks", "Table 1"
 # Each is None for a run that lacks it.
 TABLES: dict[str, Callable[[Run], pd.DataFrame | None]] = {
-    "Node scores": lambda run: score_table(run.result),
-    "Arcs": lambda run: run.result.arc_table,
+    **SHEETS,
     "Effects": lambda run: run.effects,
+    "Curved effects": lambda run: (
+        run.curves if run.curves is not None and len(run.curves) else None
+    ),
     "Stability": lambda run: run.support.arc_table if run.support else None,
+    "Model checks": lambda run: run.diagnostics,
+    "Table 1": table_one,
     "Row flow": lambda run: row_flow(run.result.row_flow),
     "Variables": variables,
-    "Table 1": table_one,
     "Constraints": constraints,
+    "Arcs": lambda run: run.result.arc_table,
+    "Node scores": lambda run: score_table(run.result),
 }

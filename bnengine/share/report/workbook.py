@@ -13,11 +13,43 @@ from bnengine.share.report.methods import methods_text
 from bnengine.study.record import Record
 
 _WIDEST = 60
+_LIMITS = {"effect": "effect", "lower": "lower 95% limit", "upper": "upper 95% limit"}
+_FITS = {"crude": "Unadjusted", "unadjusted": "Ignoring clusters", "complete": "Complete rows"}
+_HEADINGS = {
+    **{name: words.capitalize() for name, words in _LIMITS.items()},
+    **{f"{fit}_{n}": f"{title}: {w}" for fit, title in _FITS.items() for n, w in _LIMITS.items()},
+    "add": "Also adjusts for",
+    "after": "Standardised difference after weighting",
+    "at_baseline": "Risk, rate or mean at the baseline",
+    "at_value": "Risk, rate or mean at the value",
+    "before": "Standardised difference before weighting",
+    "by": "Grouped by",
+    "drop": "Leaves out",
+    "e_value": "E-value",
+    "e_value_limit": "E-value of the nearer limit",
+    "either_direction": "Support in either direction",
+    "failing": "Rows affected",
+    "horizon": "Risks by time",
+    "left": "Rows left",
+    "lost": "Rows lost",
+    "on_removal": "Score change if removed",
+    "on_reversal": "Score change if reversed",
+    "people": "Observations",
+    "reference": "Compared with",
+    "share": "Share of the bootstrap's networks",
+    "undecided": "Direction undecided",
+    "won_back": "Rows lost only to this",
+    "x": "At",
+}
 
 
 def workbook(record: Record) -> bytes:
     made = {name: make(record.shown()) for name, make in tables.TABLES.items()}
-    sheets = {name: flat(table) for name, table in made.items() if table is not None}
+    sheets = {
+        name: flat(table).rename(columns=_in_words)
+        for name, table in made.items()
+        if table is not None
+    }
     about = list(filter(None, [record.notes, *methods_text(record).splitlines()]))
     sheets["Methods"] = pd.DataFrame({wording.title(record): about})
     if warnings := wording.warnings(record):
@@ -37,6 +69,12 @@ def workbook(record: Record) -> bytes:
                 widest = 2 * _WIDEST if table.shape[1] == 1 else _WIDEST
                 sheet.set_column(column, column, min(max(longest, 10) + 2, widest))
     return content.getvalue()
+
+
+def _in_words(column: str) -> str:
+    """A heading that is words already, and may hold a user's name, stays as it is."""
+    is_code = column.isidentifier() and column.islower()
+    return _HEADINGS.get(column, column.replace("_", " ").capitalize() if is_code else column)
 
 
 def _write(sheet: Any, row: int, column: int, cell: Any, style: Any) -> None:

@@ -28,7 +28,9 @@ def without_small_counts(table: pd.DataFrame) -> pd.DataFrame:
             masked[name] = table[name].astype("Int64").mask(rows)
     if "lost" in small and small["lost"].any():
         masked["left"] = table["left"].astype("Int64").mask(table["lost"].notna())
-    if "people" in small and small["people"].any():
+    if "people" in small and small["people"].any() and "summary" not in table:
+        masked["people"] = masked["people"].mask(table["people"] > 0)
+    elif "people" in small and small["people"].any():
         beside = _telling_cells(table, small["people"])
         masked["people"] = masked["people"].mask(beside)
         masked["summary"] = table["summary"].mask(beside, MASKED).mask(small["people"], UNDER_FEW)

@@ -19,9 +19,11 @@ from bnengine.data.dataset import Dataset
 from bnengine.data.variables import Variables
 from bnengine.graph.network import Network
 from bnengine.inference.effects import MASKED, versus
+from bnengine.inference.total.answer import TotalEffect
 from bnengine.study.analysis import Analysis
 from bnengine.study.description import Description
 from bnengine.study.keeper import Keeper
+from bnengine.study.privacy import answers
 from bnengine.study.privacy.counts import without_counts, without_small_counts
 from bnengine.study.privacy.private import Private, Rows, find_private
 from bnengine.study.privacy.stand_ins import in_merged_name, withhold
@@ -69,10 +71,12 @@ def shareable(record: Record, every_run: bool = True) -> Record:
 
     def shared(run: Run) -> Run:
         run = run.without_rows()
-        run = replace(run, description=_without_covariate_levels(run))
+        covariates = run.analysis.variables.adjust
+        totals = tuple(answers.without_covariate_levels(one, covariates) for one in run.totals)
+        run = replace(run, description=_without_covariate_levels(run), totals=totals)
         hidden = Mask.of(run).run(run) if record.masking else run
         analysis = withheld(run.analysis, run.fingerprint)
-        private = known(run.private, run.analysis.variables.adjust)
+        private = known(run.private, covariates)
         return replace(hidden, analysis=analysis, private=private)
 
     return replace(
@@ -110,7 +114,8 @@ class Mask:
         return cls(run.private.rare, run.analysis.variables, levels)
 
     def run(self, run: Run) -> Run:
-        hidden = self(replace(run, checks=run.checks.without_groups()))
+        hidden = self(replace(run, checks=run.checks.without_groups(), totals=()))
+        hidden = replace(hidden, totals=tuple(map(self.answer, run.totals)))
         result = replace(hidden.result, notes=tuple(map(without_counts, hidden.result.notes)))
         if description := hidden.description:
             columns = {
@@ -120,7 +125,12 @@ class Mask:
             cautions = tuple(map(without_counts, description.cautions))
             description = replace(description, columns=columns, cautions=cautions)
         masked = run.masked or any(self._phrases.values())
+        masked |= any(map(answers.differ, run.totals, hidden.totals))
         return replace(hidden, result=result, description=description, masked=masked)
+
+    def answer(self, total: TotalEffect) -> TotalEffect:
+        total = answers.coarsened(total) if self.counts else total
+        return answers.settled(total, self(total))
 
     def __call__(self, part: Shared, about: Mapping[str, Any] | None = None) -> Shared:
         """A table, a sentence, or a result that holds such. `about` are the fields around it."""
@@ -137,11 +147,14 @@ class Mask:
             own = {one.name: getattr(part, one.name) for one in fields(part)}
             new = {name: self(value, own) for name, value in own.items()}
             for name in _LEVEL_OF.keys() & own.keys():
-                new[name] = self._phrase(_variable(name, own), own[name])[0]
+                if isinstance(own[name], str):  # A total effect's `comparison` is a table.
+                    new[name] = self._phrase(_variable(name, own), own[name])[0]
             masked = replace(part, **new)
         return cast(Shared, masked)
 
     def _table(self, table: pd.DataFrame, about: Mapping[str, Any]) -> pd.DataFrame:
+        if table.empty:
+            return table
         masked = without_small_counts(table) if self.counts else table.copy()
         if not any(self.rare.values()):
             return masked
@@ -181,7 +194,22 @@ class Mask:
         """What stands for a level or a comparison of two, and whether few people are behind it."""
         if not isinstance(text, str):
             return text, False
+        if pair := self._products.get(variable):
+            return self._in_product(pair, text)
         return self._phrases.get(variable, {}).get(text, (text, False))
+
+    def _in_product(self, pair: tuple[str, str], text: str) -> tuple[str, bool]:
+        """An interaction's comparison is two joined, and a level may hold the sign itself."""
+        for sign in re.finditer(" × ", text):
+            halves = list(map(self._phrase, pair, (text[: sign.start()], text[sign.end() :])))
+            if (joined := " × ".join(words for words, _ in halves)) != text:
+                return joined, any(few for _, few in halves)
+        return text, False
+
+    @cached_property
+    def _products(self) -> dict[str, tuple[str, str]]:
+        pairs = (one for a, b in self.variables.interactions for one in ((a, b), (b, a)))
+        return {" × ".join(pair): pair for pair in pairs}
 
     @cached_property
     def _names(self) -> dict[str, dict[str, str]]:
@@ -230,5 +258,4 @@ def _without_covariate_levels(run: Run) -> Description | None:
         name: replace(coding, levels=()) if name in adjust else coding
         for name, coding in description.columns.items()
     }
-    kept = cells[~cells["variable"].isin(adjust) | (cells["level"] == "")]
-    return replace(description, columns=columns, summaries=kept.reset_index(drop=True))
+    return replace(description, columns=columns, summaries=answers.without_levels(cells, adjust))

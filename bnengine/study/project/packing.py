@@ -29,11 +29,6 @@ from bnengine.study.run import Run
 
 # A result's rows are attached anew, and its search is that of its run's analysis.
 _UNSAVED = {(Result, "problem"), (Result, "search")}
-_UNSAVED |= {
-    (TotalEffect, one.name)
-    for one in dataclasses.fields(TotalEffect)
-    if one.name not in stored.TotalEffect.__struct_fields__
-}
 _DTYPES: dict[type, Any] = {
     stored.Text: "str",
     stored.Numbers: float,
@@ -47,7 +42,7 @@ def pack(value: Any) -> Any:
     """Plain lists and dictionaries, for `msgspec.convert` to check against the format."""
     if isinstance(value, pd.DataFrame):
         table = value.reset_index() if value.index.name else value
-        return {name: {"values": _cells(column)} for name, column in table.items()}
+        return {name: {"values": _cells(column)} for name, column in table.items()} or None
     if dataclasses.is_dataclass(value):
         names = (one.name for one in dataclasses.fields(value))
         return {n: pack(getattr(value, n)) for n in names if (type(value), n) not in _UNSAVED}
@@ -68,6 +63,8 @@ def unpack(saved: Any) -> Any:
         parts = {name: unpack(part) for name, part in asdict(saved).items()}
         if isinstance(saved, stored.Run):
             parts["result"] = dataclasses.replace(parts["result"], search=parts["analysis"].search)
+        if isinstance(saved, stored.TotalEffect):  # What does not apply is NaN, or an empty table.
+            parts = {name: part for name, part in parts.items() if part is not None}
         return saved_types()[type(saved).__name__](**parts)
     if isinstance(saved, tuple):
         return tuple(map(unpack, saved))
@@ -127,7 +124,9 @@ def check_run(run: Run) -> None:
         "effects": effects is None
         or (_is_known(effects) and _arcs(effects, "node") <= arcs | products),
         "total effects": len(run.totals) == len(run.analysis.questions)
-        and all(_is_known(total.table) for total in run.totals),
+        and all(map(_is_whole, run.totals)),
+        "curves": run.curves is None or _is_known(run.curves),
+        "diagnostics": run.diagnostics is None or _complete(run.diagnostics),
         "checks": are_sound(run.checks, nodes),
         "variables": description is None
         or (_complete(description.summaries) and _names_in_use(run) <= description.columns.keys()),
@@ -157,6 +156,17 @@ def _is_over(support: ArcSupport, nodes: list[str]) -> bool:
 
 def _is_known(effects: pd.DataFrame) -> bool:
     return _complete(effects) and set(effects["measure"]) <= MEASURES.keys()
+
+
+def _is_whole(total: TotalEffect) -> bool:
+    others = total.alternatives.dropna(subset="effect") if len(total.alternatives) else None
+    estimates = total.table, total.comparison, total.dose_response, total.paths, total.subgroups
+    return (
+        len(total.table) > 0
+        and all(_is_known(one) for one in (*estimates, others) if one is not None and len(one))
+        and all(map(_complete, (total.reasons, total.overlap, total.balance, total.survival)))
+        and _complete(total.summaries)
+    )
 
 
 def _complete(table: pd.DataFrame) -> bool:

@@ -192,9 +192,10 @@ class Effects(_Strict):
 class Question(_Strict):
     exposure: Name
     outcome: Name
-    baseline: str | float
-    value: str | float
+    baseline: str | float | None
+    value: str | float | None
     unavailable: tuple[Name, ...]
+    by: Name | None = None
 
 
 class Analysis(_Strict):
@@ -322,24 +323,23 @@ class EffectsTable(Table):
     either_direction: Numbers | None = None
 
 
-class TotalTable(Table):
-    level: Text
+class Curves(Table):
+    node: Text
+    outcome: Text
+    parent: Text
+    x: Numbers
+    reference: Numbers
     measure: Text
-    at_baseline: Numbers
-    at_value: Numbers
     effect: Numbers
     lower: Numbers
     upper: Numbers
 
 
-class TotalEffect(_Strict):
-    exposure: Name
-    outcome: Name
-    baseline: str | float
-    value: str | float
-    table: TotalTable
-    has_path: bool
-    notes: tuple[str, ...]
+class Diagnostics(Table):
+    node: Text
+    family: Text
+    method: Text
+    remarks: Text
 
 
 class Coding(_Strict):
@@ -374,6 +374,104 @@ class Description(_Strict):
     suggested: Design = field(default_factory=Design)
     cluster_level: tuple[Name, ...] = ()
     imputations: Count = 0
+
+
+class TotalTable(Table, kw_only=True):
+    """Being keyword-only, these columns come after those that a subclass adds."""
+
+    level: Text
+    measure: Text
+    at_baseline: Numbers
+    at_value: Numbers
+    effect: Numbers
+    lower: Numbers
+    upper: Numbers
+
+
+class ByModel(TotalTable):
+    model: Text
+
+
+class ByNetwork(TotalTable):
+    source: Text
+    share: Numbers
+    add: Text
+    drop: Text
+
+
+class ByDose(TotalTable):
+    x: Numbers
+
+
+class ByPath(TotalTable):
+    path: Text
+
+
+class _Grouped(TotalTable):
+    group: Text
+
+
+class ByGroup(_Grouped, kw_only=True):
+    by: Text
+    people: Counts
+
+
+class Reasons(Table):
+    variable: Text
+    adjusted: Flags
+    reason: Text
+
+
+class Overlap(Table):
+    group: Text
+    chance_from: Numbers
+    chance_to: Numbers
+    people: Counts
+    by: Text
+
+
+class Balance(Table):
+    variable: Text
+    level: Text
+    before: Numbers
+    after: Numbers
+
+
+class Survival(Table):
+    by: Text
+    group: Text
+    time: Numbers
+    survival: Numbers
+    lower: Numbers
+    upper: Numbers
+
+
+class TotalEffect(_Strict):
+    exposure: Name
+    outcome: Name
+    baseline: str | float
+    value: str | float
+    table: TotalTable
+    has_path: bool
+    notes: tuple[str, ...]
+    adjusted_for: tuple[Name, ...] = ()
+    reasons: Reasons | None = None
+    comparison: ByModel | None = None
+    alternatives: ByNetwork | None = None
+    unmatched: float | None = None
+    overlap: Overlap | None = None
+    balance: Balance | None = None
+    e_value: float | None = None
+    e_value_limit: float | None = None
+    horizon: float | None = None
+    survival: Survival | None = None
+    dose_response: ByDose | None = None
+    mediators: tuple[Name, ...] = ()
+    paths: ByPath | None = None
+    subgroups: ByGroup | None = None
+    heterogeneity: float | None = None
+    summaries: Summaries | None = None
+    masked: bool = False
 
 
 class Private(_Strict):
@@ -475,6 +573,8 @@ class Run(_Strict):
     adoption: Adoption | None = None
     support: ArcSupport | None = None
     effects: EffectsTable | None = None
+    curves: Curves | None = None
+    diagnostics: Diagnostics | None = None
     totals: tuple[TotalEffect, ...] = ()
     masked: bool = False
     checks: Checks = field(default_factory=Checks)

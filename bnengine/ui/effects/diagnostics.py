@@ -4,15 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-from bnengine.families import FAMILIES
+from bnengine.data.review.remedies import Remedy
 from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
-from bnengine.share.report.wording import series
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.effects.state import Fit, Workspace
 from bnengine.ui.server import jobs
+from bnengine.ui.variables.edits import edit
+from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.tables import show_table
-from bnengine.ui.widgets.text import by_remark
+from bnengine.ui.widgets.text import by_remark, plain
 
 _NUMBERS = {
     "dispersion": ("Dispersion", "Observed over expected variance; near 1 if the family fits."),
@@ -25,25 +26,14 @@ _NUMBERS = {
 
 def show(study: Study, run: Run, space: Workspace, fit: Fit) -> None:
     table, data = fit.diagnostics, fit.fitted.data
-    flagged = table.loc[table["remarks"] != "", "remarks"]
-    if len(flagged):
-        st.warning(by_remark(flagged))
-    else:
-        st.success("Every model converged, with no separation, collinearity or overdispersion.")
-    overdispersed = table.index[table["overdispersed"]]
-    wider = {node: FAMILIES[data.families[node]].overdispersed_family for node in overdispersed}
-    if study.is_current(run) and (titles := {FAMILIES[one].title for one in wider.values() if one}):
-        label = f"Learn again with the {series(sorted(titles)).lower()}"
-        if st.button(label):
-            variables = study.analysis.variables
-            for node in filter(wider.get, wider):
-                variables = variables.with_family(node, wider[node])
-            study.edit(variables=variables)
-            jobs.learn_now(study)
-
-    busiest = max(data.nodes, key=lambda node: len(fit.fitted.network.parents(node)))
-    node = space.ask(st.selectbox, "Plot for", "plotted", busiest, options=data.nodes, width=320)
-    if data.columns[node].levels:
+    _findings(study, run, fit)
+    nodes = [node for node in data.nodes if node not in data.follow_up]  # Those have no such plot.
+    flagged = [node for node in nodes if table.loc[node, "remarks"]]
+    busiest = max(flagged or nodes or data.nodes, key=lambda n: len(run.result.network.parents(n)))
+    node = space.ask(st.selectbox, "Plot for", "plotted", busiest, options=nodes, width=320)
+    if node not in nodes:
+        st.caption("A time to event has no plot of residuals.")
+    elif data.columns[node].levels:
         st.vega_lite_chart(calibration(fit.fitted, node), _calibration_chart(), width=640)
         st.caption(
             "Rows are grouped by predicted probability. If the model fits, the 95% intervals of "
@@ -65,6 +55,32 @@ def show(study: Study, run: Run, space: Workspace, fit: Fit) -> None:
         for name, (title, meaning) in _NUMBERS.items()
     }
     show_table(shown.reset_index(), words | numbers)
+
+
+def _findings(study: Study, run: Run, fit: Fit) -> None:
+    """Each misfit with its remedies, and then the other remarks."""
+
+    def mend(remedy: Remedy) -> None:
+        edit(study, remedy.change)
+        jobs.submit("Learning the network", study.learn)
+
+    remarks = fit.diagnostics["remarks"].copy()
+    if not (remarks != "").any():
+        st.success("None of the checks found a misfit, and every model converged.")
+    for number, finding in enumerate(fit.misfits):
+        node = finding.columns[0]
+        remarks[node] = remarks[node].replace(finding.message, "").strip()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(plain(finding.message))
+            for remedy in finding.remedies if study.is_current(run) else ():
+                key, effect = f"mend {number} {remedy.label}", "And learn the network again."
+                action(plain(remedy.label), mend, remedy, key=key, help=effect)
+    if len(others := remarks[remarks != ""]):
+        st.warning(by_remark(others))
+    st.caption(
+        "The checks are of curvature that is left, omitted interactions, proportional odds and "
+        "hazards, the residuals' skew and spread, overdispersion, separation and too few events."
+    )
 
 
 def _axis(field: str, title: str, **more: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The views of the direct effects, which need only their table, and the settings behind it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,14 +8,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from bnengine.inference.direct.comparisons import FOLD
 from bnengine.inference.effects import Step, footnotes, paper_table, sd_steps, usual_step
 from bnengine.inference.fit import ESTIMATORS, FittedNetwork
-from bnengine.search.result import Result
+from bnengine.share.blocks import Figure
 from bnengine.share.charts import FORMATS
+from bnengine.share.document import results
 from bnengine.share.drawing.effect_styles import abbreviations, draw_effects
-from bnengine.share.forest import forest_plot
+from bnengine.share.forest import curve_plot, forest_plot
 from bnengine.study.privacy.masking import Mask
+from bnengine.study.run import Run
 from bnengine.study.study import Study
+from bnengine.ui.effects import blocks
 from bnengine.ui.effects.state import Workspace
 from bnengine.ui.widgets import canvas
 from bnengine.ui.widgets.bound import action, bound
@@ -30,13 +35,42 @@ _ESTIMATOR_TITLES = {
 }
 
 
-def settings(study: Study, space: Workspace) -> None:
+def show(study: Study, run: Run, space: Workspace) -> None:
+    if not run.result.network.arcs:
+        st.info("The network has no arcs, so there are no direct effects.")
+        return
+    curved = run.curves is not None and len(run.curves) > 0
+    views = ["Table", "Forest plot", *["Curves"] * curved, "On the network"]
+    with st.container(horizontal=True):
+        look = {"required": True, "label_visibility": "collapsed"}
+        view = space.ask(st.segmented_control, "View", "view", views[0], options=views, **look)
+        if run.result.problem:
+            st.space("stretch")
+            _settings(study, space)
+    if run.effects is None:
+        st.caption("They are not estimated yet." if run.result.problem else "None were saved.")
+    elif view == "Table":
+        _table(run.effects, space.fit.fitted if space.fit else None)
+    elif view == "Forest plot":
+        _plot(results.forest, forest_plot, run.effects, "forest-plot")
+        _notes(run.effects)
+    elif view == "Curves" and run.curves is not None:
+        _plot(results.curves, curve_plot, run.curves, "curves")
+    else:
+        drawing = draw_effects(run.result, run.effects, study.layout, study.view)
+        canvas.show(drawing, "effects network", study.arrange, clicks=False)
+        st.caption(
+            f"{abbreviations(run.effects)}. Point at an arc for its comparison and interval."
+        )
+
+
+def _settings(study: Study, space: Workspace) -> None:
     chosen = study.analysis.effects
 
     def store(estimator: str) -> None:
         study.edit(effects=replace(study.analysis.effects, estimator=estimator))
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width="content"):
         if space.fit and (deviations := sd_steps(space.fit.fitted)):
             with st.popover("Units and steps", icon=":material/straighten:"):
                 _edit_steps(study, space, space.fit.fitted, deviations)
@@ -68,8 +102,13 @@ def _edit_steps(
         choose({parent: step_of(parent)._replace(**{field: value})})
 
     def preset(per_sd: bool) -> None:
-        sizes = {name: sd.size if per_sd else 1.0 for name, sd in deviations.items()}
-        choose({name: Step(size, step_of(name).unit) for name, size in sizes.items()})
+        units = {name: step_of(name).unit for name in deviations}
+        units = {name: "" if unit == FOLD else unit for name, unit in units.items()}
+        per_deviation = {n: Step(sd.size, sd.unit or units[n]) for n, sd in deviations.items()}
+        choose(per_deviation if per_sd else {name: Step(1.0, one) for name, one in units.items()})
+
+    def reset() -> None:
+        study.edit(effects=replace(study.analysis.effects, steps={}))
 
     st.caption("For an odds ratio per 10 years, enter the step 10 and the unit years.")
     parents = list(deviations)
@@ -82,11 +121,12 @@ def _edit_steps(
     with st.container(horizontal=True):
         action("All per unit", preset, False)
         action("All per SD", preset, True)
+        action("As suggested", reset)
 
 
-def table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
+def _table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
     show_table(paper_table(effects))
-    notes(effects)
+    _notes(effects)
     if fitted and fitted.data.relative_weights is not None:
         st.caption("The intervals allow for the weights, by sandwich errors.")
     with st.container(horizontal=True):
@@ -95,29 +135,22 @@ def table(effects: pd.DataFrame, fitted: FittedNetwork | None) -> None:
             download_csv(fitted.coefficients, "coefficients.csv", "All coefficients (CSV)")
 
 
-def forest(effects: pd.DataFrame, space: Workspace) -> None:
-    def figure(format: str, mask: Mask) -> bytes:
-        return forest_plot(mask(effects), format)
+def _plot(
+    shown: Callable[[pd.DataFrame], Iterable[Figure]],
+    whole: Callable[[pd.DataFrame, str], bytes],
+    table: pd.DataFrame,
+    name: str,
+) -> None:
+    """The page shows as much as the report does, and a download has it all."""
 
-    # The plot is black on white. So blended, it takes on the page's background in either theme.
-    st.html("<style>.st-key-forest { filter: invert(1); mix-blend-mode: difference; }</style>")
-    if space.plot is None or space.plot[0] is not effects:
-        with st.spinner("Drawing"):
-            svg = forest_plot(effects).decode()
-        space.plot = effects, svg[svg.index("<svg") :]  # Streamlit knows an SVG by its start.
-    alt = "Forest plot of the table of effects"
-    st.container(key="forest").image(space.plot[1], width=820, alt=alt)
-    notes(effects)
+    def figure(format: str, mask: Mask) -> bytes:
+        return whole(mask(table), format)
+
+    blocks.show(shown(table))
     with st.container(horizontal=True):
         for format in FORMATS:
-            download_masked(format.upper(), partial(figure, format), f"forest-plot.{format}")
+            download_masked(format.upper(), partial(figure, format), f"{name}.{format}")
 
 
-def on_network(study: Study, result: Result, effects: pd.DataFrame) -> None:
-    drawing = draw_effects(result, effects, study.layout)
-    canvas.show(drawing, "effects network", study.arrange, clicks=False)
-    st.caption(f"{abbreviations(effects)}. Point at an arc for its comparison and interval.")
-
-
-def notes(effects: pd.DataFrame) -> None:
+def _notes(effects: pd.DataFrame) -> None:
     st.caption("  \n".join(map(plain, footnotes(effects))))

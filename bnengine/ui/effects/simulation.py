@@ -5,6 +5,8 @@ import streamlit as st
 from bnengine.errors import count
 from bnengine.inference.total_effect import usual_contrast
 from bnengine.share.exchange.spreadsheet import to_csv
+from bnengine.study.run import Run
+from bnengine.study.study import Study
 from bnengine.ui.effects.state import Fit, Workspace
 from bnengine.ui.server import jobs
 from bnengine.ui.widgets.download import download_masked
@@ -14,7 +16,7 @@ from bnengine.work import Progress
 MAX_SIMULATED_ROWS = 200_000
 
 
-def show(space: Workspace, fit: Fit) -> None:
+def show(study: Study, run: Run, space: Workspace, fit: Fit) -> None:
     st.markdown("Draw new data from the fitted network. They hold none of your rows.")
     data = fit.fitted.data
     rows = min(data.n_rows, MAX_SIMULATED_ROWS)

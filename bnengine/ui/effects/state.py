@@ -8,16 +8,17 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.review.remedies import Finding
 from bnengine.families import FAMILIES
 from bnengine.inference.diagnostics import diagnostics
+from bnengine.inference.direct.misfits import check_models
 from bnengine.inference.fit import FittedNetwork
 from bnengine.study import steps
-from bnengine.study.analysis import Effects
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.widgets.bound import remembered
-from bnengine.work import Progress
+from bnengine.work import Progress, part
 
 ESTIMATING = "Estimating effects"
 
@@ -28,6 +29,7 @@ class Fit:
 
     fitted: FittedNetwork
     diagnostics: pd.DataFrame
+    misfits: list[Finding]
     simulated: tuple[object, pd.DataFrame] | None = None
 
 
@@ -38,27 +40,32 @@ class Workspace:
     subject: object
     answers: dict[str, Any] = field(default_factory=dict)
     fit: Fit | None = None
-    attempted: Effects | None = None
-    plot: tuple[pd.DataFrame, str] | None = None
+    attempted: object = None
 
     def is_behind(self, study: Study, run: Run) -> bool:
         """Whether the settings ask for something that can be estimated and has not been."""
         estimator = self.fit.fitted.estimator if self.fit else None
-        lacking = study.lacks_effects(run) or estimator != study.analysis.effects.estimator
+        lacking = study.lacks_effects(run) or run.diagnostics is None
+        lacking |= estimator != study.analysis.effects.estimator
         return lacking and run.result.problem is not None
 
     def catch_up(self, study: Study, run: Run, again: bool = False) -> None:
         """Start the job and run the page again. After Cancel it waits to be asked `again`."""
 
         def work(progress: Progress) -> None:
-            estimated = study.estimate_effects(run, progress)
-            fitted = steps.fitted(estimated, estimated.analysis.effects.estimator, progress)
+            estimated = study.estimate_effects(run, part(progress, 0, 0.6))
+            fitted = steps.fitted(estimated, estimated.analysis.effects.estimator)
             if self.fit is None or self.fit.fitted.estimator != fitted.estimator:
-                self.fit = Fit(fitted, diagnostics(fitted))
-            self.attempted = None
+                self.fit = Fit(fitted, diagnostics(fitted), check_models(fitted))
+            study.complete(part(progress, 0.6, 1), estimated)
 
-        if self.is_behind(study, run) and (again or self.attempted != study.analysis.effects):
-            self.attempted = study.analysis.effects
+        # A question that cannot be answered is tried once, and then left to the user.
+        waiting = run.result.problem and study.unanswered(run)
+        wanted = study.analysis.effects, study.analysis.questions, id(run.support)
+        if not (self.is_behind(study, run) or waiting):
+            self.attempted = None
+        elif again or self.attempted != wanted:
+            self.attempted = wanted
             jobs.start(ESTIMATING, work)
 
     def ask(self, widget: Any, label: str, name: str, default: Any, **options: Any) -> Any:

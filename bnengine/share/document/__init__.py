@@ -1,0 +1,1 @@
+"""The sections of the report and of the Word document, each described once."""
