@@ -54,6 +54,9 @@ def adjustment_sets(
         exposure, outcome: two of its nodes.
         unavailable: further nodes that cannot be adjusted for.
 
+    Returns:
+        Tuples of names.
+
     Raises:
         InputError: a name is no node, or exposure and outcome are the same.
 

@@ -29,6 +29,9 @@ class Comparison(NamedTuple):
 def compare(network: Network, reference: Network) -> Comparison:
     """Nodes are matched by name. One that a network lacks counts there as having no arcs.
 
+    Returns:
+        The arcs that are shared, reversed or in one alone, and the distances between the two.
+
     >>> found = compare(Network("AB", [("B", "A")]), Network("AB", [("A", "B")]))
     >>> found.reversed, found.edits, found.shd
     ((('B', 'A'),), 1, 0)

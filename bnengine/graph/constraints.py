@@ -41,9 +41,16 @@ class Space(NamedTuple):
 class Constraints:
     """Rules that every search keeps. Contradictions among them are refused at once.
 
-    Arcs are (parent, child). No arc may enter an earlier tier; nodes outside the tiers are free.
-    `max_parents` is one limit or {node: limit}; nodes left out of it have `default_limit`. With
-    None, a node has as many parents as the data support.
+    Args:
+        blacklist, whitelist: (parent, child) arcs that are forbidden, and required.
+        tiers: groups of nodes, the earliest first. No arc may enter an earlier one, and nodes
+            outside them are free.
+        no_parents: nodes that nothing causes.
+        max_parents: one limit, or {node: limit}.
+        default_limit: for the nodes without one. None is as many parents as the data support.
+
+    Raises:
+        InputError: if the rules contradict each other.
     """
 
     blacklist: tuple[Arc, ...]

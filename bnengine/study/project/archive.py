@@ -75,7 +75,11 @@ def write_project(record: Record, table: pd.DataFrame | None = None, quick: bool
 def open_project(source: str | os.PathLike[str] | IO[bytes]) -> Study:
     """A saved study, from a path or an open file. Without its rows it can be viewed and shared.
 
-    Raises InputError if the file is no project, is damaged, or was saved by a newer version.
+    Returns:
+        The study, with its settings and runs, which `save` takes.
+
+    Raises:
+        InputError: if the file is no project, is damaged, or was saved by a newer version.
     """
     if isinstance(source, str | os.PathLike):
         try:
