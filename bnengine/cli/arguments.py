@@ -46,7 +46,8 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     learn.add_argument(
         "file", type=Path, metavar="FILE", help="text, Excel, Stata, SPSS, SAS, R..."
     )
-    for add in _reading, _variables, _derived, _constraints, _score, _search, _inference, _output:
+    about_data = _reading, _variables, _derived, _design, _model
+    for add in *about_data, _constraints, _score, _search, _inference, _output:
         add(learn.add_argument_group(add.__name__[1:]))
 
     run = command("run", "PROJECT --data FILE [options]", "repeat a saved project's analysis")
@@ -75,11 +76,8 @@ def _variables(group: Any) -> None:
     _repeat(group, "--family", "NAME=FAMILY", "default: the suggested one", type=_pair)
     _repeat(group, "--exclude", "NAME", "leave this column out")
     _repeat(group, "--adjust", "NAME", "a covariate in every model, and no node")
-    group.add_argument("--group", metavar="NAME", help="the cluster, for a random intercept")
-    group.add_argument("--weights", metavar="NAME", help="relative weights")
-    group.add_argument("--frequencies", metavar="NAME", help="how often each row counts")
-    _repeat(group, "--person-time", "NODE=NAME", "the time at risk of a count", type=_pair)
     _repeat(group, "--reference", "NAME=LEVEL", "the level to compare with", type=_pair)
+    _repeat(group, "--order", ("NAME", "LEVEL"), "a scale's levels, the lowest first", nargs="+")
     _repeat(group, "--missing-code", "NAME=VALUE", "means missing in this column", type=_pair)
     _repeat(group, "--blank", "NAME=LEVEL", "read its empty cells as this", type=_pair)
     _repeat(group, "--merge", ("NAME", "OLD", "NEW"), "rename a level, or join it to another")
@@ -104,11 +102,40 @@ def _derived(group: Any) -> None:
     _repeat(group, "--indicators", "COLUMN", "a column for each option of a multiple choice")
 
 
+def _design(group: Any) -> None:
+    _repeat(group, "--follow-up", "STATUS=TIME", "makes the status a time to event", type=_pair)
+    _repeat(group, "--entry", "STATUS=TIME", "when its follow-up began, if late", type=_pair)
+    _repeat(group, "--event", "STATUS=VALUE", "the event, or what marks a case", type=_pair)
+    _repeat(group, "--person-time", "NODE=NAME", "the time at risk of a count", type=_pair)
+    group.add_argument("--group", metavar="NAME", help="the cluster, or the patient measured often")
+    group.add_argument("--case-control", metavar="NAME", help="tells cases from controls")
+    group.add_argument("--matched", metavar="NAME", help="the matched set of each")
+    group.add_argument("--weights", metavar="NAME", help="sampling weights")
+    group.add_argument("--strata", metavar="NAME", help="a survey's stratum")
+    group.add_argument("--psu", metavar="NAME", help="a survey's primary sampling unit")
+    group.add_argument("--frequencies", metavar="NAME", help="how often each row counts")
+    group.add_argument("--no-suggested-design", action="store_true", help="only what is given")
+
+
+def _model(group: Any) -> None:
+    which = group.add_mutually_exclusive_group()
+    which.add_argument("--curves", metavar="C", help="auto (default), or none for straight lines")
+    _repeat(which, "--curve", "NAME", "always curved, while the others never are")
+    _repeat(group, "--interaction", ("NAME", "NAME"), "in every model that has both")
+    group.add_argument("--gaps", metavar="G", help="impute (default), or complete for such rows")
+    group.add_argument(
+        "--classic",
+        action="store_true",
+        help="abn's model: five families, straight lines, complete rows, BIC and four parents",
+    )
+
+
 def _constraints(group: Any) -> None:
     _repeat(group, "--forbid", ("PARENT", "CHILD"), "a forbidden arc (blacklist)")
     _repeat(group, "--require", ("PARENT", "CHILD"), "a required arc (whitelist)")
     _repeat(group, "--tier", "NAME", "earliest first; no arc enters an earlier tier", nargs="+")
     _repeat(group, "--no-parents", "NAME", "nothing causes this")
+    group.add_argument("--no-suggested-tiers", action="store_true", help="not even age comes first")
     group.add_argument("--max-parents", type=int, metavar="N", help="default: no limit")
     _repeat(group, "--limit", "NAME=N", "the parent limit of one node", type=_number_pair)
 
@@ -160,7 +187,7 @@ def _output(group: Any) -> None:
 
 def _repeat(group: Any, flag: str, shape: str | tuple[str, ...], text: str, **more: Any) -> None:
     """An option that may be given many times."""
-    more |= {} if isinstance(shape, str) else {"nargs": len(shape)}
+    more = more if isinstance(shape, str) else {"nargs": len(shape)} | more
     group.add_argument(flag, action="append", default=[], metavar=shape, help=text, **more)
 
 

@@ -52,6 +52,7 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     score, score_options = score_of(given)
     study.edit(
         constraints=constraints,
+        suggest_tiers=not given.no_suggested_tiers,
         score=score,
         score_options=score_options,
         prior=prior,
@@ -59,6 +60,9 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
         stability=stability or Stability(),
         effects=Effects(given.estimator or "auto"),
     )
+    if given.classic:
+        classic = study.analysis.classic()
+        study.edit(constraints=classic.constraints, score=classic.score)
     _check_inference(study, given, stability)
     executor = _executor(given, stability)
     run = study.learn(progress) if network is None else study.add(network, "Given network")

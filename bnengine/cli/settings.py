@@ -2,18 +2,32 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from bnengine.data.files.options import Reading
 from bnengine.data.profiling.derived import Derived
 from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.data.settings import MISSING
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
+from bnengine.families import CLASSIC_FAMILIES, FAMILIES
 from bnengine.graph.constraints import Constraints
 from bnengine.scores.base import Option
 from bnengine.scores.priors import StructurePrior
 from bnengine.study.analysis import Stability
+
+_NEW_FAMILIES = FAMILIES.keys() - {*CLASSIC_FAMILIES}
+_NOT_CLASSIC = (
+    "follow_up",
+    "event",
+    "case_control",
+    "matched",
+    "strata",
+    "psu",
+    "curve",
+    "interaction",
+)
 
 
 def variables_of(given: Namespace) -> Variables:
@@ -22,6 +36,14 @@ def variables_of(given: Namespace) -> Variables:
     codes, cuts, kept = map(_gathered, (given.missing_code, given.cut, given.keep))
     lowest, highest = _once("--at-least", given.at_least), _once("--at-most", given.at_most)
     blanks = _once("--blank", given.blank)
+    orders = _once("--order", ((name, tuple(levels)) for name, *levels in given.order))
+    if short := [name for name, levels in orders.items() if len(levels) < 2]:
+        raise InputError(f"--order needs the levels of {listing(short)}, from the lowest up.")
+    if slips := set(given.missing) & MISSING.keys():
+        raise InputError(
+            f"--missing names a value that means missing. Did you mean --gaps {min(slips)}? "
+            "If that word is such a value, give it with --missing-code."
+        )
     variables = Variables(
         exclude=tuple(given.exclude),
         adjust=tuple(given.adjust),
@@ -29,6 +51,16 @@ def variables_of(given: Namespace) -> Variables:
         person_time=_once("--person-time", given.person_time),
         weights=given.weights,
         frequencies=given.frequencies,
+        strata=given.strata,
+        psu=given.psu,
+        case_control=given.case_control,
+        matched=given.matched,
+        follow_up=_follow_up(given),
+        events=_once("--event", given.event),
+        suggest_design=not given.no_suggested_design,
+        curves=tuple(dict.fromkeys(given.curve)) or given.curves or "auto",
+        interactions=tuple(map(tuple, given.interaction)),
+        missing=given.gaps or "impute",
         recodes={
             name: Recode(
                 missing=codes.get(name, ()),
@@ -37,8 +69,9 @@ def variables_of(given: Namespace) -> Variables:
                 cuts=cuts.get(name, ()),
                 reference=references.get(name),
                 blank=blanks.get(name),
+                order=orders.get(name, ()),
             )
-            for name in [*codes, *merges, *given.log, *cuts, *references, *blanks]
+            for name in [*codes, *merges, *given.log, *cuts, *references, *blanks, *orders]
         },
         filters=tuple(
             Filter(name, kept.get(name, ()), lowest.get(name), highest.get(name))
@@ -49,7 +82,30 @@ def variables_of(given: Namespace) -> Variables:
         ),
         derived=_derived(given),
     )
-    return variables.pinned(_once("--family", given.family), ())  # The levels keep their order.
+    variables = variables.pinned(_once("--family", given.family), ())  # Levels keep their order.
+    return _classic(variables, given) if given.classic else variables
+
+
+def _follow_up(given: Namespace) -> dict[str, tuple[str, ...]]:
+    exits, entries = _once("--follow-up", given.follow_up), _once("--entry", given.entry)
+    if lone := entries.keys() - exits.keys():
+        raise InputError(f"--entry needs the end of follow-up: add --follow-up {min(lone)}=TIME.")
+    return {n: (entries[n], time) if n in entries else (time,) for n, time in exits.items()}
+
+
+def _classic(variables: Variables, given: Namespace) -> Variables:
+    """The app sets aside what abn's model lacks. Typed here, it is a contradiction."""
+    typed = {name.replace("_", "-"): vars(given)[name] for name in _NOT_CLASSIC}
+    typed |= {"curves auto": given.curves == "auto", "gaps impute": given.gaps == "impute"}
+    typed |= {f"family {n}={one}": one in _NEW_FAMILIES for n, one in variables.families.items()}
+    if clash := next(filter(typed.get, typed), None):
+        raise InputError(f"--classic is abn's model, which has no --{clash}. Leave one out.")
+    return replace(
+        variables,
+        curves=given.curves or "none",
+        missing=given.gaps or "complete",
+        design_corrections=False,
+    )
 
 
 def _derived(given: Namespace) -> dict[str, Derived]:

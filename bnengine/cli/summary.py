@@ -53,13 +53,17 @@ def remarks(study: Study) -> list[str]:
     """All that was skipped, tidied or left out on the way, and all that is worth a look."""
     run, data = study.shown(), study.dataset()
     read, *_, used = data.row_flow["left"]
+    findings = [finding for finding in study.findings() if finding.kind not in _NOTED]
+    said_below = {data.heavy_loss, *(finding.message for finding in findings)}
     found = [
         *data.table.attrs.get("notes", ()),
         *[f"Of {read:,} rows, {used:,} were used."] * (used < read),
-        *(note for note in run.result.notes if note != data.heavy_loss),  # A finding has it too.
+        *(note for note in run.result.notes if note not in said_below),
+        *(f"{line} --no-suggested-tiers lifts that." for line in wording.first_tier(run)),
+        *wording.against_complete_rows(run),
         *run.broken_rules,
         *_guesses(study),
-        *(_advice(finding) for finding in study.findings() if finding.kind not in _NOTED),
+        *map(_advice, findings),
         *(run.support.notes if run.support else ()),
     ]
     return list(map(_printable, dict.fromkeys(found)))

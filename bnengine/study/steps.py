@@ -5,6 +5,7 @@ only when their stage is reached.
 """
 
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -51,6 +52,20 @@ def with_result(run: Run, result: Result, origin: Origin) -> Run:
     return replace(run, implied=implied_by(result, run.analysis), complete_rows=None)
 
 
+def with_complete_rows(run: Run, progress: Progress) -> Run:
+    """A learned run with what its search finds in the complete rows, if gaps were imputed."""
+
+    def comparing(share: float, _: str) -> None:
+        progress(share, "Comparing with the complete rows")
+
+    if run.origin == "learned" and problem_of(run.result).data.has_gaps:
+        from bnengine.inference.imputation import complete_row_network
+
+        with suppress(InputError):  # They are too few, or do not allow a required arc.
+            return replace(run, complete_rows=complete_row_network(run.result, progress=comparing))
+    return run
+
+
 def rescored(run: Run, network: Network, origin: Origin) -> Run:
     """The run with another network. Its support was measured for the same search, and stays."""
     return with_result(run, assess(problem_of(run.result), network, run.analysis.search), origin)
@@ -90,6 +105,7 @@ def repeated(
     fresh = replace(
         new_run(result, analysis, table, source), origin=run.origin, adoption=run.adoption
     )
+    fresh = with_complete_rows(fresh, part(progress, 1, 1))
     if run.support is None:
         return fresh
     if not learned:  # A consensus has the support of the network that it came from.

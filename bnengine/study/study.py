@@ -44,6 +44,7 @@ class Study(Questioning):
             self._require_room()
         problem = analysis.problem(table.dataset(analysis.variables))
         run = steps.new_run(solve(problem, analysis.search, progress), analysis, table, source)
+        run = steps.with_complete_rows(run, part(progress, 1, 1))
         progress(1, "Done")  # The last chance to cancel.
         return self._keep(run)
 
@@ -74,10 +75,12 @@ class Study(Questioning):
         self._require_room()
         result = solve(analysis.problem(data), analysis.search, progress)
         fresh = replace(before, analysis=analysis, adoption=None, support=None)
+        fresh = steps.with_result(fresh, result, "learned")
+        fresh = steps.with_complete_rows(fresh, part(progress, 1, 1))
         progress(1, "Done")
         with self._lock:
             rules = self.analysis, self.analysis.with_rule(data, change)
-            after = self._keep(steps.with_result(fresh, result, "learned"))
+            after = self._keep(fresh)
             self.edit(**_rules_of(rules[1]))
             if self.numbered(before.number):  # Unless it was deleted meanwhile.
                 self._history.add(Edit(title, before, after.number, rules))

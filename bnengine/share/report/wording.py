@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from bnengine.data.designs.tiers import describe_tiers
 from bnengine.data.profiling.recode import Filter, Recode
-from bnengine.errors import count
+from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints
 from bnengine.scores.base import Description
 from bnengine.scores.custom import CustomScore
@@ -15,6 +16,7 @@ from bnengine.study.record import Record
 from bnengine.study.run import Run
 
 NO_LIMIT = "As many as the data support"
+_ARCS_NAMED = 12
 _WITHHELD = "‹withheld›"
 
 
@@ -109,6 +111,31 @@ def proof(result: Result) -> str:
         bound = f"the best score {proved_among(result)} is at most {result.gap:,.2f} higher"
         return f"Found by {result.method}; {bound}."
     return f"Found by {result.method}; a better network may exist."
+
+
+def first_tier(run: Run) -> list[str]:
+    """The line on the suggested tiers, if any were applied."""
+    return [*filter(None, [describe_tiers(Constraints(tiers=run.implied.tiers))])]
+
+
+def against_complete_rows(run: Run) -> list[str]:
+    """Where gaps were imputed, a remark on the arcs that the complete rows alone would change."""
+    if (theirs := run.complete_rows) is None:
+        return []
+    ours, arcs = run.result.network, run.result.arc_table
+    decided = arcs.loc[~arcs["undecided"], ["parent", "child"]].itertuples(index=False, name=None)
+    changes = {
+        "lacks": [arc for arc in ours.arcs if {arc, arc[::-1]}.isdisjoint(theirs.arcs)],
+        "adds": [arc for arc in theirs.arcs if {arc, arc[::-1]}.isdisjoint(ours.arcs)],
+        "reverses": [arc for arc in decided if arc[::-1] in theirs.arcs],
+    }
+    found = [
+        f"{verb} {listing((' → '.join(arc) for arc in some), _ARCS_NAMED)}"
+        for verb, some in changes.items()
+        if some
+    ]
+    differences = "; it ".join(found) or "has the same arcs"
+    return [f"Gaps were imputed. From the complete rows alone, the network {differences}."]
 
 
 def recode(change: Recode) -> str:
