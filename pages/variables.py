@@ -1,97 +1,97 @@
-"""What is each column, and which rows will I lose?"""
+"""What is each column, and how was the study designed?"""
 
 from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from bnengine.data.review.describe import laid_out, summaries
 from bnengine.data.variables import Variables
-from bnengine.errors import InputError, count
-from bnengine.share.report.tables import row_flow
-from bnengine.study.privacy.private import UNDER_FEW
+from bnengine.errors import InputError
 from bnengine.ui import page
-from bnengine.ui.variables import edits, missing, new_columns, recodes
+from bnengine.ui.decided import decided
+from bnengine.ui.variables import (
+    columns,
+    design,
+    edits,
+    follow_up,
+    gaps,
+    missing,
+    model,
+    new_columns,
+    recodes,
+    rows,
+)
 from bnengine.ui.widgets.bound import action
-from bnengine.ui.widgets.download import download_csv
-from bnengine.ui.widgets.tables import show_table
 from bnengine.ui.widgets.text import plain
 
-study = page.begin("Variables", "What is each column, and which rows will I lose?", needs="data")
+study = page.begin(
+    "Variables", "What is each column, and how was the study designed?", needs="data"
+)
+
+st.html("""<style>
+.st-key-decided { gap: 0 1.8rem; }
+.st-key-review [data-testid=stHorizontalBlock] { padding: 0.35rem 0.7rem; row-gap: 0.3rem; }
+</style>""")
 
 data = None
-try:
-    data = study.dataset()
-    read = len(study.catalogue().table)
-    counted = f", which stand for {data.n_rows:,}" if data.frequencies is not None else ""
-    used = f"{data.n_stored:,} of {count(read, 'row')}"
-    line = f"**{count(len(data.nodes), 'node')}** and **{used}** will be used{counted}."
-    if found := study.findings():
-        st.warning(f"{line} The review below has {count(len(found), 'point')} to look at.")
-    else:
-        st.success(line)
-except InputError as refusal:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.error(plain(refusal))
-        fresh = Variables(reading=study.analysis.variables.reading)
-        if study.analysis.variables != fresh:
-            action("Back to the suggestions", partial(study.edit, variables=fresh))
+with st.container():
+    try:
+        data = study.dataset()
+    except InputError as refusal:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.error(plain(refusal))
+            fresh = Variables(reading=study.analysis.variables.reading)
+            if study.analysis.variables != fresh:
+                action("Back to the suggestions", partial(study.edit, variables=fresh))
 
-with suppress(InputError):  # The same refusal stands above.
-    edits.table(study, data)
-page.undo(study, "variables")
-recodes.made(study)
-recodes.person_time(study)
+with st.container(), suppress(InputError):  # The same refusal stands above.
+    design.show(study)
+with st.container(gap=None):
+    with st.container(horizontal=True, vertical_alignment="center", key="decided"):
+        if data:
+            rows.stated(study, data)
+            follow_up.stated(edits.editor(study))
+            gaps.stated(study, data)
+        if study.analysis.is_classic:
+            decided("**Classic model,** as in abn.", "Turn it off", study.set_classic, False)
+        page.undo(study, "variables")
+    recodes.made(study)
+with st.container(gap="xsmall", key="review"):
+    if data:
+        edits.findings(study)
 
 names = [
-    "Review",
-    "Missing codes",
-    "Recode a column",
+    "Columns",
+    "Missing values",
+    "Follow-up",
+    "Recode",
     "New column",
-    "Filter rows",
-    "Row flow",
+    "Rows",
+    "Model",
     "Table 1",
 ]
-tabs = st.tabs(names, key="variables tab", on_change="rerun")
-review, codes, recode, new, filters, flow, summary = tabs
-if codes.open:
-    with codes:
-        missing.show(study)
-elif new.open:
-    with new:
-        new_columns.show(study)
-elif recode.open:
-    with recode:
-        recodes.recode(study, data)
-elif filters.open:
-    with filters:
-        recodes.add_filter(study)
-elif data is None:
-    st.info("This appears once the problem above is put right.")
-elif flow.open:
-    rows = partial(st.column_config.NumberColumn, format="localized")
-    headings = {
-        "step": "Step",
-        "column": None,
-        "kind": None,
-        "failing": rows("Rows affected"),
-        "lost": rows("Lost at this step", help="Those that no earlier step has taken."),
-        "left": rows("Rows left"),
-        "won_back": rows("Won back without it", help="The rows that this step alone costs."),
-    }
-    with flow:
-        show_table(data.row_flow, headings)
-        download_csv(data.row_flow, "row-flow.csv", laid_out=row_flow, data=data)
-elif summary.open:
-    categorical = [name for name, column in data.columns.items() if column.levels]
-    with summary:
-        by = st.selectbox("Split by", categorical, index=None, placeholder="Nothing", width=300)
-        cells = summaries(data, by)
-        show_table(laid_out(cells))
-        masked = partial(laid_out, masked_count=UNDER_FEW)
-        download_csv(cells, "table-1.csv", laid_out=masked, data=data)
-else:
-    with review:
-        edits.findings(study)
+tabs = dict(zip(names, st.tabs(names, key=edits.TAB, on_change="rerun"), strict=True))
+shown = next((name for name, tab in tabs.items() if tab.open), names[0])
+with tabs[shown], page.refusals() if data else suppress(InputError):
+    match shown:
+        case "Columns":
+            columns.show(study, data)
+        case "Missing values":
+            if data:
+                gaps.show(study, data)
+            missing.show(study)
+        case "Follow-up":
+            follow_up.show(study)
+            follow_up.person_time(study)
+        case "Recode":
+            recodes.recode(study, data)
+        case "New column":
+            new_columns.show(study)
+        case "Rows":
+            rows.show(study, data)
+        case "Model":
+            model.show(study)
+        case _:
+            rows.table_one(data)
 
 page.next_step("constraints")

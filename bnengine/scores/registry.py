@@ -6,9 +6,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing, require_choice
-from bnengine.families import FAMILIES
 from bnengine.scores import builtin
 from bnengine.scores.base import Option, Score
 from bnengine.scores.custom import CustomScore
@@ -70,18 +68,3 @@ def load_scores(path: str | Path) -> None:
         if not isinstance(all_scores().get(name, score), CustomScore):
             raise InputError(f'{path} defines "{name}", which is a built-in score. Rename it.')
         all_scores()[name] = CustomScore(score.fun, score.args, name)
-
-
-def recommend(data: Dataset) -> tuple[str, str]:
-    """The name of a score that suits these data, and the reason."""
-    if data.group:
-        return "bic", "It gives every node a random intercept for the cluster."
-    categorical = all(FAMILIES[family].categorical for family in data.families.values())
-    if categorical and data.n_rows >= 2000 and not data.adjust:
-        return "bic-cg", (
-            "All variables are categorical, and there are rows enough for full probability "
-            "tables, which capture interactions."
-        )
-    if data.n_rows < 200:
-        return "bayes", "With few rows it admits fewer chance arcs than BIC."
-    return "bic", "It suits any mix of variables, and finds the true arcs as the rows grow."

@@ -140,6 +140,10 @@ class Keeper(Record):
             table, chosen = self._table(), variables or self.analysis.variables
         return table.dataset(chosen)
 
+    def ready_dataset(self) -> Dataset | None:
+        """`dataset()`, if that has been worked out already."""
+        return loaded.made(self.analysis.variables) if (loaded := self._loaded) else None
+
     def findings(self) -> list[Finding]:
         """The review of the variables as they stand."""
         with self._lock:

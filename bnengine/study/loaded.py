@@ -25,13 +25,18 @@ class LoadedTable:
 
     def dataset(self, variables: Variables) -> Dataset:
         """The same object while it is the latest or a run has it, so that its fits are reused."""
-        alive = [(asked, data) for asked, held in self._made if (data := held())]
-        data = next((data for asked, data in alive if asked == variables), None)
-        if data is None:
+        if (data := self.made(variables)) is None:
             data = variables.dataset(self.catalogue)
-            self._made = [(asked, weakref.ref(one)) for asked, one in [*alive, (variables, data)]]
+            alive = [(asked, held) for asked, held in self._made if held()]
+            self._made = [*alive, (variables, weakref.ref(data))]
         self._latest = data
         return data
+
+    def made(self, variables: Variables) -> Dataset | None:
+        """The Dataset, if it is there without any work."""
+        return next(
+            (data for asked, held in self._made if asked == variables and (data := held())), None
+        )
 
     def forget_fits(self) -> None:
         for _, held in self._made:

@@ -3,7 +3,9 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from bnengine.data.dataset import Dataset
 from bnengine.errors import count
+from bnengine.scores.titles import score_title
 from bnengine.share.report import wording
 from bnengine.study.study import Study
 from bnengine.ui import page
@@ -42,14 +44,21 @@ def standing(study: Study) -> str:
         return "**No data yet**  \nStart with a file or an example."
     run = study.run
     current = run and study.is_current(run)
-    group = run.group if run and current else study.analysis.variables.group
+    analysis, data = study.analysis, study.ready_dataset()
+    rules = (
+        analysis.rules(data)
+        if data
+        else run.constraints
+        if run and current
+        else analysis.constraints
+    )
     lines = [
         f"**{plain(study.name)}**",
         *[plain(study.source)] * (study.source not in ("", study.name)),
-        "Rows not attached" if study.table is None else count(len(study.table), "row"),
-        *([f"Cluster: {plain(group)}"] if group else []),
-        wording.constraints(study.analysis.constraints),
-        f"Score: {plain(study.analysis.score)}",
+        *_rows(study, data),
+        *["Classic model"] * analysis.is_classic,
+        wording.constraints(rules),
+        f"Score: {plain(score_title(analysis.score))}",
     ]
     if run is None:
         return "  \n".join([*lines, ":gray-badge[Not learned yet]"])
@@ -57,6 +66,22 @@ def standing(study: Study) -> str:
     lines += [
         f"\n**{plain(run.label)}**",
         f"{count(len(network.nodes), 'node')}, {count(len(network.arcs), 'arc')}",
-        ":green-badge[Up to date]" if current else ":orange-badge[Out of date]",
+        ":green-badge[Up to date]" if current else ":orange-badge[Other settings]",
     ]
     return "  \n".join(lines)
+
+
+def _rows(study: Study, data: Dataset | None) -> list[str]:
+    if study.table is None:
+        return ["Rows not attached"]
+    read = count(len(study.table), "row")
+    if data is None:
+        return [f"{read} read"]
+    used = f"{data.n_stored:,} of " * (data.n_stored < len(study.table))
+    design = {
+        "Cluster": data.group,
+        "Cases": data.case_control,
+        "Matched": data.matched,
+        "Weight": data.weights,
+    }
+    return [f"{used}{read} used", *(f"{role}: {plain(n)}" for role, n in design.items() if n)]

@@ -9,7 +9,7 @@ from tests.share import studies
 from tests.study.test_masking import patients
 
 TABS = {
-    "variables": ("variables tab", ["Row flow", "Table 1"]),
+    "variables": ("variables tab", ["Rows", "Table 1"]),
     "network": ("network tab", ["Arcs"]),
     "effects": ("effects tab", ["Table", "Forest plot", "Simulate"]),
     "share": ("no tab", [""]),

@@ -56,19 +56,20 @@ def test_json_matches_the_library(bnengine):
         "arcs": [list(arc) for arc in result.network.arcs],
         "score": result.score,
         "optimal": True,
-        "rows": 297,
+        "rows": 299,
     }
 
 
 @reference.needs_reference
 def test_the_published_analysis_of_adg(bnengine):
-    options = "--score bayes --family wormCount=poisson --no-parents female --json"
+    options = "--classic --score bayes --family wormCount=poisson --no-parents female --json"
     printed = bnengine(f"learn {options}", str(reference.path("adg")))
     assert (printed["score"], len(printed["arcs"])) == (pytest.approx(-2709.25, abs=0.1), 10)
 
 
 def test_text_tells_what_became_of_rows_and_columns(bnengine):
-    lines = [" ".join(line.split()) for line in bnengine("learn a.csv").splitlines()]
+    printed = bnengine("learn a.csv --gaps complete --max-parents 3")
+    lines = [" ".join(line.split()) for line in printed.splitlines()]
     assert lines[1:5] == [
         "Rows read 299",
         'Missing "age" 1 1 298 1',
@@ -136,7 +137,8 @@ def test_custom_scores_take_options(bnengine, request):
         "import bnengine as bn\n"
         "mine = bn.CustomScore(lambda n, parents, d, args: args['x'] * len(parents), {'x': 0})"
     )
-    assert bnengine("learn a.csv --json --scores mine.py --score mine --option x=1.5")["score"] == 9
+    line = "learn a.csv --json --gaps complete --scores mine.py --score mine --option x=1.5"
+    assert bnengine(line)["score"] == 9
 
 
 def test_a_given_network_is_scored(bnengine):
@@ -179,7 +181,7 @@ def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
     assert main(["run", "a.bnproject"]) == main(["run", "a.bnproject", "--data", "b.csv"]) == 2
     first, second = capsys.readouterr().err.splitlines()
     assert ("--data FILE" in first, "--other-data" in second) == (True, True)
-    assert bnengine("run a.bnproject --data b.csv --other-data --json")["rows"] == 98
+    assert bnengine("run a.bnproject --data b.csv --other-data --json")["rows"] == 100
     assert bnengine("run rows.bnproject --json") == bnengine("learn a.csv --json")
 
 

@@ -77,7 +77,7 @@ def test_python_quotes_every_name_and_keeps_every_choice(plain, tmp_path):
 def test_an_option_named_in_a_project_cannot_become_code(plain):
     analysis = replace(plain.analysis, score_options={"x=exit()#": 1})
     code = text_of(studies.altered(plain, analysis=analysis), ".py")
-    assert 'bn.get_score("bic", **{"x=exit()#": 1})' in code
+    assert 'bn.get_score("auto", **{"x=exit()#": 1})' in code
 
 
 def test_r_says_what_has_no_counterpart(full, plain):

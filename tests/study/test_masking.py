@@ -46,6 +46,7 @@ def study():
             "died": bn.Recode(reference="alive"),
         },
         filters=(bn.Filter("diagnosis", kept),),
+        missing="complete",
     )
     required = [("diagnosis", "pressure"), ("pressure", "died"), ("ward", "diagnosis")]
     rules = bn.Constraints(whitelist=required)

@@ -127,7 +127,7 @@ def test_a_revision_is_read_as_the_first_file_was_and_keeps_the_settings(shelf, 
         shelf.add(studies.plain_study())
     arrival = intake.receive(shelf, workbook(table[1:]))
     assert (shelf.study, arrival.revision.rows, arrival.lapsed) == (study, (100, 99), ())
-    assert (study.dataset().n_rows, study.changes(study.run)) == (90, ["data"])
+    assert (study.dataset().n_complete, study.changes(study.run)) == (90, ["data"])
     assert study.analysis.constraints == RULES
     assert intake.receive(shelf, csv(table)).lapsed == ("sheet",)
     assert (study.dataset().n_rows, study.is_current(study.run)) == (90, True)

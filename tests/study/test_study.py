@@ -50,7 +50,7 @@ def test_a_run_is_out_of_date_exactly_while_something_differs(study):
     run = study.learn()
     study.edit(score="aic")
     assert study.changes(run) == ["score"]
-    study.edit(score="bic")
+    study.edit(score="auto")
     assert study.is_current(run)
     study.load(chain(seed=1), "other")
     assert study.changes(run) == ["data"]
@@ -116,8 +116,8 @@ def test_a_rule_on_an_earlier_run_relearns_with_that_runs_score():
     study.learn()
     arc = tuple(first.result.arc_table.nlargest(1, "on_removal")[["parent", "child"]].iloc[0])
     after = study.relearn(first, partial(ruled, rule="forbid", arc=arc), "forbid")
-    expected = bn.learn(study.dataset(), Constraints([arc]), "bic")
-    assert (after.analysis.score, after.result.score) == ("bic", expected.score)
+    expected = bn.learn(study.dataset(), replace(first.constraints, blacklist=[arc]))
+    assert (after.analysis.score, after.result.score) == ("auto", expected.score)
     assert (study.analysis.score, study.analysis.constraints.blacklist) == ("bayes", (arc,))
 
 

@@ -7,24 +7,24 @@ import streamlit as st
 
 from bnengine.data.dataset import Dataset
 from bnengine.scores.base import Option, Score
-from bnengine.scores.criteria import Criterion
 from bnengine.scores.custom import CustomScore
-from bnengine.scores.registry import all_scores, recommend
+from bnengine.scores.registry import all_scores
+from bnengine.scores.titles import score_title
 from bnengine.study.study import Study
 from bnengine.ui.server import visitor
 from bnengine.ui.widgets.bound import bound
 from bnengine.ui.widgets.text import plain
 
-USUAL = ("auto", "bic", "aic", "mdl", "bayes")
+USUAL = ("auto", "bic", "aic", "bayes")
 
 
 def choose_score(study: Study, data: Dataset) -> None:
     scores, chosen = all_scores(), study.analysis.score
     refusals = {name: score.refusal(data) for name, score in scores.items()}
     applicable = [name for name in scores if not refusals[name]]
-    recommended, reason = recommend(data)
+    recommended = "bic" if study.analysis.is_classic else "auto"
     own = [name for name in scores if isinstance(scores[name], CustomScore)]
-    offered = [name for name in dict.fromkeys([*USUAL, recommended, *own]) if name in applicable]
+    offered = [name for name in dict.fromkeys([*USUAL, *own]) if name in applicable]
     offered += [chosen] * (chosen not in offered)
     choose = partial(_choose, study)
     bound(
@@ -35,14 +35,13 @@ def choose_score(study: Study, data: Dataset) -> None:
         store=choose,
         options=offered,
         format_func=lambda name: (
-            f"**{plain(name)}**" + " :green-badge[Recommended]" * (name == recommended)
+            f"**{plain(score_title(name))}**" + " :green-badge[Recommended]" * (name == recommended)
         ),
         captions=[plain(scores[name].summary) if name in scores else "" for name in offered],
         label_visibility="collapsed",
     )
     if chosen in scores:
         _options(study, scores[chosen])
-    st.caption(f"Why **{plain(recommended)}**? {plain(reason)}")
     others = [name for name in applicable if name not in offered]
     bound(
         st.selectbox,
@@ -51,7 +50,7 @@ def choose_score(study: Study, data: Dataset) -> None:
         value=None,
         store=choose,
         options=others,
-        format_func=lambda name: f"{name}: {_distinction(scores[name])}",
+        format_func=score_title,
         placeholder=f"{len(others)} more scores apply to these data",
         filter_mode="contains",
         label_visibility="collapsed",
@@ -63,12 +62,8 @@ def choose_score(study: Study, data: Dataset) -> None:
     if kin:
         with st.expander("Scores that do not apply to these data", type="compact"):
             for names in kin.values():
-                st.caption(f"**{plain(', '.join(names))}**  \n{plain(refusals[names[0]])}")
-
-
-def _distinction(score: Score) -> str:
-    """A menu has room for one sentence: the one that sets the score apart."""
-    return score.detail if isinstance(score, Criterion) and score.detail else score.summary
+                titles = ", ".join(map(score_title, names))
+                st.caption(f"**{plain(titles)}**  \n{plain(refusals[names[0]])}")
 
 
 def _choose(study: Study, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Recoding a column and filtering rows."""
+"""Recoding a column, and the list of the changes made."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,7 @@ from bnengine.ui.widgets.bound import action, attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
 
-def _listed(column: Profile) -> list[str]:
+def listed(column: Profile) -> list[str]:
     """Its values, if they are few enough to choose from."""
     values = column.tally.values
     return column.spelled(values) if len(values) <= 10 * limits.LEVELS else []
@@ -89,11 +89,8 @@ def _without_indicators(current: Editor, source: str, names: list[str]) -> Edito
 
 
 def _without_filter(current: Editor, rule: Filter) -> Editor:
-    return _filtering(tuple(one for one in current.variables.filters if one != rule))(current)
-
-
-def _filtering(filters: tuple[Filter, ...]) -> Callable[[Editor], Editor]:
-    return lambda it: replace(it, variables=replace(it.variables, filters=filters))
+    others = tuple(one for one in current.variables.filters if one != rule)
+    return replace(current, variables=replace(current.variables, filters=others))
 
 
 def recode(study: Study, data: Dataset | None) -> None:
@@ -122,19 +119,13 @@ def recode(study: Study, data: Dataset | None) -> None:
                 placeholder="Missing values",
                 help='"no" for a box that was left unticked, or "missing" to keep them as a level.',
             )
-        if data and name in data.columns and (levels := data.columns[name].levels):
-            bound(
-                st.selectbox,
-                "Reference level",
-                key=f"reference {name}",
-                value=levels[0],
-                store=lambda level: change(reference=level),
-                options=levels,
-            )
+        levels = data.columns[name].levels if data and name in data.columns else ()
+        if len(levels) > 2 and not chosen.cuts:
+            _order(study, name, levels)
     with right:
         if original.kind == "number" or chosen.log or chosen.cuts or not len(column.non_numbers):
             _transform(name, current, change)
-        if not chosen.log and not chosen.cuts and (values := _listed(column)):
+        if not chosen.log and not chosen.cuts and (values := listed(column)):
             with st.form(f"merge {name}", clear_on_submit=True, border=False):
                 st.multiselect("Levels to merge or rename", values, key="merged")
                 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -143,6 +134,25 @@ def recode(study: Study, data: Dataset | None) -> None:
                         "Merge", on_click=attempt, args=("merge", _merge, study, name)
                     )
             explain("merge")
+
+
+def _order(study: Study, name: str, levels: tuple[str, ...]) -> None:
+    key = f"order {name} {levels}"
+
+    def store() -> None:
+        if len(order := st.session_state.get(key, ())) == len(levels):
+            st.session_state[key] = []
+            edit(study, lambda it: it.with_order(name, order))
+
+    st.multiselect(
+        "Make it an ordered scale",
+        levels,
+        key=key,
+        on_change=attempt,
+        args=("order", store),
+        placeholder=f"Pick all {len(levels)} levels, from the lowest to the highest",
+    )
+    explain("order")
 
 
 def _merge(study: Study, name: str) -> None:
@@ -172,49 +182,4 @@ def _transform(name: str, current: Editor, change: Callable[..., None]) -> None:
             store=lambda text: change(cuts=parse_list(text), log=False, shift=0.0),
             placeholder="18, 40, 65",
             help="Each number is the lowest value of its group.",
-        )
-
-
-def add_filter(study: Study) -> None:
-    current = editor(study)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Keep rows where", current.catalogue.names, key="filtered column")
-        column = current.preparation.before_transform(name)
-        if column.kind == "number" and len(column.tally.values) > 5:
-            low = st.number_input("is at least", value=None, format="%g", key=f"least {name}")
-            high = st.number_input("and at most", value=None, format="%g", key=f"most {name}")
-            rule: dict[str, Any] = {"minimum": low, "maximum": high}
-        else:
-            values = _listed(column)
-            keep = st.multiselect(
-                "is one of", values, key=f"keep {name}", accept_new_options=not values
-            )
-            rule = {"keep": keep}
-
-        def add() -> None:
-            others = tuple(one for one in current.variables.filters if one.column != name)
-            edit(study, _filtering((*others, Filter(name, **rule))))
-
-        clicked = st.button("Filter")
-    if clicked:
-        attempt("filter", add)
-        st.rerun()
-    explain("filter")
-
-
-def person_time(study: Study) -> None:
-    current = editor(study)
-    given = current.variables.person_time
-    for column in dict.fromkeys(given.values()):
-
-        def store(nodes: list[str], column: str = column) -> None:
-            edit(study, lambda it: it.with_person_time(column, nodes))
-
-        bound(
-            st.multiselect,
-            plain(f'Counts whose person-time is "{column}"'),
-            key=f"person-time {column}",
-            value=[node for node in given if given[node] == column],
-            store=store,
-            options=list(dict.fromkeys([*current.count_nodes(), *given])),
         )

@@ -5,9 +5,10 @@ import pytest
 import bnengine as bn
 from bnengine.scores.priors import StructurePrior
 from bnengine.scores.registry import all_scores, load_scores
+from bnengine.scores.titles import score_title
 from bnengine.study.analysis import Analysis
 from bnengine.study.study import Study
-from tests.app.controls import button, control
+from tests.app.controls import button, click, control
 
 
 def text(app):
@@ -16,22 +17,39 @@ def text(app):
 
 def test_the_defaults_learn_the_librarys_network_and_show_it(open_page, study):
     app = open_page("learn", study)
-    assert "**32 models**" in text(app)  # 4 nodes, each with 2³ parent sets.
+    assert "**25 models**" in text(app)  # 2³ parent sets for each node but age, which comes first.
     assert "Recommended" in app.radio("score").options[0]
     button(app, "Learn").click().run()
     assert app.title[0].value == "Network"
     assert study.run.result.network == bn.learn(study.dataset()).network
 
 
+def test_the_first_tier_is_stated_and_can_be_removed_and_restored(open_page, study):
+    app = open_page("learn", study)
+    assert '"age" was put in a first tier' in text(app)
+    assert "**32 models**" in text(click(app, "Remove the tier"))
+    assert study.learn().constraints.tiers == ()
+    click(app, "Use the suggested")
+    assert study.learn().constraints.tiers[0] == ("age",)
+
+
+def test_classic_is_one_click_there_and_one_back(open_page, study, table):
+    app, before = open_page("learn", study), study.analysis
+    control(app, "classic").set_value(True).run()
+    data = bn.Dataset(table, study.dataset().families, curves="none", missing="complete")
+    expected = bn.learn(data, bn.Constraints(max_parents=4), "bic")
+    assert (study.learn().result.score, "first tier" in text(app)) == (expected.score, False)
+    control(app, "classic").set_value(False).run()
+    assert study.analysis == before
+
+
 def test_every_score_is_either_offered_or_explained(open_page, study):
     app = open_page("learn", study)
-    offered = " ".join([*app.radio("score").options, *app.selectbox("another score").options])
+    usual, others = " ".join(app.radio("score").options), app.selectbox("another score").options
     for name, score in all_scores().items():
-        if score.refusal(study.dataset()):
-            assert name in text(app)
-            assert f" {name}:" not in offered
-        else:
-            assert f"**{name}**" in offered or f" {name}:" in offered
+        offered = f"**{(title := score_title(name))}**" in usual or title in others
+        assert offered != bool(score.refusal(study.dataset()))
+        assert offered or title in text(app)
 
 
 def test_a_typed_formula_is_kept_even_while_wrong_and_then_used(open_page, study):
@@ -101,7 +119,9 @@ def test_an_exact_search_that_cannot_fit_is_refused_before_the_click(open_page):
 
 def test_a_rare_outcome_is_pointed_out_before_the_run(open_page, study, table):
     study.load(table.assign(died=["yes"] * 2 + ["no"] * 298), "rare")
-    assert '"died"' in open_page("learn", study).warning[0].value
+    assert any(
+        "to check" in link.proto.label for link in open_page("learn", study).get("page_link")
+    )
 
 
 def test_the_evaluated_sets_can_be_searched_and_the_steps_are_listed(open_page, study):
