@@ -217,6 +217,7 @@ with exchange:
 with scripts:
     with st.container(horizontal=True):
         offer("Python", ".py")
+        offer("R, each regression", ".models.R", off=run.description is None)
         offer("R, with abn", ".abn.R", off=run.description is None)
         offer("R, with bnlearn", ".bnlearn.R", off=run.description is None)
     source = wording.data_file(study, run)

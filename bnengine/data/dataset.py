@@ -62,6 +62,7 @@ class Dataset(Sample):
         design: the design and the follow-up in force, whether given or suggested.
         roles: {column: role}, for all but the nodes and the columns set aside.
         group, weights, case_control, matched, strata, psu: the names of those columns.
+        repeated_measures: whether the clusters are taken for people.
         cluster_level: the variables that are constant within every cluster.
         follow_up, events: for time-to-event nodes, the names of the times and the event's value.
         person_time: for count nodes, the name of the column with their time at risk.
@@ -138,7 +139,7 @@ class Dataset(Sample):
         self.design_corrections = settings.design_corrections
 
         self.group, self.clusters = settings.group, encoded.clusters
-        self._repeated = self._clusters_are_people()
+        self.repeated_measures = self._clusters_are_people()
         self.cluster_level = self._cluster_level(encoded.offsets)
         self.weights, self.frequencies = settings.weights, prepared.row_values(frequencies)
         self.relative_weights = self._rescaled(prepared.row_values(settings.weights))
@@ -182,7 +183,7 @@ class Dataset(Sample):
 
         Clusters are taken for people unless they are few, or named for a place such as a farm.
         """
-        if (clusters := self.clusters) is not None and self._repeated:
+        if (clusters := self.clusters) is not None and self.repeated_measures:
             return len(np.unique(clusters[rows]))
         counts = np.ones(self.n_stored) if self.frequencies is None else self.frequencies
         return round(float(counts[rows].sum()))

@@ -167,7 +167,8 @@ OUTPUTS = {
     ".json": Output("What --json prints", as_json),
     **{format.suffix: _exchange(name) for name, format in FORMATS.items()},
     ".py": Output("Python script", _python_script, effects=True),
-    ".R": Output("R script for the package that has this score", _r_script),
+    ".R": Output("R script of the kind that suits this run", _r_script),
+    ".models.R": Output("R script that fits each regression", partial(_r_script, package="models")),
     ".abn.R": Output("R script for abn", partial(_r_script, package="abn")),
     ".bnlearn.R": Output("R script for bnlearn", partial(_r_script, package="bnlearn")),
 }

@@ -15,6 +15,7 @@ from bnengine.families import FAMILIES
 from bnengine.scores.node_table import score_network
 from bnengine.study.analysis import Analysis
 from bnengine.study.loaded import LoadedTable
+from bnengine.study.privacy.stand_ins import restore
 from bnengine.study.run import Run
 
 _MOST_TRIES = 64
@@ -23,7 +24,8 @@ _MOST_TRIES = 64
 def pinned(run: Run, table: LoadedTable) -> Analysis:
     """Its analysis, with nodes, families and design spelled out if they would now be others."""
     variables, families = run.analysis.variables, run.result.families
-    design, unchanged = run.variables.design, False
+    whole, _ = restore(replace(run.analysis, variables=run.variables), table.catalogue)
+    design, unchanged = whole.variables.design, False
     with suppress(InputError):  # A column that has become a number has no reference level, say.
         data = table.dataset(variables)
         unchanged = data.families == families and data.design == design

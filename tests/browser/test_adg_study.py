@@ -11,27 +11,19 @@ from tests.browser.driver import choose, go, settle
 pytestmark = reference.needs_reference
 
 
-def set_family(page, row, family):
-    """The table of variables is a canvas, so its cells are found by position."""
-    cell = {"x": 310, "y": 35 * (row + 1.5)}
-    grid = page.get_by_test_id("stDataFrame").first
-    grid.click(position=cell)
-    page.keyboard.press("Enter")
-    page.get_by_role("option", name=family, exact=True).click()
-    settle(page)
-
-
 def test_the_adg_study_by_clicks(page):
     main = page.get_by_test_id("stMain")
     page.locator("input[type=file]").first.set_input_files(reference.path("adg"))
     page.get_by_role("link", name="Next: Variables").wait_for()
     go(page, "Variables")
-    set_family(page, 5, "Poisson")
+    choose(page, "family-wormCount", "Count (Poisson)")
     go(page, "Constraints")
     choose(page, "uncaused", "female")
     go(page, "Learn")
-    page.get_by_test_id("stRadio").get_by_text("bayes", exact=True).click()
-    expect(page.get_by_test_id("stSidebar")).to_contain_text("Score: bayes")
+    page.get_by_text("Classic model, as in").click()
+    settle(page)
+    page.get_by_test_id("stRadio").get_by_text("Marginal likelihood", exact=True).click()
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("Score: Marginal likelihood")
     page.get_by_role("button", name="Learn", exact=True).click()
     expect(main).to_contain_text("2,709.25")
 

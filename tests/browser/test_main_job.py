@@ -48,8 +48,8 @@ def test_from_upload_to_a_drawn_network(page, visit, file):
     page.get_by_text(f"diet → {AGE}").click()
     expect(sidebar).to_contain_text("1 forbidden, 1 required")
     go(page, "Learn")
-    page.get_by_test_id("stRadio").get_by_text("aic", exact=True).click()
-    expect(sidebar).to_contain_text("Score: aic")
+    page.get_by_test_id("stRadio").get_by_text("AIC", exact=True).click()
+    expect(sidebar).to_contain_text("Score: AIC")
     page.get_by_role("button", name="Learn", exact=True).click()
     page.locator(".bn-stage canvas").wait_for()
 

@@ -84,7 +84,7 @@ def test_r_says_what_has_no_counterpart(full, plain):
     def gaps(study, package):
         return " ".join(re.findall(r"^# [- ] (.*)", text_of(study, f".{package}.R"), re.MULTILINE))
 
-    assert not gaps(plain, "abn")
+    assert gaps(plain, "abn") == "Imputation: only the complete rows are used."
     assert re.search("single nodes.*Person-time.*single arcs", gaps(full, "abn"))
     assert re.search("local models.*Counts.*random intercept.*Person-time", gaps(full, "bnlearn"))
     assert "library(abn)" in text_of(plain, ".R")
@@ -97,7 +97,10 @@ def test_r_builds_the_same_rows_and_constraints(full, tmp_path):
     export = 'write.csv(data, "rows.csv"); write.csv(banned, "ban.csv"); cat(levels(data$diet))\n'
     assert run_r(f"{setup}{export}if (FALSE) {{\n{search}}}", tmp_path) == "meat fish vegetarian"
     data, rows = full.dataset(), pd.read_csv("rows.csv", index_col=0).reset_index(drop=True)
-    assert_frame_equal(rows[list(data.nodes)], data.to_frame().astype(rows.dtypes[:-1].to_dict()))
+    assert_frame_equal(
+        rows[list(data.nodes)],
+        data.to_frame().dropna().reset_index(drop=True).astype(rows.dtypes[:-1].to_dict()),
+    )
     assert rows["clinic"].nunique() == data.clusters.max() + 1
     space = full.analysis.constraints.space(data.nodes)
     banned = pd.read_csv("ban.csv", index_col=0).to_numpy() == 1
@@ -116,7 +119,7 @@ def test_bnlearn_gives_the_same_score(plain, tmp_path, score, options):
     )
     variables = Variables(
         frequencies="n", recodes={HOSTILE[0]: Recode(cuts=[45, 55]), HOSTILE[2]: Recode(cuts=[3])}
-    )
+    ).classic()
     study = studies.study_of(
         bn.read_table("a.csv", encoding="cp1252", separator=";"),
         "a.csv",
@@ -137,7 +140,7 @@ def with_rare_levels(tmp_path):
     table.to_csv(tmp_path / "clinic.csv", index=False)
     merge = dict.fromkeys(["ZQ one", "fish"], "ZQ one or fish")
     recodes = {"diet": Recode(merge=merge, reference="ZQ one or fish"), "age": Recode(cuts=[50])}
-    variables = Variables(exclude=("visits",), recodes=recodes)
+    variables = Variables(exclude=("visits",), recodes=recodes, missing="complete")
     return studies.study_of(table, variables=variables, score="bic-cg")
 
 
@@ -201,7 +204,7 @@ def test_r_reads_the_same_rows(tmp_path, name):
     write_awkwardly(table, name)
     families = {"visits": "gaussian", "late": "gaussian"}
     study = studies.study_of(
-        bn.read_table(name), name, variables=Variables(families), score="bic-cg"
+        bn.read_table(name), name, variables=Variables(families).classic(), score="bic-cg"
     )
     assert (study.run.result.n_rows, len(study.run.result.families)) == (1300, 4)
     _, ours = re.findall(r"network: (\S+)", run_r(text_of(study, ".bnlearn.R"), tmp_path))

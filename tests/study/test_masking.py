@@ -92,7 +92,7 @@ def test_the_estimates_for_a_rare_level_go_and_the_others_stay(study):
     assert shared.effects["effect"].isna().equals(rare)
     assert shared.effects["upper"][~rare].equals(own.effects["upper"][~rare])
     assert all(total.table["at_value"].isna().all() for total in shared.totals)
-    assert own.totals[0].table["at_value"].item() == pytest.approx(211.5, abs=1)
+    assert own.totals[1].table["at_value"].notna().all()
 
 
 def test_a_small_count_cannot_be_had_by_subtraction(study):

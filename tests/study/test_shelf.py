@@ -130,7 +130,7 @@ def test_a_revision_is_read_as_the_first_file_was_and_keeps_the_settings(shelf, 
     assert (study.dataset().n_complete, study.changes(study.run)) == (90, ["data"])
     assert study.analysis.constraints == RULES
     assert intake.receive(shelf, csv(table)).lapsed == ("sheet",)
-    assert (study.dataset().n_rows, study.is_current(study.run)) == (90, True)
+    assert (study.dataset().n_complete, study.is_current(study.run)) == (90, True)
 
 
 def test_another_table_is_another_study_and_takes_nothing_from_the_first(shelf):

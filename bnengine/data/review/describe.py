@@ -131,10 +131,10 @@ def _counts(data: Dataset) -> Floats:
 def _sizes(data: Dataset, rows: Bools) -> Iterator[tuple[str, int, int]]:
     """What is counted, the people that its count tells about, and the count."""
     size = round(_counts(data)[rows].sum())
-    yield "Rows used", size, size
+    yield "Rows used", data.people_in(rows), size
     if data.clusters is not None:
         clusters = len(np.unique(data.clusters[rows]))
-        yield "Clusters", clusters if data.cluster_level else size, clusters
+        yield "Clusters", clusters if data.cluster_level else data.people_in(rows), clusters
     if data.sets is not None:
         yield "Matched sets", size, len(np.unique(data.sets[rows]))
     if data.units is not None:
@@ -168,16 +168,16 @@ def _cases(data: Dataset, name: str, group: Bools) -> _Cases:
 
 def _summary(data: Dataset, name: str, cases: _Cases) -> Iterator[tuple[str, str, int, str]]:
     """Level, statistic, the people behind it, and its value."""
-    column, people = data.columns[name], round(cases.counts.sum())
+    column, people = data.columns[name], min(round(cases.counts.sum()), data.people_in(cases.rows))
     if levels := ("censored", "event") if column.times is not None else column.levels:
         codes = column.codes[cases.rows]
         shares = np.bincount(codes, cases.weights, len(levels)) / (cases.weights.sum() or 1)
         totals = np.bincount(codes, cases.counts, len(levels))
-        for level, total, share in zip(levels, totals, shares, strict=True):
+        for at, (level, total, share) in enumerate(zip(levels, totals, shares, strict=True)):
             yield (
                 level,
                 "n (%)",
-                round(total),
+                min(round(total), data.people_in(cases.rows[codes == at])),
                 f"{total:,.0f} ({100 * share:.1f})" if people else "–",
             )
     if column.times is not None:

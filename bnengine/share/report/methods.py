@@ -1,19 +1,18 @@
 """The methods section of a paper, written from the settings of a run."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from bnengine.data.profiling.numbers import describe_limits
-from bnengine.data.row_flow import missing_steps
 from bnengine.errors import count
 from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import METHODS
 from bnengine.inference.stability.support import ArcSupport
 from bnengine.models.estimation.fitted_node import CONFIDENCE
-from bnengine.share.report import wording
-from bnengine.share.report.references import REFERENCES
+from bnengine.share.report import methods_design, wording
+from bnengine.share.report.references import Citations
 from bnengine.share.report.tables import covariates
-from bnengine.share.report.wording import series
+from bnengine.share.report.wording import names, series
 from bnengine.study.record import Record
 from bnengine.study.run import Run
 
@@ -26,23 +25,14 @@ _ESTIMATORS = {
 _SEARCH_SOURCES = "ordering", "tabu", "annealing"
 
 
-class _Citations(list[str]):
-    def __call__(self, key: str) -> str:
-        """The number in brackets, in order of first mention; nothing if there is no source."""
-        if key not in REFERENCES:
-            return ""
-        if REFERENCES[key] not in self:
-            self.append(REFERENCES[key])
-        return f" [{self.index(REFERENCES[key]) + 1}]"
-
-
 def methods(record: Record) -> tuple[list[str], list[str]]:
     """The paragraphs on the run on show, and the references that they cite by number."""
-    run, cite = record.shown(), _Citations()
+    run, cite = record.shown(), Citations()
     software = f"The analysis used bnengine {run.versions['bnengine']}."
     paragraphs = [
-        [*_data(run), *_model(run, cite)],
-        [*_score(run, cite), *_constraints(run), *_search(run, cite)],
+        [*_data(run, cite)],
+        [*_model(run, cite), *methods_design.sampling(run, cite)],
+        [*_score(run, cite), *_constraints(run), *_search(run, cite), *_complete_rows(run)],
         [*_stability(run, cite), *_effects(run, cite), software],
     ]
     return list(map(" ".join, paragraphs)), list(cite)
@@ -56,8 +46,8 @@ def methods_text(record: Record) -> str:
     return "\n\n".join([*outdated, *paragraphs, numbered])
 
 
-def _data(run: Run) -> Iterator[str]:
-    result, variables = run.result, run.analysis.variables
+def _data(run: Run, cite: Citations) -> Iterator[str]:
+    result, variables = run.result, run.variables
     read, *_, used = result.row_flow["left"]
     families = Counter(FAMILIES[family].title for family in result.node_table["family"])
     kinds = series(
@@ -68,10 +58,7 @@ def _data(run: Run) -> Iterator[str]:
     yield f"We analysed {nodes} ({kinds}) in {count(result.n_rows, 'observation')}."
     if variables.filters:
         yield f"Records were eligible if {series(map(wording.condition, variables.filters))}."
-    lost = missing_steps(result.row_flow)["lost"]
-    if lost.hasnans or lost.sum():
-        number = "" if lost.hasnans else f" ({lost.sum():,})"  # Part of it is masked.
-        yield f"Those with a missing value{number} were left out (complete-case analysis)."
+    yield from methods_design.gaps(run, cite)
     if used < read:
         yield f"Of {read:,} records, {used:,} remained."
     yield from _new_columns(run)
@@ -80,17 +67,13 @@ def _data(run: Run) -> Iterator[str]:
             yield describe_limits(name, coding.censored)
     for name, recode in variables.recodes.items():
         if name in (*result.network.nodes, *variables.adjust) and (
-            recode.log or recode.cuts or recode.merge or recode.blank is not None
+            recode.log or recode.cuts or recode.merge or recode.order or recode.blank is not None
         ):
             yield f'"{name}": {wording.recode(recode)}.'
-    if variables.frequencies:
-        yield f'Each record counted as many times as "{variables.frequencies}" says.'
-    if variables.weights:
-        yield f'Records were weighted by "{variables.weights}", rescaled to sum to their number.'
 
 
 def _new_columns(run: Run) -> Iterator[str]:
-    variables = run.analysis.variables
+    variables = run.variables
     used = run.description.columns if run.description else run.result.network.nodes
     made = {name: rule for name, rule in variables.derived.items() if name in used}
     for name, rule in made.items():
@@ -100,21 +83,21 @@ def _new_columns(run: Run) -> Iterator[str]:
         yield f'The options of "{source}" were analysed as separate yes-or-no variables.'
 
 
-def _model(run: Run, cite: _Citations) -> Iterator[str]:
-    score, variables = wording.score(run), run.analysis.variables
+def _model(run: Run, cite: Citations) -> Iterator[str]:
+    score, variables = wording.score(run), run.variables
     yield f"We learned {score.network}{cite(score.network_source)}."
     if score.remark:
         yield f"{score.remark}{cite(score.remark_source)}."
+    yield from methods_design.families(run, cite)
+    yield from methods_design.forms(run, cite)
     if adjust := covariates(run):
-        yield f"Every regression was adjusted for {_names(adjust)}."
-    if run.group:
-        yield f'Every regression had a random intercept for "{run.group}".'
+        yield f"Every regression was adjusted for {names(adjust)}."
     for node, time in variables.person_time.items():
         if node in run.result.network.nodes:
             yield f'The model of "{node}" had the logarithm of "{time}" as an offset.'
 
 
-def _score(run: Run, cite: _Citations) -> Iterator[str]:
+def _score(run: Run, cite: Citations) -> Iterator[str]:
     analysis = run.analysis
     score = wording.score(run)
     options = ", ".join(
@@ -124,7 +107,7 @@ def _score(run: Run, cite: _Citations) -> Iterator[str]:
     )
     given = f" ({options})" * bool(options)
     yield f"Networks were scored by {score.criterion}{given}{cite(score.criterion_source)}."
-    if analysis.prior.kind == "koivisto":
+    if "koivisto" in (analysis.prior.kind, wording.scorer(run).structure_prior):
         yield f"The structure prior made each number of parents equally likely{cite('koivisto')}."
     if analysis.prior.arcs:
         yield f"We gave {count(len(analysis.prior.arcs), 'arc')} a prior probability."
@@ -138,10 +121,12 @@ def _constraints(run: Run) -> Iterator[str]:
     else:
         most = count(rules.default_limit, "parent")
         yield f"A variable could have at most {most}{f' ({limits})' * bool(limits)}."
-    tiers = sum(map(bool, rules.tiers))
+    if run.implied.tiers:
+        yield f"No other variable could be a parent of {names(run.implied.tiers[0])}."
+    tiers = 0 if run.implied.tiers else sum(map(bool, rules.tiers))
     beliefs = {
         f"ordered the variables in {tiers} tiers with no arc into an earlier one": tiers > 1,
-        f"allowed no parents for {_names(rules.no_parents or ('',))}": rules.no_parents,
+        f"allowed no parents for {names(rules.no_parents or ('',))}": rules.no_parents,
         f"forbade {count(len(rules.blacklist), 'arc')}": rules.blacklist,
         f"required {count(len(rules.whitelist), 'arc')}": rules.whitelist,
     }
@@ -149,22 +134,28 @@ def _constraints(run: Run) -> Iterator[str]:
         yield f"Before the search we {series(held)}."
 
 
-def _search(run: Run, cite: _Citations) -> Iterator[str]:
+def _search(run: Run, cite: Citations) -> Iterator[str]:
     result, search = run.result, run.analysis.search
     if run.origin != "learned":
         yield from _not_searched(run, cite)
         return
     how = result.method + "".join(cite(key) for key in _SEARCH_SOURCES if key in result.method)
     if result.optimal:
-        yield f"The best-scoring network under these constraints was found by {how}."
+        yield f"The best-scoring network {wording.proved_among(result)} was found by {how}."
         return
     start = ", from a given network" if search.start else ""
     yield f"The network was found by {how}{start} (seed {search.seed}), and is not proved best."
     if result.gap is not None:
-        yield f"No network can score more than {result.gap:,.2f} above the one found."
+        among = wording.proved_among(result)
+        yield f"No network {among} scores more than {result.gap:,.2f} higher."
 
 
-def _not_searched(run: Run, cite: _Citations) -> Iterator[str]:
+def _complete_rows(run: Run) -> Iterator[str]:
+    if run.complete_rows is not None:
+        yield "As a sensitivity analysis, we repeated the search in the complete records."
+
+
+def _not_searched(run: Run, cite: Citations) -> Iterator[str]:
     edited = run.origin == "edited"
     if run.adoption:
         yield from _measuring(run, run.adoption.support, cite)
@@ -180,7 +171,7 @@ def _not_searched(run: Run, cite: _Citations) -> Iterator[str]:
         yield " ".join(["It does not keep all the constraints above.", *broken])
 
 
-def _stability(run: Run, cite: _Citations) -> Iterator[str]:
+def _stability(run: Run, cite: Citations) -> Iterator[str]:
     def how(support: ArcSupport) -> object:
         return support.kind, support.samples, support.seed, support.learned
 
@@ -191,7 +182,7 @@ def _stability(run: Run, cite: _Citations) -> Iterator[str]:
     yield from _measuring(run, run.support, cite)
 
 
-def _measuring(run: Run, support: ArcSupport, cite: _Citations) -> Iterator[str]:
+def _measuring(run: Run, support: ArcSupport, cite: Citations) -> Iterator[str]:
     samples = f"{support.samples:,}"
     if support.kind == "exact":
         yield f"An arc's support is its posterior probability, computed exactly{cite('posterior')}."
@@ -204,7 +195,7 @@ def _measuring(run: Run, support: ArcSupport, cite: _Citations) -> Iterator[str]
         own = support.learned == run.result.network.arcs
         network = "the fitted network" if own else "the network before its arcs were changed"
         drawn = {
-            "rows": f"resamples of the {'clusters' if run.group else 'records'}",
+            "rows": f"resamples of the {methods_design.resampled(run)}",
             "bayesian": "random reweightings of the records",
             "parametric": f"data sets simulated from {network}, with coefficients drawn from "
             "their approximate posterior",
@@ -215,11 +206,13 @@ def _measuring(run: Run, support: ArcSupport, cite: _Citations) -> Iterator[str]
             f"(seed {support.seed}); an arc's support is the share in which it was found, with "
             "tied directions counting half each."
         )
+        if run.description and run.description.imputations and support.kind != "parametric":
+            yield "Missing values were imputed anew in each."
     if not support.converged:
         yield "The chains did not converge."
 
 
-def _effects(run: Run, cite: _Citations) -> Iterator[str]:
+def _effects(run: Run, cite: Citations) -> Iterator[str]:
     """Each estimator that was used is named with its nodes, the commonest for all the others."""
     effects = run.effects
     if effects is None or effects.empty:
@@ -231,12 +224,9 @@ def _effects(run: Run, cite: _Citations) -> Iterator[str]:
         phrase, source = _ESTIMATORS.get(method, (f"by {method}", ""))
         return phrase + cite(source)
 
-    how = words(usual) + "".join(f", but for {_names(nodes[one])} {words(one)}" for one in others)
+    how = words(usual) + "".join(f", but for {names(nodes[one])} {words(one)}" for one in others)
     measures = series(f"{measure}s" for measure in effects["measure"].unique())
     yield f"Direct effects were estimated {how}, and are given as {measures}."
-    robust = " use sandwich standard errors and" * bool(run.analysis.variables.weights)
+    yield from methods_design.pooling(run, cite)
+    robust = " use sandwich standard errors and" * bool(run.variables.weights)
     yield f"Their {CONFIDENCE:.0%} intervals{robust} do not allow for the selection of the network."
-
-
-def _names(names: Iterable[str]) -> str:
-    return series(f'"{name}"' for name in names)

@@ -9,6 +9,14 @@ REFERENCES = {
     "IEEE Trans Automat Contr. 1974;19(6):716–723.",
     "bic": "Schwarz G. Estimating the dimension of a model. Ann Stat. 1978;6(2):461–464.",
     "mdl": "Rissanen J. Modeling by shortest data description. Automatica. 1978;14(5):465–471.",
+    "cox": "Cox DR. Regression models and life-tables. J R Stat Soc B. 1972;34(2):187–220.",
+    "ordinal": "McCullagh P. Regression models for ordinal data. "
+    "J R Stat Soc B. 1980;42(2):109–142.",
+    "mice": "van Buuren S, Groothuis-Oudshoorn K. mice: multivariate imputation by chained "
+    "equations in R. J Stat Softw. 2011;45(3):1–67.",
+    "pooling": "Rubin DB. Multiple Imputation for Nonresponse in Surveys. New York: Wiley; 1987.",
+    "survey": "Lumley T, Scott A. AIC and BIC for modeling with complex survey data. "
+    "J Surv Stat Methodol. 2015;3(1):1–18.",
     "firth": "Firth D. Bias reduction of maximum likelihood estimates. "
     "Biometrika. 1993;80(1):27–38.",
     "cg": "Lauritzen SL, Wermuth N. Graphical models for associations between variables, some of "
@@ -39,3 +47,13 @@ REFERENCES = {
     "gibbs": "Goudie RJB, Mukherjee S. A Gibbs sampler for learning DAGs. "
     "J Mach Learn Res. 2016;17(30):1–39.",
 }
+
+
+class Citations(list[str]):
+    def __call__(self, key: str) -> str:
+        """The number in brackets, in order of first mention; nothing if there is no source."""
+        if key not in REFERENCES:
+            return ""
+        if REFERENCES[key] not in self:
+            self.append(REFERENCES[key])
+        return f" [{self.index(REFERENCES[key]) + 1}]"

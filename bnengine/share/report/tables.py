@@ -96,10 +96,11 @@ def table_one(run: Run) -> pd.DataFrame | None:
 def row_flow(flow: pd.DataFrame) -> pd.DataFrame:
     """A row-flow table in which a count that was masked says so."""
     steps = flow["column"].notna()
-    counts = (name for name in ("failing", "lost", "won_back") if flow.loc[steps, name].hasnans)
+    counted = {"failing": steps | (flow["kind"] == "imputed"), "lost": steps, "won_back": steps}
     masked = {
-        name: flow[name].astype(object).mask(steps & flow[name].isna(), UNDER_FEW)
-        for name in counts
+        name: flow[name].astype(object).mask(rows & flow[name].isna(), UNDER_FEW)
+        for name, rows in counted.items()
+        if flow.loc[rows, name].hasnans
     }
     return flow.assign(**masked).drop(columns="kind")
 

@@ -7,7 +7,7 @@ from bnengine.data.designs.tiers import describe_tiers
 from bnengine.data.profiling.recode import Filter, Recode
 from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints
-from bnengine.scores.base import Description
+from bnengine.scores.base import Description, Score
 from bnengine.scores.custom import CustomScore
 from bnengine.scores.registry import all_scores
 from bnengine.search.result import Result
@@ -62,11 +62,14 @@ def warnings(record: Record) -> list[str]:
     return out_of_date(record) + [unkept] * bool(broken)
 
 
-def score(run: Run) -> Description:
+def scorer(run: Run) -> Score:
     """A custom score need not be loaded to be described, or to have its results shared."""
     name = run.analysis.score
-    found = all_scores().get(name) or CustomScore(lambda *_: 0.0, name=name)
-    return found.describe(list(run.result.families.values()))
+    return all_scores().get(name) or CustomScore(lambda *_: 0.0, name=name)
+
+
+def score(run: Run) -> Description:
+    return scorer(run).describe(list(run.result.families.values()))
 
 
 def origin(run: Run) -> str:
@@ -138,13 +141,21 @@ def against_complete_rows(run: Run) -> list[str]:
     return [f"Gaps were imputed. From the complete rows alone, the network {differences}."]
 
 
+def value(text: str) -> str:
+    return STAND_IN.sub(_WITHHELD, text)
+
+
 def recode(change: Recode) -> str:
-    return STAND_IN.sub(_WITHHELD, change.describe())
+    return value(change.describe())
 
 
 def condition(rule: Filter) -> str:
     withheld = any(map(STAND_IN.search, rule.keep))
     return f'"{rule.column}" is among the chosen values' if withheld else rule.describe()
+
+
+def names(columns: Iterable[str]) -> str:
+    return series(f'"{name}"' for name in columns)
 
 
 def series(words: Iterable[str]) -> str:

@@ -52,7 +52,7 @@ def python_script(record: Record) -> str:
 
 
 def _data(run: Run) -> Iterator[str]:
-    variables = run.analysis.variables
+    variables = run.variables
     yield _call("frame = bn.read_table", _Code("path"), **variables.reading.choices())
     # Spelled out, so that the script does not depend on what a later version would suggest.
     families = run.result.families
@@ -62,6 +62,9 @@ def _data(run: Run) -> Iterator[str]:
         }
     pinned = variables.pinned(families, ())
     arguments = variables.arguments() | {
+        "suggest_design": variables.suggest_design and not variables.design_corrections,
+        "curves": variables.curves or "none",
+        "events": {name: _looked_up(value, name) for name, value in variables.events.items()},
         "families": pinned.families,
         "natural_order": pinned.natural_order,
         "recodes": {name: _change(one, name) for name, one in variables.recodes.items()},
@@ -133,24 +136,24 @@ def _findings(run: Run) -> Iterator[str]:
     yield "print(effects.to_string(index=False))"
 
 
-def _change(change: Recode | Filter, column: str) -> _Code:
+def _looked_up(value: Any, column: str) -> Any:
     """A withheld value is looked up in the user's own file."""
+    if isinstance(value, Mapping):
+        return {_looked_up(old, column): _looked_up(new, column) for old, new in value.items()}
+    if isinstance(value, tuple):
+        return [_looked_up(one, column) for one in value]
+    if not isinstance(value, str) or not STAND_IN.search(value):
+        return value
+    cells = [
+        _literal(piece)
+        if isinstance(piece, str)
+        else f"frame[{_literal(column)}].iloc[{piece - 1}]"
+        for piece in pieces(value)
+    ]
+    return _Code(cells[0] if len(cells) == 1 else f'"".join(map(str, [{", ".join(cells)}]))')
 
-    def shown(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {shown(old): shown(new) for old, new in value.items()}
-        if isinstance(value, tuple):
-            return list(map(shown, value))
-        if not isinstance(value, str) or not STAND_IN.search(value):
-            return value
-        cells = [
-            _literal(piece)
-            if isinstance(piece, str)
-            else f"frame[{_literal(column)}].iloc[{piece - 1}]"
-            for piece in pieces(value)
-        ]
-        return _Code(cells[0] if len(cells) == 1 else f'"".join(map(str, [{", ".join(cells)}]))')
 
+def _change(change: Recode | Filter, column: str) -> _Code:
     given = {
         one.name: value
         for one in fields(change)
@@ -158,10 +161,10 @@ def _change(change: Recode | Filter, column: str) -> _Code:
     }
     for found in filter(None, map(STAND_IN.fullmatch, given.get("keep", ()))):
         if found[1] != "value":
-            given[found[1]] = _Code(f"float({shown(found[0])})")
+            given[found[1]] = _Code(f"float({_looked_up(found[0], column)})")
             given["keep"] = tuple(value for value in given["keep"] if value != found[0])
-    shown_fields = {name: shown(value) for name, value in given.items() if value != ()}
-    return _Code(_call(f"bn.{type(change).__name__}", **shown_fields))
+    shown = {name: _looked_up(value, column) for name, value in given.items() if value != ()}
+    return _Code(_call(f"bn.{type(change).__name__}", **shown))
 
 
 def _options(options: Mapping[str, Any]) -> dict[str, Any]:

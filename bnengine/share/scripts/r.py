@@ -1,4 +1,4 @@
-"""An R script that sets a run up in abn or bnlearn, and says which settings have no counterpart."""
+"""An R script for abn, for bnlearn or for each regression, which says where R's model differs."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bnengine.data.profiling.numbers import MISSING
 from bnengine.errors import InputError
-from bnengine.families import FAMILIES
+from bnengine.families import CLASSIC_FAMILIES, FAMILIES
 from bnengine.graph.constraints import CLASSIC_MAX_PARENTS
 from bnengine.graph.network import Network
 from bnengine.share.report import wording
 from bnengine.share.report.tables import covariates
-from bnengine.share.scripts import r_data
+from bnengine.share.scripts import r_data, r_models
 from bnengine.share.scripts.r_data import literal
 from bnengine.study.record import Record
 from bnengine.study.run import Run
@@ -37,19 +37,20 @@ def r_script(record: Record, package: str | None = None) -> str:
     run = record.shown()
     if run.description is None:
         raise InputError("The R script needs the data, for their levels. Attach them first.")
-    columns, found, analysis = run.description.columns, run.description.found, run.analysis
-    variables, nodes = analysis.variables, run.result.network.nodes
-    if package is None:
-        score = wording.score(run)
+    columns, found = run.description.columns, run.description.found
+    variables, nodes = run.variables, run.result.network.nodes
+    score = wording.score(run)
+    if package is None and r_models.needs_them(run) and score.abn_model:
+        package = "models"
+    elif package is None:
         package = "bnlearn" if (score.abn or score.bnlearn) and not score.abn_model else "abn"
     families = {name: coding.family for name, coding in columns.items() if coding.family}
-    values, gaps = (_abn if package == "abn" else _bnlearn)(run, families)
-    gaps |= {
-        "Relative weights: every row counts the same.": variables.weights,
-        "Person-time: counts get no offset.": r_data.person_time(run),
-        "The prior probabilities of single arcs are left out.": analysis.prior.arcs,
-        "The starting network is left out.": analysis.search.start,
-    }
+    names = r_models.plain_names(r_data.used_columns(run, columns))
+    if package == "models":
+        values, gaps = _models(run, names)
+    else:
+        values, gaps = (_abn if package == "abn" else _bnlearn)(run, families)
+        gaps |= _beyond_both(run)
     levels = {level for coding in columns.values() for level in coding.levels}
     source, rules = wording.data_file(record, run), run.constraints.among(nodes)
     start = Network(nodes, rules.whitelist) if run.broken_rules else run.result.network
@@ -59,8 +60,8 @@ def r_script(record: Record, package: str | None = None) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    pages.filters |= {"r": literal, "comment": r_data.comment}
-    return pages.get_template("script.R.jinja").render(
+    pages.filters |= {"r": literal, "comment": r_data.comment, "in_r": names.get}
+    return pages.get_template("models.R.jinja" if package == "models" else "script.R.jinja").render(
         package=package,
         gaps=[sentence for sentence, applies in gaps.items() if applies],
         source=source,
@@ -76,6 +77,7 @@ def r_script(record: Record, package: str | None = None) -> str:
         decimal=found.get("decimal", "."),
         missing=[*sorted(MISSING - levels), *variables.reading.missing],
         preparation=list(r_data.preparation(run, columns)),
+        complete_rows=r_data.complete_rows(run),
         modelled=list(families),
         adjust=covariates(run),
         order=[*covariates(run), *start.order()],
@@ -84,6 +86,45 @@ def r_script(record: Record, package: str | None = None) -> str:
         run=run,
         **values,
     )
+
+
+def _models(run: Run, names: dict[str, str]) -> _Setup:
+    variables, models = run.variables, r_models.Models(run, names)
+    survey = {name: getattr(variables, name) for name in ("weights", "strata", "psu")}
+    values = {"names": names, "fits": list(models), "survey": survey if models.survey else None}
+    return values, {
+        "Only complete rows are used, so compare with bnengine's estimates for those.": _imputes(
+            run
+        ),
+        "These are maximum likelihood fits. Where events are few, bnengine's are Firth's.": True,
+    }
+
+
+def _beyond_both(run: Run) -> dict[str, object]:
+    variables, description = run.variables, run.description
+    return {
+        "Imputation: only the complete rows are used.": _imputes(run),
+        "Curves and interactions: every effect is a straight line.": variables.interactions
+        or run.implied.forms,
+        "Follow-up: a status has two levels here, and censoring is ignored.": "time_to_event"
+        in run.result.families.values(),
+        "Sampling by case and control, and any matching, are ignored.": variables.case_control,
+        "The survey's strata and sampling units are ignored.": variables.strata or variables.psu,
+        "What is constant within clusters is modelled row by row.": description
+        and description.cluster_level,
+        "Relative weights: every row counts the same.": variables.weights,
+        "Person-time: counts get no offset.": r_data.person_time(run),
+        "The prior probabilities of single arcs are left out.": run.analysis.prior.arcs,
+        "The starting network is left out.": run.analysis.search.start,
+    }
+
+
+def _imputes(run: Run) -> bool:
+    return bool((run.result.row_flow["kind"] == "imputed").any())
+
+
+def _koivisto(run: Run) -> bool:
+    return "koivisto" in (run.analysis.prior.kind, wording.scorer(run).structure_prior)
 
 
 def _abn(run: Run, families: dict[str, str]) -> _Setup:
@@ -97,27 +138,29 @@ def _abn(run: Run, families: dict[str, str]) -> _Setup:
         "score": score.abn or "bic",
         "limits": limits if bayes and len(set(limits)) > 1 else [max(limits)],
         "exact": exact,
+        "koivisto": _koivisto(run),
     }
     other_families = {
         f"{FAMILIES[ours].title} nodes: they are {FAMILIES[theirs].title} here, and may get more "
-        "arcs.": ours != theirs
+        "arcs.": ours != theirs and not FAMILIES[ours].followed_up
         for ours, theirs in in_abn.items()
     }
     other_model = score.abn and not score.abn_model
-    koivisto = run.analysis.prior.kind == "koivisto"
     return values, {
         f"The score {literal(name)}, for these nodes: BIC is used.": not score.abn,
         f"The local model of {literal(name)}: abn's regressions are used.": other_model,
         **other_families,
         _ONE_LIMIT: not bayes and any(rules.node_limits.values()),
         f"The search, with over {_ABN_EXACT_NODES} nodes: this script's own is used.": not exact,
-        "Koivisto's prior, in a heuristic search.": koivisto and not exact,
+        "Koivisto's prior, in a heuristic search.": _koivisto(run) and not exact,
     }
 
 
 def _abn_family(name: str) -> str:
     """The nearest of those that abn has."""
     family = FAMILIES[name]
+    if family.followed_up:
+        return "binomial"
     nearest = "multinomial" if family.categorical else "poisson" if family.count else "gaussian"
     return name if name in _ABN_FAMILIES else nearest
 
@@ -126,7 +169,7 @@ def _bnlearn(run: Run, families: dict[str, str]) -> _Setup:
     analysis, score = run.analysis, wording.score(run)
     name, method = analysis.score, analysis.search.method
     used = [FAMILIES[family] for family in families.values()]
-    kinds = {family.categorical for family in used}
+    kinds = {family.categorical or family.followed_up for family in used}
     ending = "-cg" if len(kinds) > 1 else "" if True in kinds else "-g"
     theirs = score.bnlearn or "bic"
     criterion = theirs in _BNLEARN_CRITERIA
@@ -149,10 +192,12 @@ def _bnlearn(run: Run, families: dict[str, str]) -> _Setup:
         "The option iss of bdla: the sizes lie around 1.": off_centre,
         "The score bdla: bnlearn has it only up to version 5.1.": theirs == "bdla",
         "Counts: they are Gaussian here.": any(family.count for family in used),
+        "Skewed variables and scales: they are Gaussian, and unordered.": not {*families.values()}
+        <= {*CLASSIC_FAMILIES, "time_to_event"},
         "The random intercept for the cluster is left out.": run.group,
         _ONE_LIMIT: any(analysis.constraints.node_limits.values()),
         "The search: tabu search is used, and may stop at a lower score.": other_search,
-        "Koivisto's structure prior is left out.": analysis.prior.kind == "koivisto",
+        "Koivisto's structure prior is left out.": _koivisto(run),
     }
 
 

@@ -4,11 +4,13 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from bnengine.data.profiling.derived import UNITS, Derived
 from bnengine.data.profiling.numbers import parse_levels
 from bnengine.data.profiling.recode import Filter, Recode
+from bnengine.data.settings import HELD_BY_ONE
 from bnengine.data.variables import Variables
 from bnengine.families import FAMILIES
 from bnengine.study.description import Coding
@@ -88,9 +90,7 @@ def iconv_name(encoding: str) -> str:
 
 def preparation(run: Run, columns: Mapping[str, Coding]) -> Iterator[str]:
     """From the table `raw` to `data`."""
-    variables = run.analysis.variables
-    design = run.group, variables.weights, variables.frequencies, *person_time(run).values()
-    used = [name for name, coding in columns.items() if coding.family or name in design]
+    variables, used = run.variables, used_columns(run, columns)
     for name, made in variables.derived.items():
         if name in columns:
             yield f"{_column(name)} <- {_derived(made, variables)}"
@@ -108,10 +108,30 @@ def preparation(run: Run, columns: Mapping[str, Coding]) -> Iterator[str]:
             yield f"{_of_data(name)} <- {code}"
     yield f"used <- {literal(used)}"
     yield "data <- na.omit(data[used])"
+    for times in (times for node, times in variables.follow_up.items() if node in used):
+        if len(times) == 2:
+            yield f"data <- data[{_of_data(times[0])} < {_of_data(times[1])}, ]"
     if variables.weights:
         yield f"data <- data[{_of_data(variables.weights)} > 0, ]"
     if variables.frequencies:
         yield f"data <- data[rep(seq_len(nrow(data)), {_of_data(variables.frequencies)}), ]"
+
+
+def used_columns(run: Run, columns: Mapping[str, Coding]) -> list[str]:
+    """Without those that only filter the rows."""
+    variables = run.variables
+    design = {run.group, *(getattr(variables, name) for name in HELD_BY_ONE.values())}
+    design |= {*person_time(run).values(), *chain(*variables.follow_up.values())}
+    return [name for name, coding in columns.items() if coding.family or name in design]
+
+
+def complete_rows(run: Run) -> int | None:
+    """None where that is masked, or is not known for rows that stand for several."""
+    flow = run.result.row_flow
+    imputed = flow.loc[flow["kind"] == "imputed", "failing"]
+    if imputed.hasnans or (len(imputed) and run.variables.frequencies):
+        return None
+    return run.result.n_rows - int(imputed.sum())
 
 
 def person_time(run: Run) -> dict[str, str]:
@@ -127,6 +147,8 @@ def _derived(rule: Derived, variables: Variables) -> str:
         )
 
     sources = list(map(source, rule.sources))
+    if rule.kind == "combination":
+        return f"as.integer(interaction({', '.join(sources)}, drop = TRUE))"
     if rule.kind == "time":
         order = "NA" if rule.day_first is None else literal(rule.day_first)
         return (
@@ -174,6 +196,16 @@ def _typed(name: str, coding: Coding, run: Run) -> str:
     if worded := {text: n for text, n in coding.censored.items() if not re.search(r"\d", text)}:
         standing_in = f"{literal(worded.values())}[match({code}, {literal(worded)})]"
         as_number = f"ifelse({code} %in% {literal(worded)}, {standing_in}, {as_number})"
+    if coding.family in FAMILIES and FAMILIES[coding.family].followed_up:
+        given = run.variables.events.get(name)
+        event = (
+            _values(name, [given], coding.recoded_numbers)
+            if given
+            else f"max({code}, na.rm = TRUE)"
+        )
+        return f"factor(as.integer({code} == {event}))"
+    if name in (run.variables.matched, run.variables.strata, run.variables.psu):
+        return code
     if recode.cuts:
         groups = f"cut({as_number}, {literal([-math.inf, *recode.cuts, math.inf])}, right = FALSE)"
         if recode.blank == recode.before_transform().blank:
@@ -186,7 +218,10 @@ def _typed(name: str, coding: Coding, run: Run) -> str:
         return f"factor({code})"  # These levels may name clusters.
     if categorical:
         named = [level for level in coding.levels if not MASKED_LEVEL.search(level)]
-        others = ", others = TRUE" * (len(named) < len(coding.levels))
+        rare = [at for at, level in enumerate(coding.levels) if level not in named]
+        if rare and FAMILIES[coding.family].ordered and coding.recoded_numbers and not recode.order:
+            return f"factor({code})"
+        others = f", rare_after = {rare[0]}" if rare else ""
         return f"levelled({code}, {_values(name, named, coding.recoded_numbers)}{others})"
     return as_number
 

@@ -76,6 +76,11 @@ def shareable(record: Record, every_run: bool = True) -> Record:
         run = replace(run, description=_without_covariate_levels(run), totals=totals)
         hidden = Mask.of(run).run(run) if record.masking else run
         analysis = withheld(run.analysis, run.fingerprint)
+        if (description := hidden.description) and description.suggested.events:
+            whole = withheld(replace(run.analysis, variables=run.variables), run.fingerprint)
+            events = {name: whole.variables.events[name] for name in description.suggested.events}
+            suggested = replace(description.suggested, events=events)
+            hidden = replace(hidden, description=replace(description, suggested=suggested))
         private = known(run.private, covariates)
         return replace(hidden, analysis=analysis, private=private)
 

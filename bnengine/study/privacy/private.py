@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.profiling.numbers import parse_levels, spell
@@ -65,13 +67,19 @@ def with_values(analysis: Analysis, swap: Callable[[str, str], str]) -> Analysis
 
 def find_private(analysis: Analysis, catalogue: Catalogue, data: Dataset | None = None) -> Private:
     """Among the values that the settings name and, given their `data`, the levels in use."""
+    people = None
+    if data:  # What was suggested is as private as what was given.
+        analysis = replace(analysis, variables=analysis.variables.filled_in(data.design))
+        if data.group and data.repeated_measures:
+            whole = catalogue.with_derived(data.design.derived, analysis.variables.recodes)
+            people = whole.column(data.group).values
     variables, identifying = analysis.variables, {}
     rare: dict[str, dict[str, int]] = {}
     for name, values in _mentioned(analysis).items():
         if name not in catalogue.names:
             continue
         column, recode = catalogue.column(name), variables.recode(name)
-        held = _holders(column, values)
+        held = _holders(column, values, people)
         # The names of merged levels, blanks and cut groups are the user's words, and in no row.
         own_words = {
             *recode.merge.values(),
@@ -93,7 +101,9 @@ def find_private(analysis: Analysis, catalogue: Catalogue, data: Dataset | None 
         held = _holders(catalogue.column(name), levels) if name in catalogue.names else {}
         rare.setdefault(name, {}).update({level: held.get(level, (0,))[0] for level in levels})
     for name, lost, _ in data.lost_levels if data else ():  # A note names them.
-        held = _holders(catalogue.column(name), list(lost)) if name in catalogue.names else {}
+        held = (
+            _holders(catalogue.column(name), list(lost), people) if name in catalogue.names else {}
+        )
         rare.setdefault(name, {}).update({v: row for v, (row, n) in held.items() if 0 < n < FEW})
     return Private(*({n: rows for n, rows in one.items() if rows} for one in (identifying, rare)))
 
@@ -140,7 +150,8 @@ def _rare_levels(data: Dataset) -> dict[str, list[str]]:
 def _identifies(name: str, variables: Variables, catalogue: Catalogue) -> bool:
     suggestion = catalogue.suggestion(catalogue.column(name))
     named = suggestion.aside and suggestion.role != "weight"
-    return named or suggestion.role == "cluster" or name == variables.group
+    labels = variables.group, variables.matched, variables.psu
+    return named or suggestion.role == "cluster" or name in labels
 
 
 def _is_private(name: str, variables: Variables, catalogue: Catalogue) -> bool:
@@ -148,12 +159,18 @@ def _is_private(name: str, variables: Variables, catalogue: Catalogue) -> bool:
     sparse = catalogue.is_sparse(name) and name not in variables.families
     no_node = sparse or name in (*variables.exclude, *variables.adjust)
     unused_names = no_node and len(catalogue.column(name).levels) > 2
-    design = name in (variables.weights, *variables.person_time.values())
+    times = *variables.person_time.values(), *chain(*variables.follow_up.values())
+    design = name in (variables.weights, *times)
     return _identifies(name, variables, catalogue) or unused_names or design
 
 
-def _holders(column: Profile, values: list[str]) -> dict[str, tuple[int, int]]:
-    """For each value, the first row that has it and the number that do; (0, 0) if none does."""
+def _holders(
+    column: Profile, values: list[str], people: Floats | None = None
+) -> dict[str, tuple[int, int]]:
+    """For each value, the first row that has it and how many have it; (0, 0) if none does.
+
+    Where rows repeat, `people` tells whose each is.
+    """
     if not values:
         return {}
     code_of = {level: float(code) for code, level in enumerate(column.levels)}
@@ -161,6 +178,9 @@ def _holders(column: Profile, values: list[str]) -> dict[str, tuple[int, int]]:
     wanted = parse_levels(values).tolist() if numeric else [code_of.get(v, -1.0) for v in values]
     rows = np.flatnonzero(np.isin(column.values, wanted))
     codes, first, counts = np.unique(column.values[rows], return_index=True, return_counts=True)
+    if people is not None:
+        pairs = np.unique([column.values[rows], np.nan_to_num(people[rows], nan=-np.inf)], axis=1)
+        counts = np.unique(pairs[0], return_counts=True)[1]
     holders = zip((rows[first] + 1).tolist(), counts.tolist(), strict=True)
     found = dict(zip(codes.tolist(), holders, strict=True))
     return {value: found.get(code, (0, 0)) for value, code in zip(values, wanted, strict=True)}

@@ -24,7 +24,7 @@ def begin(status: str) -> None:
 
 def stated(current: Editor) -> None:
     """One line for all the times to event, if there are any."""
-    followed = current.preparation.followed().items()
+    followed = _followed(current).items()
     if pairs := [f'"{status}" over "{" to ".join(times)}"' for status, times in followed]:
         decided(f"**Time to event:** {plain(', '.join(pairs))}.", "Change", open_tab, "Follow-up")
 
@@ -38,7 +38,7 @@ def show(study: Study) -> None:
         "A status and its follow-up time become one variable, with hazard ratios from Cox's "
         "model. Every value but the event censors."
     )
-    followed = current.preparation.followed()
+    followed = _followed(current)
     for status, times in followed.items():
         _existing(study, current, status, times)
     statuses = [
@@ -147,3 +147,8 @@ def person_time(study: Study) -> None:
                 placeholder="None",
                 width=200,
             )
+
+
+def _followed(current: Editor) -> dict[str, tuple[str, ...]]:
+    """That of a status which is left out lies dormant."""
+    return {n: times for n, times in current.design.follow_up.items() if current.role(n) == "node"}

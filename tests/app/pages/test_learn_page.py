@@ -53,6 +53,7 @@ def test_every_score_is_either_offered_or_explained(open_page, study):
 
 
 def test_a_typed_formula_is_kept_even_while_wrong_and_then_used(open_page, study):
+    study.set_classic(True)  # Otherwise AIC would choose other curves.
     app = open_page("learn", study)
     app.selectbox("another score").set_value("formula").run()
     app.text_input("formula formula").set_value("loglik - paramters").run()
@@ -125,6 +126,7 @@ def test_a_rare_outcome_is_pointed_out_before_the_run(open_page, study, table):
 
 
 def test_the_evaluated_sets_can_be_searched_and_the_steps_are_listed(open_page, study):
+    study.edit(score="bic")
     app = open_page("learn", study)
     app.selectbox("method").set_value("hill-climbing").run()
     study.learn()

@@ -170,8 +170,13 @@ def test_the_design_question_shows_only_what_its_answer_needs(open_page, study, 
     study.load(table.assign(q=table.index // 3, z=(table.index % 3 == 0) * 1), "sets.csv")
     app = open_page("variables", study)
     assert asked() == []
+    choose(app, "design", "survey")
+    assert (asked(), "Until then" in text(app)) == (
+        ["Weight", "Stratum", "Sampling unit (PSU)"],
+        True,
+    )
     choose(app, "design", "clustered")
-    assert (asked(), "Until then" in text(app)) == (["Person or cluster", "Weight"], True)
+    assert asked() == ["Person or cluster", "Weight"]
     choose(app, "role cluster", "q")
     assert (study.dataset().group, "Until then" in text(app)) == ("q", False)
     choose(app, "design", "matched")
@@ -231,7 +236,7 @@ def test_curves_interactions_adjustment_and_the_order_of_a_scale(open_page, stud
 
 
 def test_the_gaps_are_pictured_compared_and_can_be_a_level(open_page, study, table):
-    old = table["age"] > 58
+    old = (table["age"] > 50) & (table.index % 2 == 0)
     study.load(table.assign(diet=table["diet"].mask(old)), "gaps.csv")
     app = on_tab(open_page("variables", study), "Missing values")
     assert len(app.get("vega_lite_chart")) == 1
