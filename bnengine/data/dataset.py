@@ -207,7 +207,8 @@ class Dataset(Sample):
             return False
         combined = self.design.derived.get(self.group)
         name = combined.sources[-1] if combined else self.group
-        return self.clusters.max() + 1 >= _FEWEST_PEOPLE and not words.names_cluster(name)
+        place = words.CLUSTER.intersection(words.words(name))
+        return bool(self.clusters.max() + 1 >= _FEWEST_PEOPLE and not place)
 
     def _cluster_level(self, counted: Iterable[str]) -> frozenset[str]:
         """A count with person-time is about its row, even if it never varies within a cluster."""

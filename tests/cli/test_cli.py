@@ -123,6 +123,45 @@ def test_every_option_reaches_the_analysis(bnengine):
     assert (study.title, study.notes, len(study.table)) == ("T", "N", 300)
 
 
+def test_every_design_and_model_option_reaches_the_data(bnengine):
+    def learned(options):
+        bnengine(f"learn b.csv --with-rows --out b.bnproject {options}")
+        return open_project("b.bnproject")
+
+    table = pd.read_csv("a.csv").iloc[:297]
+    at = table.index
+    table.assign(
+        a=at % 7 / 8, b=1 + at / 9, q=at // 3, z=at % 3 == 0, h=at % 11, w=at % 4 + 1
+    ).to_csv("b.csv", index=False)
+    study = learned(
+        "--follow-up smoker=b --entry smoker=a --event smoker=no --weights w --strata h --psu q"
+        " --curve age --interaction age diet --order diet vegan vegetarian fish meat"
+        " --gaps complete --no-suggested-tiers"
+    )
+    data = study.dataset()
+    assert (data.follow_up, data.events) == ({"smoker": ("a", "b")}, {"smoker": "no"})
+    assert (data.weights, data.strata, data.psu, data.has_gaps) == ("w", "h", "q", False)
+    assert (data.curves, data.interactions) == (("age",), (("age", "diet"),))
+    assert data.columns["diet"].levels == ("vegan", "vegetarian", "fish", "meat")
+    assert study.run.constraints.tiers == ()
+    data = learned("--case-control z --matched q --no-suggested-design --curves none").dataset()
+    assert (data.case_control, data.matched, data.curves) == ("z", "q", "none")
+
+
+def test_classic_is_the_librarys_classic(bnengine):
+    data = bn.Dataset(bn.read_table("a.csv"), studies.FAMILIES, curves="none", missing="complete")
+    expected = bn.learn(data, bn.Constraints(max_parents=4), "bic")
+    assert (
+        bnengine("learn a.csv --classic --family visits=poisson --json")["score"] == expected.score
+    )
+
+
+def test_what_was_decided_is_said(bnengine):
+    printed = " ".join(bnengine("learn a.csv").split())
+    assert '"age" was put in a first tier' in printed
+    assert "From the complete rows alone, the network has the same arcs." in printed
+
+
 def test_a_sheet_with_frequencies_and_an_untidy_column_left_out(bnengine):
     table = pd.read_csv("a.csv").dropna().assign(n=2, **{"a=b": ["<0.5", *range(296)]})
     with pd.ExcelWriter("a.xlsx") as book:
@@ -190,6 +229,12 @@ def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
     [
         ("", "required: COMMAND"),
         ("learn", "required: FILE"),
+        ("learn a.csv --classic --interaction age diet", "has no --interaction"),
+        ("learn a.csv --classic --family age=lognormal", "has no --family age=lognormal"),
+        ("learn a.csv --entry smoker=age", "add --follow-up smoker=TIME"),
+        ("learn a.csv --missing complete", "--gaps complete"),
+        ("learn a.csv --gaps drop", "impute"),
+        ("learn a.csv --order diet", "needs the levels"),
         ("learn none.csv", "cannot be opened"),
         ("learn a.csv --colour", "Unrecognized"),
         ("learn a.csv --max-parents many", "invalid int"),

@@ -129,9 +129,9 @@ def test_imputation_is_told_and_compared_with_the_complete_rows():
 
 def test_a_level_of_few_patients_is_masked_however_many_rows_they_have():
     table = visits()[["patient", "week", "pressure"]]
-    ward = np.select([table["patient"] < 2, table["patient"] < 4], ["ZQ1", "ZQ2"], "east")
-    table = table.assign(ward=np.where(table["patient"] > 50, "west", ward))
-    recodes = {"ward": bn.Recode(merge={"ZQ2": "east"})}
+    diet = np.select([table["patient"] < 2, table["patient"] < 4], ["ZQ1", "ZQ2"], "meat")
+    table = table.assign(diet=np.where(table["patient"] > 50, "fish", diet))
+    recodes = {"diet": bn.Recode(merge={"ZQ2": "meat"})}
     study = studies.study_of(table, variables=Variables(recodes=recodes))
     for suffix in ".bnproject", ".py", ".R", ".methods.txt", ".xlsx":
         assert "ZQ" not in text_of(study, suffix)

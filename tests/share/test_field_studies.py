@@ -64,7 +64,7 @@ def test_r_builds_the_same_table(study, tmp_path, kind):
     study = study if kind == "line list" else study_of(field_study.visits())
     setup = text_of(study, ".abn.R").partition("library(abn)")[0]
     run_r(f'{setup}write.csv(data, "rows.csv", row.names = FALSE)', tmp_path)
-    ours = study.dataset().to_frame()
+    ours = study.dataset().to_frame().dropna()
     theirs = pd.read_csv("rows.csv")[ours.columns]
     for name, column in ours.items():
         if name == "sbp":  # R has its own names for the groups.

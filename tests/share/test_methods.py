@@ -39,7 +39,8 @@ def test_nothing_is_claimed_that_was_not_done(plain):
     text = " ".join(methods(plain)[0])
     assert "found by exact search" in text
     assert not re.search(
-        "bootstrap|intercept|offset|Firth|weight|tier|forbade|interval|Cox|matched sets|strata", text
+        "bootstrap|intercept|offset|Firth|weight|tier|forbade|interval|Cox|matched sets|strata",
+        text,
     )
     heuristic = " ".join(methods(studies.plain_study(search=Search("tabu", seed=7)))[0])
     assert re.search(r"tabu search \[\d\] \(seed 7\), and is not proved", heuristic)

@@ -48,20 +48,20 @@ def show(study: Study) -> None:
         and 2 <= len(current.preparation.column(name).tally.values) <= MOST_OUTCOMES
     ]
     asked = st.session_state.get(f"{_NEW} asked")
-    status = asked if asked in statuses else None
+    new = asked if asked in statuses else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound(
             st.selectbox,
             "Another status" if followed else "Status",
             key=_NEW,
-            value=status,
+            value=new,
             store=begin,
             options=statuses,
             placeholder="Such as died",
             width=200,
         )
-        if status:
-            _time(study, current, status, None, ())
+        if new:
+            _time(study, current, new, None, ())
 
 
 def _existing(study: Study, current: Editor, status: str, times: Sequence[str]) -> None:
@@ -133,6 +133,9 @@ def person_time(study: Study) -> None:
             return it.with_person_time(column, [*others, node] if time else others)
         return it.with_role(column, "ignore")
 
+    def store(node: str, time: str | None) -> None:
+        edit(study, partial(change, node=node, time=time))
+
     st.caption("A count with person-time is modelled as a rate.")
     with st.container(horizontal=True):
         for node in counts:
@@ -141,7 +144,7 @@ def person_time(study: Study) -> None:
                 plain(f'Person-time of "{node}"'),
                 key=f"person-time {node}",
                 value=given.get(node),
-                store=lambda time, node=node: edit(study, partial(change, node=node, time=time)),
+                store=partial(store, node),
                 clearable=True,
                 options=[name for name in numbers(current) if name != node],
                 placeholder="None",
