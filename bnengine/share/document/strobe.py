@@ -8,9 +8,9 @@ from bnengine.study.run import Run
 
 _NOTE = (
     "The items are those of von Elm E et al., Lancet 2007;370:1453–1457, in short. Any others are "
-    "the authors' to answer, such as title and abstract (1), background and aims (2, 3), design, setting "
-    "and recruitment (4 to 6), measurement (8), study size (10), discussion (18 to 21) and "
-    "funding (22)."
+    "the authors' to answer, such as title and abstract (1), background and aims (2, 3), design, "
+    "setting and recruitment (4 to 6), measurement (8), study size (10), discussion (18 to 21) "
+    "and funding (22)."
 )
 _OPEN = "Not answered"
 

@@ -11,7 +11,7 @@ from numba.core import event
 from bnengine.search.learn import warm_up
 from bnengine.ui.server import hosting, jobs, visitor
 
-_PAGES_NEED = "study.project.archive", "share.report.html", "ui.effects.causal"
+_PAGES_NEED = "study.project.archive", "share.report.html", "ui.effects.total"
 
 
 class _Compiler(event.Listener):  # type: ignore[misc]
