@@ -2,19 +2,21 @@
 
 import streamlit as st
 
-from bnengine.share.drawing import MANY_NODES, draw_result
+from bnengine.share.drawing import draw_result
 from bnengine.ui import page
-from bnengine.ui.network import compare, details, limit, runs, toolbar, views
+from bnengine.ui.network import compare, details, focus, limit, runs, toolbar, views
 from bnengine.ui.widgets import canvas
 
 study = page.begin("Network", "What was found, and how well does each node fit?", needs="run")
 run = study.shown()
 
-drawing = draw_result(run.result, study.layout)
+drawing = draw_result(run.result, study.layout, view=study.view)
 toolbar.show(study, run, drawing)
-picture, panel = st.columns([7 if len(drawing.nodes) > MANY_NODES else 5, 2])
+picture, panel = st.columns([5, 2])
 with picture:
-    canvas.show(drawing, "picked", study.arrange)
+    with st.container():  # Always there, so that the picture is not redrawn.
+        focus.show(study, run.result.network)
+    canvas.show(drawing, "picked", study.arrange_view, search=False)
 
 with st.container():  # Always there, so that the table below is not redrawn.
     if notes := limit.notes(run):
@@ -46,4 +48,4 @@ page.next_step("stability")
 
 # Last, because a node's runners-up may have models to fit.
 with panel:
-    details.show(study, run, "picked")
+    details.show(study, run, drawing, "picked")

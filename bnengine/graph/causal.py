@@ -105,6 +105,10 @@ def ancestors(network: Network, node: str) -> set[str]:
     return nx.ancestors(_as_networkx(network), node)
 
 
+def descendants(network: Network, node: str) -> set[str]:
+    return nx.descendants(_as_networkx(network), node)
+
+
 def _on_causal_paths(graph: _Directed, exposure: str, outcome: str) -> set[str]:
     after = nx.descendants(graph, exposure) | {exposure}
     return after & (nx.ancestors(graph, outcome) | {outcome})

@@ -210,6 +210,14 @@ class Keeper(Record):
     def set_view(self, view: View) -> None:
         self._set(view=view)
 
+    def arrange_view(self, places: Mapping[str, tuple[float, float]] | None) -> None:
+        """Nodes in focus have places of their own, so that the whole keeps its arrangement."""
+        with self._lock:
+            if self.view.among(self.shown().result.network.nodes).focus:
+                self.set_view(replace(self.view, layout=places or {}))
+            else:
+                self.arrange(places)
+
     def set_masking(self, on: bool) -> None:
         self._set(masking=on)
 

@@ -75,6 +75,11 @@ class Record:
     def is_current(self, run: Run) -> bool:
         return not self.changes(run)
 
+    def is_earlier(self, run: Run) -> bool:
+        """Whether the settings have moved on to another run, so that this one is looked back at."""
+        later = (other.number > run.number or self.is_current(other) for other in self.runs)
+        return not self.is_current(run) and any(later)
+
     def unanswered(self, run: Run) -> list[Question]:
         return [one for one in self.analysis.questions if one not in run.analysis.questions]
 

@@ -86,6 +86,13 @@ def _warnings(study: Study, run: Run) -> None:
     if not (changed := wording.changed_since(study, run)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
+        if study.is_earlier(run):
+            st.info(
+                f"**This is an earlier run.** It differs from the present settings in {changed}."
+            )
+            if run.fingerprint == study.fingerprint:
+                action("Use its settings", study.use_settings_of, run, type="tertiary")
+            return
         st.warning(f"**This result is out of date.** Changed since: {changed}.")
         if study.table is not None and st.button("Learn again", key="learn again"):
             jobs.learn_now(study, then=None)

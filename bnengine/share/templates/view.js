@@ -215,7 +215,7 @@ class NetworkView {
     );
     const full = document.fullscreenElement === this.root;
     // It stays within the window, of which it takes more if the names would be too small to read.
-    const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, 0.8 * innerHeight);
+    const legible = Math.min(LEGIBLE_SCALE * (bottom - top) + 2 * MARGIN, innerHeight - 270);
     const onPage = Math.max(420, 0.62 * innerHeight, legible);
     const onScreen = innerHeight - this.legend.offsetHeight - this.stage.offsetTop;
     const room = full ? onScreen : onPage;

@@ -58,7 +58,7 @@ def show(study: Study, run: Run, space: Workspace) -> None:
         _plot(results.curves, curve_plot, run.curves, "curves")
     else:
         drawing = draw_effects(run.result, run.effects, study.layout, study.view)
-        canvas.show(drawing, "effects network", study.arrange, clicks=False)
+        canvas.show(drawing, "effects network", study.arrange_view, clicks=False)
         st.caption(
             f"{abbreviations(run.effects)}. Point at an arc for its comparison and interval."
         )

@@ -9,9 +9,6 @@ from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.server import jobs
 
-# "Reverse" is left to the rule, which also learns again.
-MOVES = {"add": "Add", "remove": "Remove", "reverse": "Turn round"}
-
 _CHANGING = "Changing the network"
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.errors import InputError, count
-from bnengine.families import FAMILIES
+from bnengine.graph.causal import descendants
 from bnengine.graph.equivalence import markov_blanket
 from bnengine.graph.network import Network
 from bnengine.inference.effects import INTERVAL, effects_table, paper_table
@@ -19,7 +19,9 @@ from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui import page
 from bnengine.ui.fits import idle_problem
+from bnengine.ui.network import focus, model
 from bnengine.ui.server import jobs
+from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.text import plain, signed
 from bnengine.work import Progress, part, silent
 
@@ -28,16 +30,15 @@ _QUICK = 30_000
 
 
 def show(study: Study, run: Run, node: str) -> None:
-    result, variables = run.result, run.analysis.variables
+    result = run.result
     row = result.node_table.to_dict("index")[node]
-    terms = [*result.network.parents(node), *variables.adjust]
-    if node in variables.person_time:
-        terms.append(f"offset(log({variables.person_time[node]}))")
-    if run.group:
-        terms.append(f"(1 | {run.group})")
-    st.code(f"{node} ~ {' + '.join(terms) or 1}", language=None, wrap_lines=True)
-    family = FAMILIES[row["family"]].title
-    st.markdown(f"{family}, {count(row['df'], 'parameter')}, score {row['score']:,.2f}")
+    st.code(model.formula(run, node), language=None, wrap_lines=True)
+    st.caption(
+        f"{model.name(run, node)}. {count(row['df'], 'parameter')}, score {row['score']:,.2f}."
+    )
+    if focus.is_large(result.network) and focus.current(study).focus != (node,):
+        icon = ":material/filter_center_focus:"
+        action("Focus on it", focus.on, study, [node], key="focus on node", icon=icon)
     problem, obstacle, settings = None, "", study.analysis.effects
     saved = None if run.result.problem and study.lacks_effects(run) else run.effects
     try:
@@ -60,7 +61,7 @@ def show(study: Study, run: Run, node: str) -> None:
     st.markdown(
         "**Runner-up parent sets**",
         help="The best sets that add (+), drop (−) or swap one parent, and the change in score. "
-        "Those marked (cycle) would close a cycle with the other arcs.",
+        "Those that would close a cycle are left out.",
     )
     if problem is None:
         st.caption(plain(obstacle))
@@ -72,7 +73,7 @@ def show(study: Study, run: Run, node: str) -> None:
 def _ready(run: Run, node: str, parameters: float, effects: Effects | None) -> Problem:
     """The problem, once its data hold the fits that would keep the page waiting."""
     problem, network = idle_problem(run.result), run.result.network
-    question = _ready, node, network.parents(node), repr((run.analysis, effects)), run.fingerprint
+    question = _ready, node, network, repr((run.analysis, effects)), run.fingerprint
     if problem.data.n_stored * parameters < _QUICK or question in problem.data.memo:
         return problem
 
@@ -105,6 +106,8 @@ def _runners_up(
 ) -> pd.DataFrame:
     cache = ScoreCache(problem.data, problem.score, problem.prior)
     space = cache.space(problem.constraints)
+    later = descendants(network, node)
+    space = space._replace(allowed=space.allowed & [name not in later for name in cache.nodes])
     return runners_up(cache, space, node, network.parents(node), progress=progress)
 
 
@@ -131,18 +134,11 @@ def _show_runners_up(best: pd.DataFrame, network: Network, node: str) -> None:
         added = [f"+ {name}" for name in others if name not in parents]
         return "  \n".join(map(plain, dropped + added))
 
-    def change(others: tuple[str, ...], amount: float) -> str:
-        try:
-            network.changed(add=[(parent, node) for parent in others])
-        except InputError:
-            return f"{signed(amount)} :gray[(cycle)]"
-        return signed(amount)
-
     if best.empty:
-        st.caption("The constraints leave no other choice.")
+        st.caption("Any other set would break a constraint or close a cycle.")
         return
     table = {
         "Parents": list(map(difference, best["parents"])),
-        "Score": list(map(change, best["parents"], best["change"])),
+        "Score": list(map(signed, best["change"])),
     }
     st.table(pd.DataFrame(table), border="horizontal", hide_index=True)

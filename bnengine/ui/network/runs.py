@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from bnengine.scores.titles import score_title
 from bnengine.share.report import wording
 from bnengine.study.run import Run
 from bnengine.study.study import Study
@@ -23,15 +24,15 @@ def show(study: Study, shown: Run) -> None:
         store=lambda row, _, label: study.rename(runs[row], label or ""),
         disabled=[name for name in table if name != "Name"],
         column_config={name: column.TextColumn(width=width(name, table[name])) for name in words}
-        | {"Total": column.NumberColumn(format="%,.2f")},
+        | {"Score": column.NumberColumn(format="%,.2f")},
         hide_index=True,
         width="content",
         height=height(len(runs)),
         row_height=ROW_PIXELS,
     )
     st.caption(
-        "Double-click a name to change it. Totals can be compared only under one score, on the "
-        "same data and variables; **Compare** scores any two runs on one scale."
+        "Double-click a name to change it. Scores can be compared only if they are of one kind, "
+        "on the same data and variables; **Compare** scores any two runs on one scale."
     )
     by_number = {run.number: run for run in runs}
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -59,13 +60,13 @@ def _row(study: Study, run: Run) -> dict[str, object]:
     return {
         "Name": run.label,
         "Origin": wording.origin(run),
-        "Score": analysis.score,
-        "Total": result.score,
+        "Scored by": score_title(analysis.score),
+        "Score": result.score,
         "Arcs": len(result.network.arcs),
         "Limit": "none" if rules.default_limit is None else str(rules.default_limit),
         "Constraints": wording.constraints(rules) + " (not kept)" * bool(run.broken_rules),
         "Nodes": len(result.network.nodes),
         "Rows": result.n_rows,
         "Stability": run.support.title if run.support else "",
-        "Changed since": changed,
+        "Other settings": changed,
     }

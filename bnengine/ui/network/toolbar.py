@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from bnengine.errors import count
+from bnengine.scores.titles import score_title
 from bnengine.share.drawing import Drawing
 from bnengine.share.figures import FORMATS, figure
 from bnengine.share.interactive import to_html
@@ -12,7 +13,7 @@ from bnengine.share.report.score_table import as_text, score_table
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.fits import NEEDS_DATA
-from bnengine.ui.network import actions
+from bnengine.ui.network import actions, focus
 from bnengine.ui.widgets.bound import action, bound
 from bnengine.ui.widgets.download import download
 from bnengine.ui.widgets.text import plain
@@ -37,30 +38,34 @@ def show(study: Study, run: Run, drawing: Drawing) -> None:
         if edits := study.edits(run):
             tip = plain(f"Undo: {edits[-1].title}")
             action("Undo", actions.undo, study, key="undo", icon=":material/undo:", help=tip)
-        if study.layout:
-            action("Reset layout", study.arrange, None, icon=":material/account_tree:")
+        if focus.is_arranged(study):
+            action("Reset layout", study.arrange_view, None, icon=":material/account_tree:")
         st.space("stretch")
         _downloads(study, run, drawing)
 
 
 def describe(run: Run) -> str:
     arcs = count(len(run.result.network.arcs), "arc")
-    return f"{run.label}: {arcs}, {run.analysis.score} {run.result.score:,.1f}"
+    return f"{run.label}: {arcs}, {score_title(run.analysis.score)}"
 
 
 def _edit_by_hand(study: Study, run: Run) -> None:
     network, no_data = run.result.network, run.result.problem is None
     tip = NEEDS_DATA if no_data else None
     with st.popover("Edit by hand", icon=":material/edit:", disabled=no_data, help=tip):
+        picked = st.session_state.get("picked")
+        if picked in network.arcs and picked != st.session_state.get("edit of"):
+            st.session_state["edit from"], st.session_state["edit to"] = picked
+        st.session_state["edit of"] = picked
         parent = st.selectbox("From", network.nodes, index=None, key="edit from", width=320)
         child = st.selectbox("To", network.nodes, index=None, key="edit to", width=320)
         arc = parent, child
         with st.container(horizontal=True):
-            for move, label in actions.MOVES.items():
+            for move in "add", "remove", "reverse":
                 fits = parent and child and (arc in network.arcs) != (move == "add")
                 options = {"key": f"edit {move}", "disabled": not fits}
-                action(label, actions.edit, study, run, move, arc, **options)
-        st.caption("The score is updated without a new search. The learned run is kept.")
+                action(move.capitalize(), actions.edit, study, run, move, arc, **options)
+        st.caption("Only this arc changes, with no new search. The learned run is kept.")
 
 
 def _downloads(study: Study, run: Run, drawing: Drawing) -> None:

@@ -14,9 +14,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const view = parentElement.querySelector(".bn-network")?.view ?? new NetworkView(parentElement);
   view.onSelect = (selection) => data.clicks && setTriggerValue("clicked", selection ?? {});
   view.onMove = (places) => data.moves && setTriggerValue("moved", places);
-  // A new scene keeps its selection, and is not zoomed in on it.
+  // This also runs with the old data just after a click, and must not take the click back.
+  const asked = JSON.stringify(data.selection);
   if (view.show(data.scene)) view.select(data.selection);
-  else if (data.clicks) view.reveal(data.selection);
+  else if (data.clicks && asked !== view.asked) view.reveal(data.selection);
+  view.asked = asked;
 }
 """
 

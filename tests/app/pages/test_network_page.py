@@ -1,8 +1,14 @@
 from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import bnengine as bn
+from bnengine.data.variables import Variables
+from bnengine.inference.effects import paper_table
+from bnengine.study.analysis import Analysis
 from bnengine.study.study import Study
 from bnengine.ui.network import node
 from tests.app.controls import button, control
@@ -45,8 +51,12 @@ def metrics(app):
     return {metric.label: metric.value for metric in app.metric}
 
 
+def rules(app):
+    return [one.label for one in app.button if (one.key or "").startswith("rule ")]
+
+
 def total(study, network):
-    return bn.score_network(study.dataset(), network)["score"].sum()
+    return bn.score_network(study.dataset(), network, "auto")["score"].sum()
 
 
 def test_the_score_table_has_each_node_and_totals(open_page, tiered):
@@ -55,7 +65,7 @@ def test_the_score_table_has_each_node_and_totals(open_page, tiered):
     assert list(table.index) == ["age", "smoker", "visits", "diet", "Total"]
     assert list(table.loc["visits"])[:2] == ["Poisson", "age, smoker"]
     assert table.loc["Total", "Parameters"] == 2 + 2 + 3 + 2
-    assert table.loc["Total", "BIC"] == pytest.approx(-2 * tiered.run.result.score)
+    assert table.loc["Total", "Score"] == pytest.approx(tiered.run.result.score)
     assert "Proved best" in words(app)
     assert "parent limit" not in words(app)
 
@@ -64,7 +74,9 @@ def test_a_node_shows_the_effects_that_the_effects_page_gives(open_page, tiered)
     app = open_page("network", tiered)
     app.selectbox(key="picked").set_value("smoker").run()
     shown = " ".join(text.value for text in app.main.markdown).replace("\N{NO-BREAK SPACE}", " ")
-    table = open_page("effects", like=app).dataframe[0].value.set_index(["Outcome", "Parent"])
+    table = paper_table(tiered.estimate_effects(tiered.run).effects).set_index(
+        ["Outcome", "Parent"]
+    )
     assert table["Effect (95% interval)"]["smoker (yes vs no)", "age"] in shown
 
 
@@ -78,7 +90,7 @@ def test_a_node_shows_its_model_blanket_and_runners_up(open_page, tiered):
 
 @pytest.mark.parametrize(
     ("label", "present"),
-    [("Forbid both ways", []), ("Require", [ARC]), ("Reverse", [ARC[::-1]])],
+    [("Forbid both ways", []), ("Require", [ARC]), ("Require the reverse", [ARC[::-1]])],
 )
 def test_a_rule_on_an_arc_relearns_and_can_be_undone(open_page, study, label, present):
     study.edit(constraints=bn.Constraints(whitelist=[("age", "visits")], no_parents=["age"]))
@@ -107,13 +119,95 @@ def test_undo_spares_constraints_that_were_changed_since(open_page, tiered):
     assert tiered.analysis.constraints.no_parents == ("diet",)
 
 
-def test_a_rule_that_contradicts_the_tiers_changes_nothing(open_page, tiered):
+def test_no_rule_is_offered_that_contradicts_the_tiers(open_page, tiered):
     app = open_page("network", tiered)
     pick(app, ARC)
-    press(app, "Reverse")
-    assert "earlier tier" in app.error[0].value
-    assert tiered.is_current(tiered.run)
-    assert len(tiered.runs) == 1
+    assert "earlier tier" in words(app)
+    assert rules(app) == ["Forbid", "Require"]
+
+
+def test_the_score_is_related_to_bic(open_page, tiered):
+    for name in "auto", "bic":
+        tiered.edit(score=name)
+        result = tiered.learn().result
+        bic = result.node_table["bic"].sum()
+        prior = f", less {-result.score - bic / 2:.2f} for the prior" if name == "auto" else "."
+        said = words(open_page("network", tiered))
+        assert f"{result.score:,.2f}, is −½ × the BIC of {bic:,.2f}{prior}" in said
+
+
+def test_an_earlier_run_is_not_called_out_of_date(open_page, tiered):
+    first = tiered.run
+    tiered.edit(score="aic")
+    tiered.learn()
+    tiered.show(first)
+    app = open_page("network", tiered)
+    assert "earlier run" in words(app)
+    assert not app.warning
+    press(app, "Use its settings")
+    assert tiered.is_current(first)
+
+
+def test_no_runner_up_closes_a_cycle(open_page, study):
+    study.edit(constraints=bn.Constraints(whitelist=[("age", "smoker"), ARC]))
+    study.learn()
+    app = open_page("network", study)
+    pick(app, "age")
+    assert list(app.table[0].value["Parents"]) == [r"\+ diet"]
+
+
+def test_each_new_family_has_its_model_and_measure_and_the_design_settles_directions(open_page):
+    rng = np.random.default_rng(0)
+    x, noise = rng.uniform(-2, 2, 600), rng.normal(size=600)
+    time = rng.exponential(np.exp(-x))
+    table = {
+        "x": x,
+        "crp": np.exp(x**2 + noise / 2),
+        "drinks": (rng.logistic(size=600) < x) * np.exp(x + rng.normal(size=600)),
+        "health": np.digitize(2 * x + rng.logistic(size=600), [-2, 0, 2]),
+        "years": np.minimum(time, 2),
+        "died": (time < 2).astype(int),
+    }
+    families = {"x": "gaussian", "crp": "lognormal", "drinks": "two_part", "health": "ordinal"}
+    variables = Variables(families=families, follow_up={"died": ("years",)})
+    study = Study.of(pd.DataFrame(table), "cohort.csv", Analysis(variables))
+    nodes = study.dataset().nodes
+    study.add(bn.Network(nodes, [("x", node) for node in nodes if node != "x"]))
+    app = open_page("network", study)
+    for name, formula, *phrases in [
+        ("crp", "log(crp) ~ curve(x)", "Ratio of geometric means", "curved"),
+        ("drinks", "drinks ~ x", "Odds ratio", "Ratio of geometric means"),
+        ("health", "health ~ x", "Proportional odds ratio"),
+        ("died", "Surv(years, died) ~ x", "Cox", "Hazard ratio"),
+    ]:
+        pick(app, name)
+        assert app.code[0].value == formula
+        assert all(phrase in words(app) for phrase in phrases)
+    pick(app, ("x", "died"))
+    assert "a time to event is never a parent" in words(app)
+    assert rules(app) == ["Forbid", "Require"]
+    open_tab(app, "Equivalence class")
+    assert "**4 networks**" in words(app)  # Any node but "died" can be the root.
+
+
+def test_only_a_large_network_has_a_focus_and_a_slider(open_page, tiered):
+    assert not open_page("network", tiered).slider
+    names = [f"v{number}" for number in range(30)]
+    walk = np.random.default_rng(0).normal(size=(200, 30)).cumsum(axis=1)
+    study = Study.of(pd.DataFrame(walk, columns=names), "wide.csv")
+    study.add(bn.Network(names, pairwise(names)))
+    app = open_page("network", study)
+    pick(app, "v5")
+    press(app, "Focus on it")
+    control(app, "focus steps").set_value(2).run()
+    assert app.slider[0].max == 4
+    app.slider[0].set_value(3).run()
+    assert study.view == bn.View("v5", steps=2, strongest=3)
+    assert len(app.selectbox(key="picked").options) == 30 + 3
+    study.arrange_view({"v5": (1, 2)})
+    assert (study.view.layout, study.layout) == ({"v5": (1, 2)}, {})
+    press(app, "Show all")
+    assert app.slider[0].value == 29
 
 
 def test_edits_make_one_new_run_and_undo_retraces_them(open_page, tiered):
@@ -123,7 +217,7 @@ def test_edits_make_one_new_run_and_undo_retraces_them(open_page, tiered):
     edit(app, "remove", "age", "visits")
     expected = bn.Network.from_modelstring("[age][diet][smoker|age][visits|diet:smoker]")
     assert tiered.run.result.network == expected
-    assert metrics(app)["Score (bic)"] == f"{total(tiered, expected):,.2f}"
+    assert metrics(app)["Score (higher is better)"] == f"{total(tiered, expected):,.2f}"
     assert "Proved best" not in words(app)
     assert [run.label for run in tiered.runs] == ["Run 1", "Run 2, edited"]
 
@@ -196,7 +290,7 @@ def test_the_sweep_stops_at_the_highest_limit_and_any_limit_can_be_adopted(open_
     control(app, "swept limit").set_value(1)
     open_tab(app, "Parent limit")
     press(app, "Learn again with a limit of 1")
-    assert (tiered.run.analysis.score, tiered.run.analysis.constraints.default_limit) == ("bic", 1)
+    assert (tiered.run.analysis.score, tiered.run.analysis.constraints.default_limit) == ("auto", 1)
 
 
 def test_the_runs_are_listed_and_deleted_and_a_broken_rule_is_flagged(open_page, tiered):
@@ -205,10 +299,10 @@ def test_the_runs_are_listed_and_deleted_and_a_broken_rule_is_flagged(open_page,
     assert "earlier tier" in app.warning[0].value
     open_tab(app, "Runs")
     assert app.dataframe[0].value[
-        ["Origin", "Score", "Limit", "Constraints"]
+        ["Origin", "Scored by", "Limit", "Constraints"]
     ].to_numpy().tolist() == [
-        ["Learned, proved best", "bic", 4, "3 tiers"],
-        ["Edited by hand", "bic", 4, "3 tiers (not kept)"],
+        ["Learned, proved best", "BIC with a sparsity prior", "none", "3 tiers"],
+        ["Edited by hand", "BIC with a sparsity prior", "none", "3 tiers (not kept)"],
     ]
     press(app, "Delete")
     assert [run.label for run in tiered.runs] == ["Run 1"] == [tiered.run.label]
