@@ -129,6 +129,19 @@ def test_answers_on_one_scale_get_one_family():
     assert set(bn.Dataset(table, design_corrections=False).families.values()) == {"multinomial"}
 
 
+def test_questions_whose_lowest_answers_nobody_gave_stay_on_the_scale():
+    table = pd.DataFrame({f"qa{at}": np.resize(range(1 + at % 3, 6), N) for at in range(6)})
+    table = table.apply(np.random.default_rng(0).permutation)
+    assert set(bn.Dataset(table).families.values()) == {"ordinal"}
+
+
+def test_months_from_a_start_are_numbers_and_a_logarithm_is_no_node():
+    thick = np.random.default_rng(0).lognormal(size=N)
+    table = pd.DataFrame({"month": np.resize([0, 2, 6, 8, 10], N), "thick": thick})
+    data = bn.Dataset(table.assign(logthick=np.log(thick)))
+    assert data.families == {"month": "gaussian", "thick": "lognormal"}
+
+
 SCALES = [
     ("<5", "5-14", "15-44", "45+"),
     ("under 6 months", "6-11 months", "1-4 years", "5 years or more"),

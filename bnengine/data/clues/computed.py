@@ -17,7 +17,7 @@ UNEXPLAINED = 1e-4
 _GROUPING = re.compile(
     r".+(group|grp?|gp|cat|category|band|class|tertile|quartile|quintile|decile)"
 )
-_TRANSFORMED = re.compile(r"(?:l|log|ln|sqrt|c|z)[ ._]?(.{3,})", re.IGNORECASE)
+_TRANSFORMED = re.compile(r"(?:log|ln|l|sqrt|c|z)[ ._]?(.{3,})", re.IGNORECASE)
 _ROWS = 500
 _MOST_SOURCES = 50
 _MOST_SUMMED = 20

@@ -31,6 +31,7 @@ def shared_scales(values: Mapping[str, Floats]) -> list[list[str]]:
             own_low, own_high = ranges[name]
             if high - low <= _MOST_STEPS:
                 near = own_low - low <= 1 and high - own_high <= 1
+                near = near or (len(names) > 4 and 2 * (own_high - own_low) >= high - low)
                 scales[(low, high) if near else ranges[name]].append(name)
             elif 2 * (own_high - own_low) >= high - low:
                 scales[stem].append(name)

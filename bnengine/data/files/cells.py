@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bnengine.arrays import Floats, Ints
-from bnengine.data.files.options import Reading, StrayTextError
+from bnengine.data.files.options import DecimalMarkError, Reading, StrayTextError
 from bnengine.data.profiling import numbers, words
 from bnengine.data.profiling.profile import profile
-from bnengine.errors import InputError, listing
+from bnengine.errors import listing
 
 _STRETCH = 25
 # Past this many, the texts are identifiers or notes, whose spelling does not matter.
@@ -150,9 +150,10 @@ class Cleaner:
 
     def _settle(self, text: str, value: float, row: int) -> None:
         if self.decimal is None:
-            raise InputError(
+            raise DecimalMarkError(
                 f'Column "{self.name}", {self.place(row)}: "{text}" may have a decimal mark or a '
-                "thousands separator, and nothing else in the file tells. Choose the decimal mark."
+                "thousands separator, and nothing else in the file tells. Choose the decimal mark.",
+                text,
             )
         if abs(value) >= 1000:
             mark = "commas" if self.decimal == "." else "points"

@@ -74,6 +74,14 @@ class StrayTextError(InputError):
         self.column, self.texts = column, texts
 
 
+class DecimalMarkError(InputError):
+    """Only the user can tell what a number such as 3.250 is. `text` is that number."""
+
+    def __init__(self, message: str, text: str = "") -> None:
+        super().__init__(message)
+        self.text = text
+
+
 class Labels(dict[str, str]):
     """pandas copies `attrs` deeply for every column taken, which is quadratic on a wide table."""
 

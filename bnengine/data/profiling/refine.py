@@ -87,6 +87,9 @@ def _for_few_numbers(column: Profile, classic: Suggestion) -> Suggestion:
     values, counts = column.outline
     if classic.missing_codes or classic.role or counts.sum() < 3 * len(values):
         return classic
+    on_the_clock = values[0] == 0 and _CLOCK.fullmatch(words.phrase(column.name))
+    if on_the_clock and classic.family == "multinomial" and len(values) > 3:
+        return replace(classic, family="gaussian", reason="times from a start", by_shape=False)
     halves = not column.outline.whole and len(values) <= 4 and not (2 * values % 1).any()
     if (_names_scale(column) and column.outline.whole) or halves:
         reason = f"a scale of {len(values)} steps"

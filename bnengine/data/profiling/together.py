@@ -110,7 +110,7 @@ def _ordinal_codes(
     for names in scales:
         verdicts = [ordered.get(name, False) for name in names]
         battery = len(names) > 2 and max(len(columns[name].outline.values) for name in names) > 3
-        if False not in verdicts and (battery or True in verdicts):
+        if 4 * verdicts.count(False) < len(names) and (battery or True in verdicts):
             reasons |= dict.fromkeys(names, f"on a scale that {len(names)} columns share")
     return {
         name: replace(suggestions[name], family="ordinal", reason=f"whole numbers; {reason}")

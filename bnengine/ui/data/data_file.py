@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from bnengine.data.files.options import Reading, StrayTextError
+from bnengine.data.files.options import DecimalMarkError, Reading, StrayTextError
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count, listing
 from bnengine.share.report import wording
@@ -78,6 +78,11 @@ def refusal(study: Study) -> None:
                 action(label, partial(again, missing=given.missing + error.texts), type="primary")
                 label = plain(f'Keep "{error.column}" as text')
                 action(label, partial(again, as_text=(*given.as_text, error.column)))
+            if isinstance(error, DecimalMarkError):
+                own, other = (".", ",") if "." in error.text else (",", ".")
+                whole = plain(f"It is {error.text.replace(own, '')}")
+                action(whole, partial(again, decimal=other))
+                action(plain(f"{error.text} has decimals"), partial(again, decimal=own))
             if isinstance(error, WithheldError):
                 action("Start a new study with it", _start_study, upload, type="primary")
             action("Dismiss", scratch.pop, _REFUSED, None, type="tertiary")

@@ -38,6 +38,12 @@ def test_text_among_numbers_has_two_ways_out(open_page, table, remedy, missing):
     assert (len(study.table), study.table["age"].isna().sum()) == (301, missing)
 
 
+@pytest.mark.parametrize(("answer", "heaviest"), [("It is 3250", 3250), ("has decimals", 950)])
+def test_a_doubtful_number_is_asked_about(open_page, answer, heaviest):
+    upload(app := open_page("data"), "grams\till\n3.250\tno\n950\tyes\n")
+    assert click(app, answer).visitor.study.table["grams"].max() == heaviest
+
+
 def test_an_upload_says_how_it_was_taken_and_offers_the_other_reading(open_page, table):
     app = open_page("data")
     study = upload(app, table.to_csv(index=False))
