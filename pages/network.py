@@ -15,12 +15,10 @@ toolbar.show(study, run, drawing)
 picture, panel = st.columns([5, 2])
 with picture:
     with st.container():  # Always there, so that the picture is not redrawn.
-        focus.show(study, run.result.network)
+        focus.show(study, run.result.network, "picked")
     canvas.show(drawing, "picked", study.arrange_view, search=False)
-
-with st.container():  # Always there, so that the table below is not redrawn.
     if notes := limit.notes(run):
-        st.info("\n\n".join(notes))
+        st.info("\n".join(f"- {note}" for note in notes) if notes[1:] else notes[0])
 
 st.subheader("Score of each node", anchor=False)
 views.nodes(run)

@@ -57,7 +57,7 @@ def _tested(diagram: "_Diagram", progress: Progress) -> pd.DataFrame:
             "b": pd.Series([names[one.b] for one in questions], dtype="str"),
             "given": pd.Series([tuple(names[n] for n in q.given) for q in questions], dtype=object),
             "p_value": np.exp(log_p),
-            "p_adjusted": _holm(np.exp(log_p)),
+            "p_adjusted": holm(np.exp(log_p)),
         }
     )
     return table.take(np.argsort(log_p, kind="stable")).reset_index(drop=True)
@@ -103,7 +103,7 @@ def check_and_mend(
     tests, names, rows = diagram.tests, diagram.tests.nodes, []
     questions = diagram.implied()
     p = np.exp(tests.log_p(questions))
-    failed = _holm(p) < LEVEL
+    failed = holm(p) < LEVEL
     # Holm's factor for the last test that failed.
     factor, first_failed = np.isfinite(p).sum() - failed.sum() + 1, failed.sum()
     questions = [one for one, fails in zip(questions, failed, strict=True) if fails]
@@ -199,7 +199,8 @@ class _Diagram:
         return min(of_a, of_b, key=len) if self.tests.by_tables else of_a | of_b
 
 
-def _holm(p: Floats) -> Floats:
+def holm(p: Floats) -> Floats:
+    """Adjusted p-values. statsmodels' takes a second to import, and collects all garbage."""
     order = np.argsort(p, kind="stable")[: np.isfinite(p).sum()]
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)

@@ -44,18 +44,19 @@ def coefficient_table(data: Dataset, fit: FittedNode) -> pd.DataFrame:
     }
     labels = [(fit.node, outcome, *term) for outcome in outcomes for term in terms]
     names = [name for one in measures for name in (one.baseline, *[one.name] * (len(terms) - 1))]
-    table = pd.DataFrame(
-        labels, columns=["node", "outcome", "parent", "level"], dtype="str"
-    ).assign(
-        estimate=on_link[0],
-        std_error=on_link[1],
-        measure=names,
-        effect=effects[0],
-        lower=effects[2],
-        upper=effects[3],
-        method=METHODS[fit.method],
-        note=np.select(list(notes.values()), list(notes), "").ravel(),
-    )
+    texts = zip(("node", "outcome", "parent", "level"), zip(*labels, strict=True), strict=True)
+    columns = {  # In one go: adding columns one by one takes longer than a small fit.
+        **{name: pd.array(cells, dtype="str") for name, cells in texts},
+        "estimate": on_link[0],
+        "std_error": on_link[1],
+        "measure": names,
+        "effect": effects[0],
+        "lower": effects[2],
+        "upper": effects[3],
+        "method": METHODS[fit.method],
+        "note": np.select(list(notes.values()), list(notes), "").ravel(),
+    }
+    table = pd.DataFrame(columns, copy=False)
     if data.has_gaps:
         table["missing_information"] = (
             0.0 if fit.missing_information is None else fit.missing_information

@@ -17,6 +17,7 @@ from bnengine.families import FAMILIES
 from bnengine.families.base import Response
 from bnengine.families.categorical import Multinomial
 from bnengine.families.continuous import Gaussian, Lognormal, TwoPart
+from bnengine.independence.check import holm
 from bnengine.inference.direct import checks
 from bnengine.inference.direct.checks import Test, tests_of
 from bnengine.inference.fit import FittedNetwork
@@ -65,9 +66,7 @@ def check_models(fitted: FittedNetwork, *, progress: Progress = silent) -> list[
         tests += data.memo[key]
         found += _of_residuals(data, fit)
     if tests:
-        from statsmodels.stats.multitest import multipletests
-
-        rejected = multipletests([test.p_value for test in tests], _LEVEL, "holm")[0]
+        rejected = holm(np.array([test.p_value for test in tests])) <= _LEVEL
         failed = (
             test for test, so in zip(tests, rejected, strict=True) if so and test.size > _MATTERS
         )

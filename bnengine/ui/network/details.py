@@ -17,9 +17,6 @@ from bnengine.ui.widgets.text import plain
 
 def show(study: Study, run: Run, drawing: Drawing, key: str) -> None:
     """`key` is where the picture keeps its selection, which the menu here shares."""
-    # Beside a tall picture the panel stays in sight.
-    column = f"[data-testid=stColumn]:has(.st-key-{key})"
-    st.html(f"<style>{column} {{ position: sticky; top: 3rem; align-self: flex-start; }}</style>")
     names = sorted(run.result.network.nodes, key=str.casefold)
     choices: list[str | Arc] = [*names, *(drawn.arc for drawn in drawing.arcs)]
     if st.session_state.get(key) not in choices:

@@ -1,7 +1,6 @@
 """Reading a large network: a focus on one node or two, and a slider that hides weak arcs."""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
@@ -33,7 +32,13 @@ def is_arranged(study: Study) -> bool:
     return bool(view.layout if view.focus else study.layout)
 
 
-def show(study: Study, network: Network) -> None:
+def show(study: Study, network: Network, selection: str) -> None:
+    """`selection` is the picture's key."""
+
+    def choose(nodes: list[str]) -> None:
+        on(study, nodes)
+        st.session_state[selection] = None  # It would fade most of what was asked for.
+
     view = current(study)
     arcs = len(view.part(network).arcs)
     shown = min(view.strongest or arcs, arcs)
@@ -46,7 +51,7 @@ def show(study: Study, network: Network) -> None:
             "Focus on",
             key="focus",
             value=list(view.focus),
-            store=partial(on, study),
+            store=choose,
             options=sorted(network.nodes, key=str.casefold),
             max_selections=2,
             select_all=False,
