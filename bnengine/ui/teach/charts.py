@@ -1,10 +1,11 @@
 """The Vega-Lite charts of the lessons and experiments. Marks that agree stand side by side."""
 
+import textwrap
 from typing import Any
 
 import streamlit as st
 
-from bnengine.share.drawing import BLUE, GREY, ORANGE
+from bnengine.share.drawing import BLUE, ORANGE
 from bnengine.teaching.lesson import Chart
 
 Specification = dict[str, Any]
@@ -53,7 +54,7 @@ def lesson_chart(chart: Chart) -> Specification:
 
 
 def _curves(chart: Chart, x: Specification, y: Specification) -> Specification:
-    """A third curve is the truth: a broad band, so that an estimate on top does not hide it."""
+    """A third curve is the truth. Each is thinner than the last, so that none hides another."""
     labels = list(dict.fromkeys(chart.table["label"]))
 
     def by_label(*values: object) -> Specification:
@@ -64,11 +65,10 @@ def _curves(chart: Chart, x: Specification, y: Specification) -> Specification:
     encoding = {
         "x": x,
         "y": y,
-        "color": by_label(ORANGE, BLUE, GREY) | {"legend": legend},
-        "strokeWidth": by_label(5, 2.5, 12) | {"legend": None},
-        "opacity": by_label(1, 1, 0.4) | {"legend": None},
+        "color": by_label(ORANGE, BLUE, _ink()) | {"legend": legend},
+        "strokeWidth": by_label(5, 3.5, 1.5) | {"legend": None},
     }
-    return {"height": 260, "mark": "line", "encoding": encoding}
+    return {"height": 320, "mark": "line", "encoding": encoding}
 
 
 def error_bars(title: str, highest: float) -> Specification:
@@ -82,9 +82,10 @@ def error_bars(title: str, highest: float) -> Specification:
         "order": {"field": "key", "sort": "descending"},
     }
     totals = {"y": height | {"field": "sum"}, "text": {"field": "sum", "format": ".1f"}}
+    two_lines = ["\N{NO-BREAK SPACE}", *textwrap.wrap(title, 19)][-2:]
     return {
-        "title": {"text": title, "fontSize": 13, "frame": "bounds"},
-        "height": 210,
+        "title": {"text": two_lines, "fontSize": 13},
+        "height": 220,
         "encoding": {"x": _SIZE},
         "layer": [
             {"transform": [{"fold": list(ERRORS)}], "mark": "bar", "encoding": bars},
