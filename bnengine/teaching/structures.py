@@ -188,6 +188,5 @@ HIDDEN_CAUSES = Lesson(
     "A network has to explain every association by arcs, so a hidden cause turns into false ones. "
     "Here the gene gives it away: if coffee raised pressure, the gene would raise it too. Without "
     "such a variable, these tests could not tell either.",
-    "The Stability page offers a second opinion by tests of independence, which can allow for "
-    "hidden causes.",
+    "On the Stability page, choose “A second method” and allow for unmeasured causes.",
 )

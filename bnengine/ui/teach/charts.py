@@ -66,7 +66,8 @@ def _curves(chart: Chart, x: Specification, y: Specification) -> Specification:
         "x": x,
         "y": y,
         "color": by_label(ORANGE, BLUE, _ink()) | {"legend": legend},
-        "strokeWidth": by_label(5, 3.5, 1.5) | {"legend": None},
+        "strokeWidth": by_label(6, 4, 2) | {"legend": None},
+        "strokeDash": by_label([1, 0], [1, 0], [4, 5]) | {"legend": None},
     }
     return {"height": 320, "mark": "line", "encoding": encoding}
 
