@@ -24,6 +24,8 @@ def main() -> None:
     print(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}.")
     if not os.environ.get("BNENGINE_REFERENCE"):
         print("BNENGINE_REFERENCE is not set, so the cases on reference data are left out.")
+    if not os.environ.get("BNENGINE_TRIALS"):
+        print("BNENGINE_TRIALS is not set, so the cases on simulated studies are left out.")
     print("\n| Case | Target | Measured |\n|---|---|---|")
     warm_up()
     for name in chosen:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import runpy
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from bnengine.inference.truth import random_truth
 from bnengine.search.result import Result
 
 REFERENCE = os.environ.get("BNENGINE_REFERENCE")
+TRIALS = os.environ.get("BNENGINE_TRIALS")
 MIXED = ("gaussian", "binomial", "poisson")
 
 
@@ -44,6 +47,23 @@ def simulated(nodes: int, rows: int, families: Sequence[str] = MIXED, seed: int 
     truth = random_truth(nodes, 3 / (nodes - 1), families, seed=seed, max_parents=3)
     dealt = {node: model.family for node, model in truth.models.items()}
     return Case(truth.simulate(rows, seed), dealt, truth.network)
+
+
+@cache
+def generator(name: str) -> Any:
+    """`Study` or `gaussian_table`, from the folder of the trials."""
+    file = {"Study": "studies.py", "gaussian_table": "wide.py"}[name]
+    return runpy.run_path(str(Path(TRIALS or "", file)))[name]
+
+
+def trial(kind: str, rows: int, seed: int, nodes: int = 12) -> Any:
+    return generator("Study")(kind, rows, seed, nodes)
+
+
+def by_default(study: Any, frame: pd.DataFrame | None = None) -> Result:
+    """With no families and no settings. Only a time to event is declared."""
+    follow_up = {event: time for time, event in study.survival.values()}
+    return bn.learn(bn.Dataset(study.frame if frame is None else frame, follow_up=follow_up))
 
 
 def _read(name: str) -> Any:

@@ -21,17 +21,22 @@ class Row(NamedTuple):
     measured: str
 
 
-def seconds(work: Callable[[], object], patience: float = 3.0) -> float:
+def seconds(work: Callable[[], object], patience: float = 3.0, clock: Callable[[], float] = time.perf_counter) -> float:
     """The shortest wall time of up to 9 calls. No call starts after `patience` seconds.
 
     `work` should make its own Dataset, or later calls would find every model already fitted.
     """
     times: list[float] = []
     while len(times) < 9 and (not times or sum(times) < patience):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
+
+
+def processor_seconds(work: Callable[[], object], patience: float = 1.0) -> float:
+    """As `seconds`, summed over the cores. Other programs on the machine disturb it less."""
+    return seconds(work, patience, time.process_time)
 
 
 @contextmanager
