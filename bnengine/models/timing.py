@@ -19,7 +19,7 @@ from bnengine.models.glm.merging import MAX_CELLS
 from bnengine.models.missing.tables import STACKED
 from bnengine.models.random_effects.problem import MAX_CLUSTER_CELLS
 
-_COMPARING = 8.0
+_COMPARING = 5.0
 """A likelihood that compares rows goes through them one at a time."""
 _RARE = 5
 _SEPARATED_SLOWNESS = 8
@@ -29,6 +29,12 @@ _SEPARATED_SLOWNESS = 8
 def stacked_rows(data: Dataset) -> int:
     """About how many the models see once any gaps are imputed."""
     return data.n_stored + (STACKED - 1) * int(np.count_nonzero(~data.complete))
+
+
+def setup_seconds(data: Dataset, lines: int) -> float:
+    """For imputing, and for laying out this many columns with their cross-products."""
+    imputing = len(data.gaps) * (4e6 + data.n_stored * (1600 + 70 * len(data.columns)))
+    return 1e-9 * (imputing + stacked_rows(data) * lines * (15 + 0.04 * lines))
 
 
 class Timing:

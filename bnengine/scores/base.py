@@ -114,6 +114,9 @@ class Score(ABC):
     regressions = False
     """Whether its models are additive, so that linear regressions can stand in for them."""
 
+    patient = True
+    """Whether the search "auto" waits minutes for a proof under the user's parent limit."""
+
     structure_prior = "uniform"
     """The kind that applies where the user's prior is uniform."""
 

@@ -13,21 +13,22 @@ from bnengine.errors import require_type
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 from bnengine.scores.base import Score
-from bnengine.scores.cache.score_cache import Evaluation, ScoreCache
+from bnengine.scores.cache.score_cache import TIE, Evaluation, ScoreCache
 from bnengine.scores.node_table import as_dataset, match_nodes
 from bnengine.scores.priors import UNIFORM, StructurePrior
 from bnengine.scores.registry import get_score
 from bnengine.search.choices import Choices
-from bnengine.search.common import as_matrix
+from bnengine.search.common import as_matrix, parent_sets
 from bnengine.search.exact.cuts import broken_cuts
 from bnengine.search.heuristic import orderings
-from bnengine.search.planning import Plan, effort, estimate
+from bnengine.search.planning import Plan, estimate
 from bnengine.search.result import Problem, Result, Search
-from bnengine.search.running import run
+from bnengine.search.running import prove_within, run
 from bnengine.search.summary import Found, as_network, summarise
 from bnengine.work import Progress, silent
 
 _EFFORT_FOR_A_REPLICATE = 1.0
+_LATER_SECONDS = 60.0
 _DEFAULT_SEARCH = Search()
 
 
@@ -87,7 +88,7 @@ def solve(
 ) -> Result:
     cache = ScoreCache(problem.data, problem.score, problem.prior, on_evaluation)
     space = cache.space(problem.constraints)
-    found = run(cache, space, search, effort(search), progress)
+    found = run(cache, space, search, progress)
     return summarise(problem, search, cache, space, found)
 
 
@@ -95,9 +96,37 @@ def solve(
 def best_network(problem: Problem, search: Search, progress: Progress = silent) -> Network:
     """The network alone, for replicates. Nobody reads their proofs, so `auto` cuts them short."""
     cache = ScoreCache(problem.data, problem.score, problem.prior)
-    allowed = effort(Search("exact")) if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
-    found = run(cache, cache.space(problem.constraints), search, allowed, progress)
+    most = np.inf if search.method == "exact" else _EFFORT_FOR_A_REPLICATE
+    found = run(cache, cache.space(problem.constraints), search, progress, most)
     return as_network(cache, found.arcs)
+
+
+@one_thread()
+def prove(result: Result, progress: Progress = silent) -> Result:
+    """Go on with the proof that the search "auto" left, for about a minute's work on one core.
+
+    Args:
+        result: a learned one, with its data.
+        progress: told the share done and what is happening. Raise in it to cancel.
+
+    Returns:
+        The same network or a better one, `optimal` if the proof was finished. Where none is
+        within reach or needed, `result` itself.
+    """
+    problem = result.problem
+    if result.optimal or not result.method or problem is None:
+        return result
+    cache = ScoreCache(problem.data, problem.score, problem.prior)
+    space, known = cache.space(problem.constraints), Found(as_matrix(result.network, cache.nodes))
+    exact, seconds = Search("exact"), _LATER_SECONDS
+    found = prove_within(cache, space, exact, known, seconds, seconds / 2, progress)
+    if found is known:
+        return result
+    if cache.score(*parent_sets(found.arcs)).sum() <= result.score + TIE:
+        found = found._replace(arcs=known.arcs)  # Of tied networks, keep the one on show.
+    later = summarise(problem, result.search, cache, space, found)
+    tiers = [note for note in result.notes if note == describe_tiers(problem.constraints)]
+    return replace(later, notes=(*later.notes, *tiers))
 
 
 @one_thread()

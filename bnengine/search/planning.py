@@ -1,6 +1,7 @@
 """Which search will run and what it will cost, judged from counts of work and never a clock."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from bnengine.search import unlimited
 from bnengine.search.exact import dynamic
 from bnengine.search.heuristic import local, wide
 from bnengine.search.result import Search
-from bnengine.work import CORES
+from bnengine.work import Progress
 
 METHODS = {
     "exact": "exact search",
@@ -27,10 +28,13 @@ _MOST_UNPRUNED_SETS = 100_000
 _MANY_NODES = 500
 _TABLES_SECONDS = 0.003
 _BYTES_PER_CELL = 16  # The models keep their own copy of the rows.
-_USEFUL_LIMIT, _MANY_PARENTS = 3, 12
+_MANY_PARENTS = 12
 _QUICK_CORE_SECONDS = 1.0
 _AUTO_SETS = 1_000_000
 _AUTO_CORE_SECONDS = 120
+_IMPATIENT_SECONDS = 2.0
+_LEFT_TO_FIT = 0.3
+"""The share of a proof's forecast that remains once the first answer has fitted the dear sets."""
 
 
 class Plan(NamedTuple):
@@ -46,13 +50,16 @@ class Plan(NamedTuple):
     hard_proof: float = 0.0
 
 
-def effort(search: Search) -> float:
+def effort(cache: ScoreCache, search: Search) -> float:
     """Seconds' worth of work after which an unfinished proof is given up, and its gap reported."""
-    return np.inf if search.time_limit else {"auto": 45.0, "exact": 600.0}.get(search.method, 0.0)
+    if search.time_limit:
+        return np.inf
+    auto = 45.0 if cache.scorer.patient else _IMPATIENT_SECONDS
+    return {"auto": auto, "exact": 600.0}.get(search.method, 0.0)
 
 
 def choose(cache: ScoreCache, space: Space, search: Search) -> str:
-    """One of `METHODS`, or "unlimited". A search that cannot be afforded is refused."""
+    """One of `METHODS`, "quick" or "unlimited". What cannot be afforded is refused."""
     size = len(cache.nodes)
     if size > _MANY_NODES and _heuristic(cache, space, "hill-climbing", 0).bytes > MOST_BYTES:
         raise InputError(
@@ -71,6 +78,8 @@ def choose(cache: ScoreCache, space: Space, search: Search) -> str:
         if obstacle:
             raise InputError(f"{obstacle} {_alternative(cache, space)}")
         return "exact"
+    if not (cache.scorer.patient or search.time_limit):
+        return "quick" if obstacle or work.core_seconds > _IMPATIENT_SECONDS else "exact"
     patience = min(_AUTO_CORE_SECONDS, search.time_limit or np.inf)
     cheap = work.sets <= _AUTO_SETS and work.core_seconds <= patience
     if not obstacle and (cheap or work.sets <= _heuristic(cache, space, "wide", 0).sets):
@@ -86,50 +95,64 @@ def budget_for_proof(cache: ScoreCache, space: Space, search: Search) -> float:
 
 
 def proof_limit(
-    cache: ScoreCache, space: Space, search: Search, needed: int, budget: float
+    cache: ScoreCache, space: Space, search: Search, needed: int, budget: float, progress: Progress
 ) -> int | None:
     """The parent limit to prove under, best at least `needed`; None if none is affordable."""
-    if search.method != "exact" and not search.time_limit and cache.scorer.regressions:
+    affordable = partial(unlimited.affordable_limit, cache, space)
+    trials = partial(cache.trial_seconds, progress=progress)
+    if _hurried(cache, search):
         # One a little too low proves nothing, but may well find a better network that keeps it.
-        return unlimited.affordable_limit(cache, space, min(needed, _USEFUL_LIMIT), budget)
+        return affordable(min(needed, unlimited.USEFUL_LIMIT), budget, trials)
     # With time to spare: any limit that is quick, or else room for one more parent than is needed.
     wanted = max(needed + 1, CLASSIC_MAX_PARENTS)
-    if limit := unlimited.affordable_limit(cache, space, wanted, min(budget, _QUICK_CORE_SECONDS)):
+    if limit := affordable(wanted, min(budget, _QUICK_CORE_SECONDS), trials):
         return limit
     for limit in range(wanted, needed - 1, -1):
+        within = space.within(limit)
         with suppress(InputError):
-            if choose(cache, space.within(limit), search) == "exact":
+            if (
+                choose(cache, within, search) == "exact"
+                and cache.estimate(within).core_seconds <= budget
+            ):
                 return limit
-    choose(cache, space.within(needed), search)  # An exact search is refused here.
+    if budget == _MOST_CORE_SECONDS:
+        choose(cache, space.within(needed), search)  # An exact search is refused here.
     return None
 
 
 def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
     method = choose(cache, space, search)
-    if method == "unlimited" and (search.method == "exact" or not cache.scorer.regressions):
+    if method == "unlimited" and not _hurried(cache, search):
         return estimate(cache, space.within(CLASSIC_MAX_PARENTS), search)
     exact = method == "exact"
-    if method == "unlimited":
-        plan = _unlimited(cache, space, search)
+    if method in ("unlimited", "quick"):
+        plan = _answer_first(cache, space, search)
     else:
         plan = _exact(cache, space) if exact else _heuristic(cache, space, method, search.restarts)
     limit, data = search.time_limit or np.inf, cache.data
     seconds = min(plan.seconds + _TABLES_SECONDS, limit)
     open_ended = exact and len(cache.nodes) > dynamic.MOST_NODES
     return plan._replace(
-        seconds=seconds,
+        seconds=seconds + cache.workload.setup_seconds,
         bytes=plan.bytes + _BYTES_PER_CELL * data.n_stored * len(data.columns),
-        hard_proof=min(effort(search), limit - seconds) if open_ended else 0.0,
+        hard_proof=min(effort(cache, search), limit - seconds) if open_ended else 0.0,
     )
 
 
-def _unlimited(cache: ScoreCache, space: Space, search: Search) -> Plan:
-    sets, seconds = unlimited.search_seconds(cache, space)
-    budget, usual = budget_for_proof(cache, space, search), cache.estimate(space.within(3))
-    if provable := usual.core_seconds <= budget:
-        sets, seconds = max(sets, usual.sets), seconds + min(budget, 3 * usual.core_seconds) / CORES
-    memory = sets / usual.sets * usual.bytes + 100 * len(cache.nodes) ** 2
-    return Plan(METHODS["exact" if provable else "wide"], sets, seconds, memory)
+def _hurried(cache: ScoreCache, search: Search) -> bool:
+    return search.method != "exact" and not search.time_limit and cache.scorer.regressions
+
+
+def _answer_first(cache: ScoreCache, space: Space, search: Search) -> Plan:
+    sets, seconds, memory, _ = unlimited.first_answer(cache, space)
+    seconds *= 1 + search.restarts
+    budget = budget_for_proof(cache, space, search) if space.unlimited.any() else 0.0
+    limit = unlimited.affordable_limit(cache, space, unlimited.USEFUL_LIMIT, budget, lambda _: 0.0)
+    if limit is None:
+        return Plan(METHODS["wide"], sets, seconds, memory)
+    proof = cache.estimate(space.within(limit))
+    seconds += _LEFT_TO_FIT * proof.seconds
+    return Plan(METHODS["exact"], proof.sets, seconds, memory + proof.bytes)
 
 
 def _exact(cache: ScoreCache, space: Space) -> Plan:

@@ -1,7 +1,5 @@
 """Running the chosen search, from its starting network to its time limit."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from bnengine.arrays import Bools
@@ -10,6 +8,7 @@ from bnengine.graph.constraints import Space
 from bnengine.graph.network import Network, arrows
 from bnengine.models.base import UNSCORABLE, describe_flags
 from bnengine.scores.cache.score_cache import TIE, ScoreCache
+from bnengine.search import planning
 from bnengine.search.choices import Choices
 from bnengine.search.common import OutOfTimeError, as_matrix, parent_sets, with_time_limit
 from bnengine.search.exact import dynamic, proof
@@ -27,13 +26,12 @@ _LOCAL_SEARCHES = {"tabu": local.tabu, "annealing": local.anneal}
 
 
 def run(
-    cache: ScoreCache, space: Space, search: Search, effort: float, progress: Progress
+    cache: ScoreCache, space: Space, search: Search, progress: Progress, most: float = np.inf
 ) -> Found:
-    """`effort` is the seconds' worth of work that integer programming may put into a proof."""
-    method = choose(cache, space, search)
-    cache.prepare(part(progress, 0, preparing := 0.3 * cache.data.has_gaps))
-    progress = part(progress, preparing, 1)
-    progress = with_time_limit(progress, search.time_limit)
+    """`most` caps the seconds' worth of work that integer programming may put into a proof."""
+    method, effort = choose(cache, space, search), min(planning.effort(cache, search), most)
+    cache.prepare(part(progress, 0, preparing := 0.3 if cache.data.has_gaps else 0.05))
+    progress = with_time_limit(part(progress, preparing, 1), search.time_limit)
     if space.required.any():
         _refuse_unscorable(cache, space)
     if method == "unlimited":
@@ -43,7 +41,8 @@ def run(
     found = Found(space.required)
     if len(cache.nodes) > dynamic.MOST_NODES or search.time_limit or search.start:
         # The proof may not finish, and then the answer should be no worse than a climb's.
-        found = _walk(cache, space, search, "hill-climbing", part(progress, 0, 0.02))
+        first = "hill-climbing" if cache.scorer.patient else "quick"
+        found = _walk(cache, space, search, first, part(progress, 0, 0.02))
     return _prove(cache, space, found, effort, part(progress, 0.02, 1))
 
 
@@ -70,30 +69,47 @@ def _unlimited(
     cache: ScoreCache, space: Space, search: Search, effort: float, progress: Progress
 ) -> Found:
     """See `unlimited.py`."""
-    budget = budget_for_proof(cache, space, search)
-    quick = cache.scorer.regressions
-    best = _walk(
-        cache, space, search, "quick" if quick else "hill-climbing", part(progress, 0, 0.4)
+    quick, budget = cache.scorer.regressions, budget_for_proof(cache, space, search)
+    first = _walk(
+        cache, space, search, "quick" if quick else "hill-climbing", part(progress, 0, 0.5)
     )
+    best = prove_within(
+        cache, space, search, first, budget, min(effort, budget), part(progress, 0.5, 1)
+    )
+    if best is first and not quick and OUT_OF_TIME not in first.notes:
+        return _walk(cache, space, search, "wide", part(progress, 0.5, 1))
+    return best
+
+
+def prove_within(
+    cache: ScoreCache,
+    space: Space,
+    search: Search,
+    best: Found,
+    budget: float,
+    effort: float,
+    progress: Progress,
+) -> Found:
+    """`best` or a better network, proved if scoring that takes at most `budget` core-seconds."""
     for attempt in range(_MOST_PROOFS):
-        step = part(progress, 1 - 0.6 * 0.2**attempt, 1 - 0.6 * 0.2 ** (attempt + 1))
-        if OUT_OF_TIME in best.notes:
-            break
+        step = part(progress, 1 - 0.2**attempt, 1 - 0.2 ** (attempt + 1))
         needed = needed_limit(best.arcs, space)
-        limit = proof_limit(cache, space, search, needed, budget)
-        if limit is None or (limit < needed and attempt):
-            if not quick and not attempt:
-                best = _walk(cache, space, search, "wide", step)
-            break
-        within = space.within(limit)
-        proved = _prove(cache, within, best, min(effort, budget), step)
-        if (within.limits == space.limits).all() or OUT_OF_TIME in proved.notes:
-            return proved
-        walk = Walk(cache, space, proved.arcs)
-        with suppress(OutOfTimeError):
+        try:
+            step(0.0, "Fitting models")
+            limit = proof_limit(cache, space, search, needed, budget, part(step, 0, 0))
+            if limit is None or limit < needed - (not attempt):
+                break
+            within = space.within(limit)
+            proved = _prove(cache, within, best, effort, step)
+            walk = Walk(cache, space, proved.arcs)
+            if walk.score < cache.score(*parent_sets(best.arcs)).sum() - TIE:
+                break  # The limit was too low for the best network known.
+            if (within.limits == space.limits).all() or OUT_OF_TIME in proved.notes:
+                return proved
+            best = Found(proved.arcs, METHODS["wide"])
             local.climb(walk, np.random.default_rng(0), part(step, 1, 1))
-        if walk.score < cache.score(*parent_sets(best.arcs)).sum() - TIE:
-            break  # The limit was too low for the best network known.
+        except OutOfTimeError:
+            return best._replace(notes=tuple(dict.fromkeys([*best.notes, OUT_OF_TIME])))
         if len(walk.steps) == 1:
             return proved._replace(limit=limit)
         best = Found(walk.arcs, METHODS["wide"])
@@ -112,16 +128,16 @@ def _walk(
             f"{' and more' * (len(lost) > 8)}, which the constraints or the score rule out."
         )
     rng = np.random.default_rng(search.seed)
-    share = 0.3 if method in ("wide", "quick") else 1.0
+    share = 0.3 if method == "wide" else 1.0
     try:
-        if method != "quick" or search.start or search.restarts:
+        if method == "quick":
+            for arcs in improvements(cache, space, walk.arcs, 1 + search.restarts, rng, progress):
+                walk.jump(arcs, "reorder")
+        else:
             rule = _LOCAL_SEARCHES.get(method, local.climb)
             local.with_restarts(rule, walk, search.restarts, rng, part(progress, 0, share))
         if method == "wide":
             wide.search_widely(walk, rng, part(progress, share, 1))
-        if method == "quick":
-            for arcs in improvements(cache, space, walk.best, 1, rng, part(progress, share, 1)):
-                walk.jump(arcs, "reorder")
     except OutOfTimeError:
         notes.append(OUT_OF_TIME)
     walk.return_to_best()

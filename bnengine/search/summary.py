@@ -129,7 +129,8 @@ def _notes(problem: Problem, network: Network, found: Found, separated: list[str
         yield note
     if found.limit is not None:
         yield (
-            f"The proof covers all networks with at most {count(found.limit, 'parent')} for each "
+            f"{'That bound' if found.gap else 'The proof'} covers all networks with at most "
+            f"{count(found.limit, 'parent')} for each "
             "variable, and no single arc beyond that limit raises the score."
         )
     if separated:

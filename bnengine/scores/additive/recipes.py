@@ -52,5 +52,5 @@ def _build(data: Dataset, estimator: str, criterion: str, plain: bool, progress:
     )
 
 
-def _outline(data: Dataset, *_: object) -> Workload:
-    return AdditiveWorkload(data)
+def _outline(data: Dataset, estimator: str, criterion: str, plain: bool) -> Workload:
+    return AdditiveWorkload(data, None if estimator == "bayes" else criterion)

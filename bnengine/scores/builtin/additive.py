@@ -50,6 +50,7 @@ class Additive(Criterion, OnAdditiveModel):
 
 class Auto(Additive):
     structure_prior = "koivisto"
+    patient = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -35,8 +35,8 @@ class Scored(NamedTuple):
 class Work(NamedTuple):
     """What scoring every allowed parent set would take.
 
-    `seconds` is the time to expect here. `core_seconds` is that of fitting every set on one core,
-    which is the same on every machine, and so may decide between searches.
+    `seconds` is the time to expect here. `core_seconds` is that of fitting every set in its
+    simplest form on one core: it is the same on every machine, and so may decide between searches.
     """
 
     sets: int

@@ -22,7 +22,7 @@ CANDIDATES = 10
 """For each node. Every fruitless round allows the next a few more."""
 _MOST_PARENTS = 4
 """Beyond those required. Larger sets come from the climbs."""
-_MANY_LEVELS = 10
+MANY_LEVELS = 10
 """A node with more gets half as many: each parent is slow to fit, and seldom earns its penalty."""
 _MOST_ROUNDS = 12
 _FRUITLESS_ROUNDS = 3
@@ -60,7 +60,7 @@ def narrowed(cache: ScoreCache, space: Space, merit: Floats, candidates: int) ->
     ranks = np.argsort(np.argsort(-merit, axis=1, kind="stable"), axis=1)
     allowed = space.required | space.allowed & (ranks < candidates)
     levels = np.array([len(cache.data.columns[node].levels) for node in cache.nodes])
-    room = np.where(levels > _MANY_LEVELS, _MOST_PARENTS // 2, _MOST_PARENTS)
+    room = np.where(levels > MANY_LEVELS, _MOST_PARENTS // 2, _MOST_PARENTS)
     most = np.minimum(space.required.sum(axis=1) + room, allowed.sum(axis=1))
     return space._replace(allowed=allowed, limits=np.minimum(space.limits, most))
 
