@@ -22,6 +22,8 @@ def install(target: str) -> None:
     if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "-e", target], cwd=ROOT):
         sys.exit("The installation failed; pip gives the reason above.")
     receipt.write_bytes(wanted)
+    print("Compiling for this computer; this too happens once, and takes a minute.", flush=True)
+    subprocess.call([PYTHON, "-m", "bnengine.cli.compiling"], cwd=ROOT)  # Or else at first use.
 
 
 def main(arguments: list[str]) -> int:

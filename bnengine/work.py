@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -19,6 +20,17 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 # GIL and share this pool.
 _POOL_NAME = "bnengine-worker"
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix=_POOL_NAME)
+_own_thread = threading.local()
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Keep this thread's work out of the pool, which is then free for work that is waited for."""
+    _own_thread.alone = True
+    try:
+        yield
+    finally:
+        _own_thread.alone = False
 
 
 def silent(share: float, activity: str) -> None:
@@ -34,7 +46,8 @@ def in_parallel(
     task: Callable[[Item], Answer], items: Iterable[Item]
 ) -> Generator[Answer, None, None]:
     """Map over all cores, in order. Few tasks are queued ahead, so leaving the loop cancels."""
-    if threading.current_thread().name.startswith(_POOL_NAME):
+    in_pool = threading.current_thread().name.startswith(_POOL_NAME)
+    if in_pool or getattr(_own_thread, "alone", False):
         yield from map(task, items)  # Waiting for the pool from inside it could deadlock.
         return
     queued: deque[Future[Answer]] = deque()

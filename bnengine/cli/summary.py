@@ -45,7 +45,10 @@ def as_text(study: Study, remarks: Sequence[str]) -> str:
         parts.append(_aligned(paper_table(run.effects), words=9))
         parts.append("\n".join(map(_bullet, footnotes(run.effects))))
     score = f"Score ({run.analysis.score}, higher is better): {result.score:.4f}"
-    parts.append(f"{_printable(result.network.modelstring)}\n{score}\n{wording.proof(result)}")
+    proof = wording.proof(result)
+    if result.method and not result.optimal and result.search.method == "auto":
+        proof += " --search exact tries for a proof."
+    parts.append(f"{_printable(result.network.modelstring)}\n{score}\n{proof}")
     return "\n\n".join(filter(None, [*parts, "\n".join(map(_bullet, remarks))]))
 
 

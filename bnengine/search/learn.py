@@ -28,7 +28,7 @@ from bnengine.search.summary import Found, as_network, summarise
 from bnengine.work import Progress, silent
 
 _EFFORT_FOR_A_REPLICATE = 1.0
-_LATER_SECONDS = 60.0
+_LATER_SECONDS = 30.0
 _DEFAULT_SEARCH = Search()
 
 
@@ -103,7 +103,7 @@ def best_network(problem: Problem, search: Search, progress: Progress = silent) 
 
 @one_thread()
 def prove(result: Result, progress: Progress = silent) -> Result:
-    """Go on with the proof that the search "auto" left, for about a minute's work on one core.
+    """Go on with the proof that the search "auto" left, for under a minute's work on one core.
 
     Args:
         result: a learned one, with its data.

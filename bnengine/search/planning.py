@@ -1,6 +1,5 @@
 """Which search will run and what it will cost, judged from counts of work and never a clock."""
 
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -101,22 +100,27 @@ def proof_limit(
     affordable = partial(unlimited.affordable_limit, cache, space)
     trials = partial(cache.trial_seconds, progress=progress)
     if _hurried(cache, search):
-        # One a little too low proves nothing, but may well find a better network that keeps it.
-        return affordable(min(needed, unlimited.USEFUL_LIMIT), budget, trials)
+        # Under the limit that is needed, a proof is worth a moment whatever the budget. One a
+        # little lower proves nothing, but may well find a better network that keeps it.
+        return (
+            affordable(needed, budget, trials)
+            or affordable(needed, unlimited.UNNOTICED_SECONDS, trials, most=needed)
+            or affordable(max(needed - 1, unlimited.USEFUL_LIMIT), budget, trials)
+        )
     # With time to spare: any limit that is quick, or else room for one more parent than is needed.
     wanted = max(needed + 1, CLASSIC_MAX_PARENTS)
     if limit := affordable(wanted, min(budget, _QUICK_CORE_SECONDS), trials):
         return limit
+    unbounded = budget == _MOST_CORE_SECONDS
     for limit in range(wanted, needed - 1, -1):
-        within = space.within(limit)
-        with suppress(InputError):
-            if (
-                choose(cache, within, search) == "exact"
-                and cache.estimate(within).core_seconds <= budget
-            ):
-                return limit
-    if budget == _MOST_CORE_SECONDS:
-        choose(cache, space.within(needed), search)  # An exact search is refused here.
+        work = cache.estimate(within := space.within(limit))
+        left = budget - work.core_seconds
+        if left < 0 or _obstacle(cache, work):
+            continue
+        if unbounded or (work.sets <= _AUTO_SETS and trials(within) <= left):
+            return limit
+    if unbounded and search.method == "exact":
+        choose(cache, space.within(needed), search)  # It is refused here.
     return None
 
 
@@ -130,10 +134,10 @@ def estimate(cache: ScoreCache, space: Space, search: Search) -> Plan:
     else:
         plan = _exact(cache, space) if exact else _heuristic(cache, space, method, search.restarts)
     limit, data = search.time_limit or np.inf, cache.data
-    seconds = min(plan.seconds + _TABLES_SECONDS, limit)
+    seconds = min(cache.workload.setup_seconds + plan.seconds + _TABLES_SECONDS, limit)
     open_ended = exact and len(cache.nodes) > dynamic.MOST_NODES
     return plan._replace(
-        seconds=seconds + cache.workload.setup_seconds,
+        seconds=seconds,
         bytes=plan.bytes + _BYTES_PER_CELL * data.n_stored * len(data.columns),
         hard_proof=min(effort(cache, search), limit - seconds) if open_ended else 0.0,
     )

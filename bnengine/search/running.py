@@ -97,7 +97,7 @@ def prove_within(
         try:
             step(0.0, "Fitting models")
             limit = proof_limit(cache, space, search, needed, budget, part(step, 0, 0))
-            if limit is None or limit < needed - (not attempt):
+            if limit is None or (limit < needed and attempt):
                 break
             within = space.within(limit)
             proved = _prove(cache, within, best, effort, step)

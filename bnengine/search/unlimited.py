@@ -22,7 +22,7 @@ _SETS_PER_NODE = 250
 """What the first answer fits, in sets of average cost: its own are likelier, and so dearer."""
 _TIMES_THE_SEARCH = 3
 _TIMES_CLASSIC = 1.2
-_UNNOTICED_SECONDS = 0.2
+UNNOTICED_SECONDS = 0.3
 
 
 def first_answer(cache: ScoreCache, space: Space) -> Work:
@@ -43,7 +43,7 @@ def first_answer(cache: ScoreCache, space: Space) -> Work:
 def proof_budget(cache: ScoreCache, space: Space) -> float:
     """Seconds of one core: a few times the search's own, and little more than a classic run's."""
     classic = cache.estimate(space.within(CLASSIC_MAX_PARENTS)).core_seconds
-    generous = max(_TIMES_THE_SEARCH * first_answer(cache, space).core_seconds, _UNNOTICED_SECONDS)
+    generous = max(_TIMES_THE_SEARCH * first_answer(cache, space).core_seconds, UNNOTICED_SECONDS)
     return min(_TIMES_CLASSIC * classic + _FIXED_SECONDS, generous)
 
 
@@ -53,7 +53,12 @@ def needed_limit(arcs: Bools, space: Space) -> int:
 
 
 def affordable_limit(
-    cache: ScoreCache, space: Space, least: int, budget: float, trials: Callable[[Space], float]
+    cache: ScoreCache,
+    space: Space,
+    least: int,
+    budget: float,
+    trials: Callable[[Space], float],
+    most: int | None = None,
 ) -> int | None:
     """The highest from `least` on, or None if even that is too dear.
 
@@ -66,7 +71,7 @@ def affordable_limit(
         else np.inf
     )
     left = budget - min(ordering, 0.02 * size)
-    for limit in range(least, max(int(space.limits.max()), least) + 1):
+    for limit in range(least, (most or max(int(space.limits.max()), least)) + 1):
         within = space.within(limit)
         if count_sets(within).sum() > _MOST_SETS:
             break

@@ -18,7 +18,8 @@ from bnengine.data.review.describe import summaries
 from bnengine.errors import InputError
 from bnengine.graph.network import Network
 from bnengine.inference.stability.support import ArcSupport, problem_of
-from bnengine.search.learn import assess, solve
+from bnengine.scores.cache.score_cache import TIE
+from bnengine.search.learn import assess, prove, solve
 from bnengine.search.result import Result
 from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.description import describe
@@ -64,6 +65,25 @@ def with_complete_rows(run: Run, progress: Progress) -> Run:
         with suppress(InputError):  # They are too few, or do not allow a required arc.
             return replace(run, complete_rows=complete_row_network(run.result, progress=comparing))
     return run
+
+
+def proved_later(run: Run, progress: Progress) -> Run | None:
+    """With its proof, or else with the better network of an exact search; None if out of reach.
+
+    The proof has fits of its own, so that nothing else waits for them and they go when it ends.
+    """
+    problem = problem_of(run.result)
+    apart = replace(run.result, problem=replace(problem, data=problem.data.replace()))
+    if (later := prove(apart, progress)) is apart:
+        return None
+    later = replace(later, problem=problem)
+    if later.score <= run.result.score + TIE:
+        return replace(run, result=with_marks(later, run.analysis.diagram))
+    exact = replace(run.analysis.search, method="exact")
+    better = replace(run, analysis=replace(run.analysis, search=exact), support=None)
+    return with_complete_rows(
+        with_result(better, replace(later, search=exact), "learned"), progress
+    )
 
 
 def rescored(run: Run, network: Network, origin: Origin) -> Run:

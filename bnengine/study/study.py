@@ -12,6 +12,7 @@ from bnengine.graph.edits import edited
 from bnengine.graph.network import Arc, Network
 from bnengine.graph.rules import Change
 from bnengine.inference.stability.support import ArcSupport, problem_of
+from bnengine.scores.cache.score_cache import TIE
 from bnengine.search.learn import assess, solve
 from bnengine.search.result import Result
 from bnengine.study import steps
@@ -19,7 +20,7 @@ from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.history import Edit
 from bnengine.study.pinning import pinned
 from bnengine.study.questioning.stages import Questioning
-from bnengine.study.record import Record
+from bnengine.study.record import MOST_RUNS, Record
 from bnengine.study.run import Adoption, Run
 from bnengine.work import Progress, part, silent
 
@@ -47,6 +48,34 @@ class Study(Questioning):
         run = steps.with_complete_rows(run, part(progress, 1, 1))
         progress(1, "Done")  # The last chance to cancel.
         return self._keep(run)
+
+    def prove(self, run: Run, progress: Progress = silent) -> None:
+        """Go on with the proof that a run's search left. Its network never changes.
+
+        A better one, should the proof find it, is kept as another run and is not shown.
+        """
+        later = steps.proved_later(run, progress)
+        with self._lock:
+            now = self.numbered(run.number)
+            if later is None or now is None or now.result is not run.result:
+                return
+            if later.result.network == run.result.network:
+                self._put(replace(now, result=later.result))
+            elif len(self.runs) < MOST_RUNS:
+                number = self.last_number + 1
+                self._put(replace(later, number=number, label=f"Run {number}"), last_number=number)
+
+    def better_than(self, run: Run) -> Run | None:
+        """The best of the runs that differ from it only in their search, if that scores higher."""
+        rivals = (
+            other
+            for other in self.runs
+            if other.origin == "learned"
+            and other.fingerprint == run.fingerprint
+            and other.analysis.differences(run.analysis) == ["search"]
+            and other.result.score > run.result.score + TIE
+        )
+        return max(rivals, key=lambda other: other.result.score, default=None)
 
     def add(self, given: Network | Result, label: str = "") -> Run:
         """Keep a network, scored with the settings as they stand, or a result made with them."""

@@ -5,7 +5,7 @@ import time
 import streamlit as st
 
 from bnengine.ui import page
-from bnengine.ui.server import background, visitor
+from bnengine.ui.server import background, proofs, visitor
 from bnengine.ui.server.jobs import queue
 from bnengine.ui.server.queue import Job
 from bnengine.ui.widgets.text import plain
@@ -22,7 +22,9 @@ def show() -> None:
     if "destination" in st.session_state:
         _switch_page()
         unfinished = []  # No ticks until the page has been switched.
-    st.session_state["ticking"] = bool(unfinished)
+    waiting = unfinished or "destination" in st.session_state
+    proof = None if waiting else proofs.under_way(visitor.study())
+    st.session_state["ticking"] = bool(unfinished or proof)
     for job in jobs:
         if job.error and not job.cancelled:
             with st.bottom.container(horizontal=True, vertical_alignment="center"):
@@ -31,6 +33,9 @@ def show() -> None:
     if unfinished:
         with st.bottom:
             _follow(unfinished)
+    elif proof:
+        with st.bottom:
+            _follow_proof(proof)
 
 
 def _conclude() -> None:
@@ -66,6 +71,15 @@ def _follow(jobs: list[Job]) -> None:
             st.button(
                 "Cancel", key=f"cancel {id(job)}", on_click=job.cancel, disabled=job.cancelled
             )
+
+
+@st.fragment(run_every=4 * TICK)
+def _follow_proof(job: Job) -> None:
+    if job.cancelled or not job.active:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Checking whether any network scores higher. You need not wait.")
+        st.button("Stop checking", key="stop proof", on_click=job.cancel, type="tertiary")
 
 
 def _elapsed(job: Job) -> str:

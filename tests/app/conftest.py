@@ -13,7 +13,7 @@ from bnengine.data.variables import Variables
 from bnengine.study.analysis import Analysis
 from bnengine.study.study import Study
 from bnengine.ui import page
-from bnengine.ui.server import jobs, launch, visitor
+from bnengine.ui.server import jobs, launch, proofs, visitor
 
 FAMILIES = {"age": "gaussian", "smoker": "binomial", "visits": "poisson", "diet": "multinomial"}
 
@@ -68,6 +68,7 @@ def open_page(monkeypatch, tmp_path, faults):
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     monkeypatch.setenv("BNENGINE_STUDIES", str(tmp_path / "studies"))
     monkeypatch.setattr(jobs, "PATIENCE", 300)
+    monkeypatch.setattr(proofs, "PATIENCE", 300)
     monkeypatch.setattr(visitor, "registry", visitor.Registry())
 
     def open_page(name, study=None, like=None):

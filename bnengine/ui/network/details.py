@@ -43,6 +43,11 @@ def _run(study: Study, run: Run) -> None:
     sizes = len(result.network.nodes), len(result.network.arcs), result.n_rows
     st.markdown(f"**{', '.join(map(count, sizes, ('node', 'arc', 'row')))}**")
     st.markdown(_standing(result))
+    if better := study.better_than(run) if run.origin == "learned" else None:
+        lead = better.result.score - result.score
+        st.button(
+            f"Show one that scores {lead:,.2f} higher", on_click=_turn_to, args=(study, better)
+        )
     st.metric(
         "Score (higher is better)",
         f"{result.score:,.2f}",
@@ -58,6 +63,11 @@ def _run(study: Study, run: Run) -> None:
             "**Constraints**."
         )
     st.caption("Click a node for its model, or an arc to forbid or require it. Drag to arrange.")
+
+
+def _turn_to(study: Study, better: Run) -> None:
+    study.edit(search=better.analysis.search)
+    study.show(better)
 
 
 def _standing(result: Result) -> str:

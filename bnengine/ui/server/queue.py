@@ -81,6 +81,10 @@ class Queue:
         self._running: list[Job] = []
         self._lock = threading.RLock()
 
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
     def submit(self, job: Job) -> None:
         with self._lock:
             self._waiting.append(job)
