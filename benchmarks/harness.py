@@ -21,7 +21,11 @@ class Row(NamedTuple):
     measured: str
 
 
-def seconds(work: Callable[[], object], patience: float = 3.0, clock: Callable[[], float] = time.perf_counter) -> float:
+def seconds(
+    work: Callable[[], object],
+    patience: float = 3.0,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
     """The shortest wall time of up to 9 calls. No call starts after `patience` seconds.
 
     `work` should make its own Dataset, or later calls would find every model already fitted.
