@@ -100,6 +100,7 @@ def total_effect(
     crude = estimation.table(estimation.terms(()), crude=True)
     blank = crude.assign(**dict.fromkeys(_NUMBERS, np.nan))
     remarks = tuple(notes.on_question(estimation))
+    times = estimation.times
     answer = TotalEffect(
         exposure,
         outcome,
@@ -108,6 +109,7 @@ def total_effect(
         True,
         remarks,
         comparison=_stacked("model", {"crude": crude}),
+        horizon=float(times[-1]) if times is not None and estimation.has_averages else np.nan,
     )
 
     network = forwards(query, given) if direct or has_path else None
@@ -236,10 +238,7 @@ def _details(
         return {"mediators": mediators}
     found: dict[str, Any] = {"mediators": mediators}
     if estimation.times is not None:
-        found |= {
-            "horizon": float(estimation.times[-1]),
-            "survival": details.survival_curves(estimation, terms, answer.arms),
-        }
+        found["survival"] = details.survival_curves(estimation, terms, answer.arms)
     if not data.columns[estimation.exposure].levels:
         found["dose_response"] = details.dose_response(estimation, terms)
     if mediators:

@@ -18,8 +18,19 @@ def headline(run: Run, total: TotalEffect) -> Iterator[Block]:
     if total.notes:
         yield Items(total.notes)
     if words.has_estimate(total) or (total.has_path and len(total.comparison)):
-        columns = run.description.columns if run.description else {}
-        yield tables.estimates(total, {name: one.label for name, one in columns.items()})
+        yield tables.estimates(total, _units(run, total))
+
+
+def _units(run: Run, total: TotalEffect) -> Iterator[str]:
+    """The labels of the columns, which is where a file keeps its units."""
+    columns, outcome = run.description.columns if run.description else {}, total.outcome
+    clock = run.variables.follow_up.get(outcome, ())[-1:] if total.until else ()
+    per = tuple(filter(None, [run.variables.person_time.get(outcome)]))
+    yield from (f"Time is in the units of {name}." for name in clock)
+    yield from (f"Rates are per unit of {name}." for name in per)
+    for name in total.exposure, outcome, *clock, *per:
+        if name in columns and columns[name].label:
+            yield f"{name}: {columns[name].label.rstrip('.')}."
 
 
 def results(total: TotalEffect) -> list[Section]:

@@ -1,7 +1,7 @@
 """A total effect's tables, as text."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -28,7 +28,7 @@ _CONDITIONAL = measures.ODDS_RATIO.name, measures.HAZARD_RATIO.name
 _MOST_NETWORKS = 6
 
 
-def estimates(total: TotalEffect, labels: Mapping[str, str]) -> Table:
+def estimates(total: TotalEffect, units: Iterable[str]) -> Table:
     """A column for each model, and for each level of the outcome its averages and measures."""
     models = {"adjusted": total.table}
     if not total.comparison.empty:  # An old project has none.
@@ -41,8 +41,7 @@ def estimates(total: TotalEffect, labels: Mapping[str, str]) -> Table:
     )
     headed = cells["Outcome"].nunique() > 1
     notes = [f"In brackets, the {INTERVAL}.", *filter(None, (_MODELS[name][1] for name in models))]
-    ends = total.exposure, total.outcome
-    notes += [f"{name}: {labels[name].rstrip('.')}." for name in ends if labels.get(name)]
+    notes += units
     shown = cells if headed else cells.drop(columns="Outcome")
     return Table(f"The total effect of {words.title(total)}", shown, 1 + headed, notes, headed)
 

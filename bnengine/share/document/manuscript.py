@@ -13,11 +13,12 @@ from bnengine.study.record import Record
 def manuscript(record: Record) -> tuple[list[Block], Section]:
     run = record.shown()
     paragraphs, references = methods(record)
+    effects, more_effects = results.effects(run)
     findings = [
         Section("Participants", [background.flow(run), *background.table_one(run)]),
         *section("Network", results.network(record)),
         *section("Total effects", results.answers(record)),
-        *section("Direct effects", [*results.direct_effects(run), *results.curves(run.curves)]),
+        *section("Direct effects", effects),
     ]
     paper = [
         *background.opening(record),
@@ -29,9 +30,7 @@ def manuscript(record: Record) -> tuple[list[Block], Section]:
         *section("Grounds for the total effects", results.grounds(run)),
         *section("Stability", results.stability(record)),
         *section("Model checks", results.checks(run)),
-        *section(
-            "Direct effects", [*results.forest(run.effects), *results.other_fits(run.effects)]
-        ),
+        *section("Direct effects", more_effects),
         Section("Variables", [*background.variables(run), *background.flow_table(run)]),
         Section("Constraints and scores", [background.constraints(run), *background.scores(run)]),
         Section("STROBE checklist", [strobe.checklist(run)]),

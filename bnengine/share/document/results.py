@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from bnengine.inference.consensus import consensus
@@ -64,27 +65,46 @@ def network(record: Record) -> Iterator[Block]:
         yield Items(result.notes)
 
 
-def direct_effects(run: Run) -> Iterator[Block]:
-    if run.effects is not None and len(run.effects):
-        cells = _by_outcome(run.effects).drop(columns=_OTHER_FITS, errors="ignore")
-        notes = footnotes(run.effects.drop(columns=[*UNADJUSTED, *COMPLETE], errors="ignore"))
-        within = ", within clusters" * bool(run.group)
-        pooled = ", pooled over imputations" * (COMPLETE[0] in run.effects)
-        yield Table(f"The direct effect of each parent{within}{pooled}", cells, None, notes, True)
-    elif run.result.network.arcs:
-        yield Text(
+def outcomes_first(run: Run, table: pd.DataFrame | None) -> pd.DataFrame | None:
+    """A table by node, beginning with the outcomes of the questions and of the study."""
+    if table is None:
+        return None
+    variables = run.variables
+    first = [total.outcome for total in run.totals] + [*variables.follow_up, variables.case_control]
+    places = [first.index(node) if node in first else len(first) for node in table["node"]]
+    return table.iloc[np.argsort(places, kind="stable")].reset_index(drop=True)
+
+
+def effects(run: Run) -> tuple[list[Block], list[Block]]:
+    """The direct effects: what a paper has of them, and what its supplement has."""
+    table = outcomes_first(run, run.effects)
+    if table is None or table.empty:
+        lacking = Text(
             "No effects are shown. They could not be estimated for this network, or need data "
             "that were not attached."
         )
+        return [lacking] * bool(run.result.network.arcs), []
+    main = [_direct_effects(table), *curves(outcomes_first(run, run.curves))]
+    return main, [*forest(table), *_other_fits(table)]
 
 
-def other_fits(effects: pd.DataFrame | None) -> Iterator[Table]:
+def _direct_effects(effects: pd.DataFrame) -> Table:
+    cells = _by_outcome(effects).drop(columns=_OTHER_FITS, errors="ignore")
+    within = ", within clusters" * (UNADJUSTED[0] in effects)
+    pooled = ", pooled over imputations" * (COMPLETE[0] in effects)
+    caption = f"The direct effect of each parent{within}{pooled}"
+    return Table(caption, cells, notes=_usual_notes(effects), headed=True)
+
+
+def _usual_notes(effects: pd.DataFrame) -> list[str]:
+    return footnotes(effects.drop(columns=[*UNADJUSTED, *COMPLETE], errors="ignore"))
+
+
+def _other_fits(effects: pd.DataFrame) -> Iterator[Table]:
     """Beside the direct effects these would make too wide a table for a page."""
-    if effects is None or effects.empty:
-        return
     cells = _by_outcome(effects)
     if others := [name for name in _OTHER_FITS if name in cells]:
-        usual = footnotes(effects.drop(columns=[*UNADJUSTED, *COMPLETE], errors="ignore"))
+        usual = _usual_notes(effects)
         notes = [note for note in footnotes(effects) if note not in usual]
         shown = cells[[*cells.columns[:4], *others]]
         yield Table(
@@ -98,10 +118,8 @@ def _by_outcome(effects: pd.DataFrame) -> pd.DataFrame:
     return cells
 
 
-def forest(effects: pd.DataFrame | None) -> Iterator[Figure]:
+def forest(effects: pd.DataFrame) -> Iterator[Figure]:
     """It comes in parts, each of whole outcomes, so that pages can break between."""
-    if effects is None or effects.empty:
-        return
     starts, nodes = [0], effects["node"].tolist()[:_MOST_ROWS]
     for row in range(1, len(nodes)):
         too_long = row - starts[-1] + nodes.count(nodes[row]) > _FOREST_ROWS
@@ -158,18 +176,16 @@ def stability(record: Record) -> Iterator[Block]:
 
 
 def checks(run: Run) -> Iterator[Block]:
-    if run.diagnostics is None:
+    if (table := outcomes_first(run, run.diagnostics)) is None:
         return
     yield Text(
         "Each variable's model was checked, as far as its family calls for it, for curvature that "
         "is left, omitted interactions, proportional odds and hazards, skewed or unequal "
         "residuals, overdispersion, separation and too few events."
     )
-    flagged = run.diagnostics.loc[run.diagnostics["remarks"] != "", ["node", "family", "remarks"]]
+    flagged = table.loc[table["remarks"] != "", ["node", "family", "remarks"]]
     if flagged.empty:
         yield Text("None of these checks found a misfit.")
     else:
         cells = flagged.set_axis(["Variable", "Family", "Finding"], axis=1)
-        yield Table(
-            f"Where the models may not fit: {len(flagged)} of {len(run.diagnostics)}", cells
-        )
+        yield Table(f"Where the models may not fit: {len(flagged)} of {len(table)}", cells)

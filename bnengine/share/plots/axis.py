@@ -59,5 +59,6 @@ class Axis:
         ticks = [
             one for one in locator.tick_values(low, high) if low - slack <= one <= high + slack
         ]
-        words = (f"{100 * one:z.4g}%" if percent else f"{one:z,.7g}" for one in ticks)
+        comma = "," * bool(max(abs(low), abs(high)) >= 1e4)  # A year has none.
+        words = (f"{100 * one:z.4g}%" if percent else f"{one:z{comma}.7g}" for one in ticks)
         return [(x, one.replace("-", "−")) for x, one in zip(self(ticks), words, strict=True)]

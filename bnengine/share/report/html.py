@@ -18,19 +18,14 @@ def report(record: Record) -> str:
     run = record.shown()
     result = run.result
     paragraphs, references = methods(record)
-    effects = [
-        *results.direct_effects(run),
-        *results.curves(run.curves),
-        *results.forest(run.effects),
-        *results.other_fits(run.effects),
-    ]
+    effects, more_effects = results.effects(run)
     data = [background.flow(run), *background.flow_table(run), *background.table_one(run)]
     account = [Text(paragraph, "prose") for paragraph in paragraphs]
     sections = [
         *section("Findings", results.answers(record)),
         *section("Network", results.network(record)),
         *section("What if", _what_if(record)),
-        *section("Effects", effects),
+        *section("Effects", [*effects, *more_effects]),
         *section("Grounds", results.grounds(run)),
         *section("Stability", results.stability(record)),
         *section("Model checks", results.checks(run)),

@@ -24,7 +24,7 @@ def show(blocks: Iterable[Block]) -> None:
             case Text(text):
                 st.markdown(plain(text))
             case Items(items):
-                st.info("\n".join(f"- {plain(item)}" for item in items))
+                st.info("\n".join(f"{'- ' * (len(items) > 1)}{plain(item)}" for item in items))
             case Table():
                 show_table(_flat(block))
                 if block.notes:

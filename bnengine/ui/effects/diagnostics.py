@@ -5,7 +5,9 @@ from typing import Any
 import streamlit as st
 
 from bnengine.data.review.remedies import Remedy
+from bnengine.errors import count
 from bnengine.inference.diagnostics import MAX_POINTS, calibration, residuals
+from bnengine.share.document import results
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.effects.state import Fit, Workspace
@@ -15,6 +17,7 @@ from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.tables import show_table
 from bnengine.ui.widgets.text import by_remark, plain
 
+_MISFITS_SHOWN = 5
 _NUMBERS = {
     "dispersion": ("Dispersion", "Observed over expected variance; near 1 if the family fits."),
     "events_per_term": ("Events per term", "Rows in the rarest level, for each coefficient."),
@@ -67,10 +70,16 @@ def _findings(study: Study, run: Run, fit: Fit) -> None:
     remarks = fit.diagnostics["remarks"].copy()
     if not (remarks != "").any():
         st.success("None of the checks found a misfit, and every model converged.")
-    for number, finding in enumerate(fit.misfits):
+    ordered = results.outcomes_first(run, fit.diagnostics.reset_index())
+    order = [] if ordered is None else list(ordered["node"])
+    misfits = sorted(fit.misfits, key=lambda finding: order.index(finding.columns[0]))
+    places = [st.container()] * _MISFITS_SHOWN
+    if (rest := len(misfits) - _MISFITS_SHOWN) > 0:
+        places += [st.expander(count(rest, "more misfit"), key="effects misfits")] * rest
+    for number, (finding, place) in enumerate(zip(misfits, places, strict=False)):
         node = finding.columns[0]
         remarks[node] = remarks[node].replace(finding.message, "").strip()
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with place.container(horizontal=True, vertical_alignment="center"):
             st.warning(plain(finding.message))
             for remedy in finding.remedies if study.is_current(run) else ():
                 key, effect = f"mend {number} {remedy.label}", "And learn the network again."

@@ -27,6 +27,7 @@ from bnengine.ui.widgets.download import download_csv, download_masked
 from bnengine.ui.widgets.tables import show_table
 from bnengine.ui.widgets.text import plain
 
+_FEW_ROWS = 15
 _ESTIMATOR_TITLES = {
     "auto": "Automatic",
     "ml": "Maximum likelihood",
@@ -39,29 +40,44 @@ def show(study: Study, run: Run, space: Workspace) -> None:
     if not run.result.network.arcs:
         st.info("The network has no arcs, so there are no direct effects.")
         return
-    curved = run.curves is not None and len(run.curves) > 0
+    effects, curves = (results.outcomes_first(run, one) for one in (run.effects, run.curves))
+    curved = curves is not None and len(curves) > 0
     views = ["Table", "Forest plot", *["Curves"] * curved, "On the network"]
     with st.container(horizontal=True):
         look = {"required": True, "label_visibility": "collapsed"}
         view = space.ask(st.segmented_control, "View", "view", views[0], options=views, **look)
+        shown = curves if view == "Curves" else effects
+        if shown is not None and len(shown) > _FEW_ROWS and view != "On the network":
+            shown = _of_one_outcome(space, shown)
         if run.result.problem:
-            st.space("stretch")
             _settings(study, space)
-    if run.effects is None:
+    if shown is None:
         st.caption("They are not estimated yet." if run.result.problem else "None were saved.")
     elif view == "Table":
-        _table(run.effects, space.fit.fitted if space.fit else None)
+        _table(shown, space.fit.fitted if space.fit else None)
     elif view == "Forest plot":
-        _plot(results.forest, forest_plot, run.effects, "forest-plot")
-        _notes(run.effects)
-    elif view == "Curves" and run.curves is not None:
-        _plot(results.curves, curve_plot, run.curves, "curves")
+        _plot(results.forest, forest_plot, shown, "forest-plot")
+        _notes(shown)
+    elif view == "Curves":
+        _plot(results.curves, curve_plot, shown, "curves")
     else:
-        drawing = draw_effects(run.result, run.effects, study.layout, study.view)
+        drawing = draw_effects(run.result, shown, study.layout, study.view)
         canvas.show(drawing, "effects network", study.arrange_view, clicks=False)
-        st.caption(
-            f"{abbreviations(run.effects)}. Point at an arc for its comparison and interval."
-        )
+        st.caption(f"{abbreviations(shown)}. Point at an arc for its comparison and interval.")
+
+
+def _of_one_outcome(space: Workspace, table: pd.DataFrame) -> pd.DataFrame:
+    node = space.ask(
+        st.selectbox,
+        "Effects on",
+        "on",
+        "",
+        options=["", *table["node"].unique()],
+        format_func=lambda name: f"On {name}" if name else "On every outcome",
+        label_visibility="collapsed",
+        width=190,
+    )
+    return table[table["node"] == node].reset_index(drop=True) if node else table
 
 
 def _settings(study: Study, space: Workspace) -> None:

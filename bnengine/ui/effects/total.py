@@ -103,12 +103,12 @@ def _likely(run: Run, causes: list[str], last: list[str]) -> tuple[str, str]:
             bool(network.parents(node)),
         ),
     )
-    before = ancestors(network, outcome)
+    parents, before = network.parents(outcome), ancestors(network, outcome)
 
     def promise(node: str) -> tuple[bool, bool, int]:
-        order = tier.get(node, 0)
-        modifiable = order > 0 or not tier
-        return modifiable and node in before, modifiable and families[node] == "binomial", order
+        modifiable = tier.get(node, 1) > 0
+        two_groups = modifiable and families[node] == "binomial"
+        return two_groups and node in parents, modifiable and node in before, tier.get(node, 0)
 
     others = [node for node in causes if node != outcome]
     return (max(others, key=promise), outcome) if others else (outcome, network.nodes[0])
@@ -139,6 +139,9 @@ def _explicit(run: Run, question: Question) -> Question:
 
 def _answer(run: Run, total: TotalEffect) -> None:
     blocks.show(sections.headline(run, total))
+    if total.has_path and not words.has_estimate(total) and total.unmatched > 0:
+        label = "Filter the rows under Variables"
+        st.page_link(page.path("variables"), label=label, icon=page.STEPS["variables"])
     for part in *sections.results(total), *sections.grounds(total):
         is_asked = part.title == sections.SUBGROUPS
         fold = st.expander(part.title, is_asked, key=f"effects {part.title}", on_change="rerun")
