@@ -47,13 +47,14 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         "file", type=Path, metavar="FILE", help="text, Excel, Stata, SPSS, SAS, R..."
     )
     about_data = _reading, _variables, _derived, _design, _model
-    for add in *about_data, _constraints, _score, _search, _inference, _output:
+    for add in *about_data, _constraints, _score, _search, _inference, _effects, _output:
         add(learn.add_argument_group(add.__name__[1:]))
 
     run = command("run", "PROJECT --data FILE [options]", "repeat a saved project's analysis")
     run.add_argument("project", type=Path, metavar="PROJECT", help="a .bnproject file")
     run.add_argument("--data", type=Path, metavar="FILE", help="unless the project holds its rows")
     run.add_argument("--other-data", action="store_true", help="accept data other than its own")
+    _effects(run.add_argument_group("effects"))
     _output(run.add_argument_group("output"))
 
     for each in app, learn, run:
@@ -167,6 +168,13 @@ def _inference(group: Any) -> None:
     which.add_argument("--arc-probabilities", action="store_true", help="posterior, of each arc")
     group.add_argument("--bootstrap-kind", metavar="K", help="rows (default), bayesian, parametric")
     group.add_argument("--estimator", metavar="E", help="of effects: auto, ml, firth or bayes")
+
+
+def _effects(group: Any) -> None:
+    _repeat(group, "--effect", ("EXPOSURE", "OUTCOME"), "estimate this total effect")
+    _repeat(group, "--compare", ("EXPOSURE", "FROM", "TO"), "default: two levels, or the quartiles")
+    group.add_argument("--subgroups", metavar="NAME", help="estimate each effect in its groups too")
+    _repeat(group, "--cannot-adjust", "NAME", "keep it out of the adjustment")
 
 
 def _output(group: Any) -> None:

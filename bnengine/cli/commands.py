@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from bnengine.cli.arguments import as_text
+from bnengine.cli.questions import questions_of
 from bnengine.cli.settings import constraints_of, prior_of, score_of, stability_of, variables_of
 from bnengine.data.editing import Editor
 from bnengine.data.files.options import Reading, StrayTextError
@@ -22,8 +23,9 @@ from bnengine.graph.view import View
 from bnengine.scores.registry import load_scores
 from bnengine.search.learn import assess
 from bnengine.search.result import Search
+from bnengine.share.outputs import OUTPUTS
 from bnengine.share.saving import kind_of
-from bnengine.study.analysis import Analysis, Effects, Stability
+from bnengine.study.analysis import Analysis, Effects, Question, Stability
 from bnengine.study.loaded import LoadedTable
 from bnengine.study.steps import stability_seconds
 from bnengine.study.study import Study
@@ -64,12 +66,13 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
         classic = study.analysis.classic()
         study.edit(constraints=classic.constraints, score=classic.score)
     _check_inference(study, given, stability)
-    executor = _executor(given, stability)
+    executor, questions = _executor(given, stability), questions_of(given, study.dataset())
     run = study.learn(progress) if network is None else study.add(network, "Given network")
     if stability:
         study.measure_stability(run, executor, progress)
     if given.estimator:
         study.estimate_effects(run, progress)
+    _ask(study, questions, progress)
     return study, []
 
 
@@ -100,15 +103,23 @@ def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
         study.load(table, as_text(given.data.name), reading)
     elif study.table is None:
         raise InputError("The project was saved without its rows. Give them with --data FILE.")
+    questions = questions_of(given, study.dataset())
     if earlier is None:
         study.learn(progress)
+        _ask(study, [*study.analysis.questions, *questions], progress)
         return study, []
     score = study.repeat(earlier, _executor(given, stability), progress).result.score
+    _ask(study, questions, progress)
     if study.fingerprint != own:
         return study, ["These are other data than the project's own."]
     if math.isclose(score, earlier.result.score, rel_tol=1e-9, abs_tol=1e-4):
         return study, ["The score is the same as the saved one."]
     return study, [f"The score differs from the saved one, {earlier.result.score:.4f}."]
+
+
+def _ask(study: Study, questions: list[Question], progress: Progress) -> None:
+    for question in questions:
+        study.ask(study.shown(), question, progress)
 
 
 def _require_columns(study: Study, table: LoadedTable) -> None:
@@ -155,6 +166,8 @@ def _prepare(given: Namespace, stability: bool) -> None:
     kinds = [kind_of(path) for path in given.out]
     if any(kind.stability for kind in kinds) and not stability:
         raise InputError("A table of stability needs --bootstrap N or --arc-probabilities.")
+    if given.command == "learn" and not given.effect and OUTPUTS[".total.csv"] in kinds:
+        raise InputError("A table of total effects needs --effect EXPOSURE OUTCOME.")
     if given.with_rows and not any(kind.rows for kind in kinds):
         raise InputError("--with-rows applies to a project file. Add --out NAME.bnproject.")
     if given.scores:

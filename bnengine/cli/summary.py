@@ -10,6 +10,7 @@ import pandas as pd
 from bnengine.data.review.findings import Finding
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
+from bnengine.share.blocks import Block, Items, Table, Text
 from bnengine.share.report import tables, wording
 from bnengine.share.report.score_table import as_text as rounded
 from bnengine.share.report.score_table import score_table
@@ -44,12 +45,30 @@ def as_text(study: Study, remarks: Sequence[str]) -> str:
 
         parts.append(_aligned(paper_table(run.effects), words=9))
         parts.append("\n".join(map(_bullet, footnotes(run.effects))))
+    if run.totals:
+        from bnengine.share.answers import sections
+
+        for total in run.totals:
+            details = [block for part in sections.results(total) for block in part.blocks]
+            parts += map(_printed, [*sections.headline(run, total), *details])
     score = f"Score ({run.analysis.score}, higher is better): {result.score:.4f}"
     proof = wording.proof(result)
     if result.method and not result.optimal and result.search.method == "auto":
         proof += " --search exact tries for a proof."
     parts.append(f"{_printable(result.network.modelstring)}\n{score}\n{proof}")
     return "\n\n".join(filter(None, [*parts, "\n".join(map(_bullet, remarks))]))
+
+
+def _printed(block: Block) -> str:
+    match block:
+        case Text(text):
+            return textwrap.fill(_printable(text), 100)
+        case Items(items):
+            return "\n".join(_bullet(_printable(item)) for item in items)
+        case Table(caption, cells, words, notes):
+            lines = _printable(caption), _aligned(cells, words or 9), _printed(Items(notes))
+            return "\n".join(filter(None, lines))
+    return ""
 
 
 def remarks(study: Study) -> list[str]:

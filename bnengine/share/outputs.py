@@ -66,6 +66,11 @@ def as_json(record: Record) -> str:
     }
     if run.support:
         facts["support"] = run.support.arc_table.to_dict("records")
+    if run.totals:
+        estimates = tables.table(record, "Total effects")
+        facts["total_effects"] = json.loads(
+            estimates.to_json(orient="records", double_precision=15)
+        )
     return json.dumps(facts)
 
 

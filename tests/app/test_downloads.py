@@ -4,14 +4,14 @@ import pytest
 import streamlit as st
 
 import bnengine as bn
-from tests.app.controls import button
+from tests.app.controls import button, control
 from tests.share import studies
 from tests.study.test_masking import patients
 
 TABS = {
     "variables": ("variables tab", ["Rows", "Table 1"]),
     "network": ("network tab", ["Arcs"]),
-    "effects": ("effects tab", ["Table", "Forest plot", "Simulate"]),
+    "effects": ("effects tab", ["Direct effects", "Simulate"]),
     "share": ("no tab", [""]),
 }
 
@@ -33,6 +33,9 @@ def test_no_download_names_a_rare_level(open_page, monkeypatch, masking):
         for tab in tabs:
             app.session_state[key] = tab
             app.run()
+            if tab == "Direct effects":
+                app.session_state[key] = tab
+                control(app, "effects view").set_value("Forest plot").run()
             if tab == "Simulate":
                 app.session_state[key] = tab
                 button(app, "Simulate").click().run()

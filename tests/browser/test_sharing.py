@@ -31,8 +31,8 @@ def test_the_report_draws_offline_and_shows_names_as_text(visit, tmp_path):
         """[...view.stage.querySelectorAll("canvas")].some(canvas => canvas.getContext("2d")
             .getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean))""",
     )
-    assert (page.title(), page.locator(".notes").inner_text()) == (NAMES[0], NAMES[1])
-    assert page.locator("#fit td:first-child").all_inner_texts()[:4] == NAMES
+    assert (page.title(), page.locator("header .prose").inner_text()) == (NAMES[0], NAMES[1])
+    assert page.locator("#scores td:first-child").all_inner_texts()[:4] == NAMES
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
     assert page.evaluate("window.hacked") is None
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
@@ -47,6 +47,9 @@ def screens(page):
     for step in "Network", "Stability", "Effects", "Share":
         driver.go(page, step)
         if step == "Effects":
+            page.get_by_text("With smoker = yes").wait_for()
+            seen["answer"] = page.get_by_role("heading", name="With smoker = yes").inner_text()
+            page.get_by_role("tab", name="Direct effects").click()
             page.get_by_text("The intervals treat the network as given").wait_for()
             driver.settle(page)
         seen[step] = page.get_by_test_id("stMain").inner_text()
@@ -75,7 +78,7 @@ def test_a_project_gives_the_same_screens_on_another_server(page, visit, tmp_pat
     driver.settle(page)
     with page.expect_download() as saving:
         page.get_by_role("button", name="Save the project").click()
-    assert saving.value.suggested_filename == "network-with-rows.bnproject"
+    assert saving.value.suggested_filename == "clinic-with-rows.bnproject"
     saving.value.save_as(tmp_path / "b.bnproject")
     assert "diet" in bn.open_project(tmp_path / "b.bnproject").layout
 

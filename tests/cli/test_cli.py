@@ -213,6 +213,17 @@ def test_run_repeats_a_project_that_has_no_rows(bnengine):
     assert studies.text_of(again, ".methods.txt") == studies.text_of(study, ".methods.txt")
 
 
+def test_a_total_effect_is_printed_kept_and_repeated(bnengine):
+    line = "learn a.csv --effect age visits --compare age 40 60 --out a.bnproject --with-rows"
+    printed = bnengine(line)
+    (total,) = open_project("a.bnproject").run.totals
+    assert total.sentence in " ".join(printed.split())
+    again = pd.DataFrame(bnengine("run a.bnproject --effect smoker visits --json")["total_effects"])
+    adjusted = again[again["model"] == "adjusted"].groupby("exposure", sort=False)["effect"]
+    assert list(adjusted.groups) == ["age", "smoker"]
+    assert adjusted.get_group("age").tolist() == pytest.approx(total.table["effect"].tolist())
+
+
 def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
     bnengine("learn a.csv --out a.bnproject")
     bnengine("learn a.csv --out rows.bnproject --with-rows")
@@ -262,12 +273,17 @@ def test_run_needs_the_right_data_or_to_be_told(bnengine, capsys):
         ("learn a.csv --estimator best", "no estimator"),
         ("learn a.csv --out stability.csv", "needs --bootstrap"),
         ("learn a.csv --with-rows --out a.html", "project file"),
-        ("learn a.csv --out a.docx", "not known from its name"),
+        ("learn a.csv --out a.pptx", "not known from its name"),
         ("learn a.csv --out none/a.html", "no folder"),
         ("learn a.csv --out ./a.csv", "is an input"),
         ("learn a.csv --out clinic.csv", "--force"),
         ("learn a.csv --out a.csv --force", "is an input"),
         ("learn a.csv --bootstrap 2 --bootstrap-kind posterior", "no kind of bootstrap"),
+        ("learn a.csv --effect smoker height", 'names "height", but the nodes are'),
+        ("learn a.csv --effect smoker visits --compare smoker no often", 'no level "often"'),
+        ("learn a.csv --effect age visits --compare age 40 old", "is a number"),
+        ("learn a.csv --subgroups age", "need --effect"),
+        ("learn a.csv --out a.total.csv", "needs --effect"),
         ("run a.csv", "no bnengine project"),
         ("app --port 70000", "1 to 65535"),
     ],

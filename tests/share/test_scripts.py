@@ -55,6 +55,8 @@ def test_python_repeats_score_support_and_effects(full, tmp_path, attached):
     assert made["result"].score == pytest.approx(full.run.result.score, abs=1e-6)
     assert_frame_equal(made["support"].arc_table, full.run.support.arc_table)
     assert_frame_equal(made["effects"], full.run.effects[made["effects"].columns])
+    for part in "comparison", "alternatives":
+        assert_frame_equal(getattr(made["total"], part), getattr(full.run.totals[0], part))
 
 
 def test_python_quotes_every_name_and_keeps_every_choice(plain, tmp_path):

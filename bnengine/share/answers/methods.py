@@ -21,13 +21,13 @@ def total_effects(run: Run, cite: Callable[[str], str]) -> Iterator[str]:
         "For a total effect we adjusted for every variable that may precede the exposure, whether "
         "or not the search had kept its arcs."
     )
-    yield from dict.fromkeys(_estimator(total, cite) for total in totals)
+    yield from dict.fromkeys(_estimator(run, total, cite) for total in totals)
 
     def any_has(part: str) -> bool:
         return any(len(vars(total)[part]) for total in totals)
 
-    if any_has("survival"):
-        yield "Risks and survival curves had a baseline hazard for each value of the exposure."
+    if any(len(total.survival) and isinstance(total.baseline, str) for total in totals):
+        yield "Risks and survival curves had a baseline hazard for each level of the exposure."
     if any_has("subgroups"):
         yield "The estimate was repeated within subgroups, which were compared by Cochran's Q."
     if any_has("paths"):
@@ -38,12 +38,13 @@ def total_effects(run: Run, cite: Callable[[str], str]) -> Iterator[str]:
     yield f"We repeated the estimate under arc directions that the data leave open{drawn}."
 
 
-def _estimator(total: TotalEffect, cite: Callable[[str], str]) -> str:
+def _estimator(run: Run, total: TotalEffect, cite: Callable[[str], str]) -> str:
     names = series(f'"{name}"' for name in total.adjusted_for) if total.adjusted_for else "nothing"
     start = f'The effect of "{total.exposure}" on "{total.outcome}" was adjusted for {names}'
     measures = list(total.table["measure"])
     if len(measures) == 1 and measures[0] in _REGRESSIONS:
-        return f"{start}, by {_REGRESSIONS[measures[0]]}."
+        conditional = "conditional " * bool(run.variables.matched)
+        return f"{start}, by {conditional}{_REGRESSIONS[measures[0]]}."
     how = "a regression of the outcome"
     if isinstance(total.baseline, str):
         how = f"augmented inverse probability weighting, which is doubly robust{cite('aipw')}"

@@ -59,7 +59,7 @@ def hidden_causes(total: TotalEffect) -> str:
     if math.isnan(total.e_value):
         return assumption
     limit = (
-        f"and of {total.e_value_limit:.2f} to bring no effect into the interval"
+        f"and of {total.e_value_limit:.2f} for the interval to include no effect"
         if total.e_value_limit > 1
         else "though the interval already includes no effect"
     )

@@ -48,7 +48,8 @@ def grounds(run: Run) -> Iterator[Block]:
 
 
 def network(record: Record) -> Iterator[Block]:
-    result = record.shown().result
+    run = record.shown()
+    result = run.result
     drawing = draw_result(result, record.layout, view=record.view)
     meaning = (
         "An arc says that its parent improves the model of its child, given the child's other "
@@ -61,8 +62,8 @@ def network(record: Record) -> Iterator[Block]:
         Figure("Network", caption, partial(figure, drawing)),
         "Drag the nodes, click one to pick out its neighbours, or point at an arc.",
     )
-    if result.notes:
-        yield Items(result.notes)
+    if notes := [*result.notes, *wording.first_tier(run), *wording.against_complete_rows(run)]:
+        yield Items(notes)
 
 
 def outcomes_first(run: Run, table: pd.DataFrame | None) -> pd.DataFrame | None:

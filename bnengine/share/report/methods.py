@@ -9,6 +9,7 @@ from bnengine.families import FAMILIES
 from bnengine.inference.coefficients import METHODS
 from bnengine.inference.stability.support import ArcSupport
 from bnengine.models.estimation.fitted_node import CONFIDENCE
+from bnengine.share.answers.methods import total_effects
 from bnengine.share.report import methods_design, wording
 from bnengine.share.report.references import Citations
 from bnengine.share.report.tables import covariates
@@ -33,9 +34,10 @@ def methods(record: Record) -> tuple[list[str], list[str]]:
         [*_data(run, cite)],
         [*_model(run, cite), *methods_design.sampling(run, cite)],
         [*_score(run, cite), *_constraints(run), *_search(run, cite), *_complete_rows(run)],
+        [*total_effects(run, cite)],
         [*_stability(run, cite), *_effects(run, cite), software],
     ]
-    return list(map(" ".join, paragraphs)), list(cite)
+    return list(map(" ".join, filter(None, paragraphs))), list(cite)
 
 
 def methods_text(record: Record) -> str:
@@ -212,6 +214,11 @@ def _measuring(run: Run, support: ArcSupport, cite: Citations) -> Iterator[str]:
         yield "The chains did not converge."
 
 
+def _plural(measure: str) -> str:
+    head, of, rest = measure.partition(" of ")
+    return f"{head}s{of}{rest}"
+
+
 def _effects(run: Run, cite: Citations) -> Iterator[str]:
     """Each estimator that was used is named with its nodes, the commonest for all the others."""
     effects = run.effects
@@ -225,7 +232,7 @@ def _effects(run: Run, cite: Citations) -> Iterator[str]:
         return phrase + cite(source)
 
     how = words(usual) + "".join(f", but for {names(nodes[one])} {words(one)}" for one in others)
-    measures = series(f"{measure}s" for measure in effects["measure"].unique())
+    measures = series(_plural(measure) for measure in effects["measure"].unique())
     yield f"Direct effects were estimated {how}, and are given as {measures}."
     yield from methods_design.pooling(run, cite)
     robust = " use sandwich standard errors and" * bool(run.variables.weights)

@@ -46,6 +46,10 @@ REFERENCES = {
     f"Bayesian networks. {_UAI}. 2009:538–547.",
     "gibbs": "Goudie RJB, Mukherjee S. A Gibbs sampler for learning DAGs. "
     "J Mach Learn Res. 2016;17(30):1–39.",
+    "aipw": "Robins JM, Rotnitzky A, Zhao LP. Estimation of regression coefficients when some "
+    "regressors are not always observed. J Am Stat Assoc. 1994;89(427):846–866.",
+    "e_value": "VanderWeele TJ, Ding P. Sensitivity analysis in observational research: "
+    "introducing the E-value. Ann Intern Med. 2017;167(4):268–274.",
 }
 
 

@@ -12,6 +12,8 @@ from bnengine.inference.effects import Step
 from bnengine.scores.custom import CustomScore
 from bnengine.scores.registry import all_scores
 from bnengine.share.report import wording
+from bnengine.share.report.tables import covariates
+from bnengine.study.analysis import Question
 from bnengine.study.privacy.stand_ins import STAND_IN, pieces
 from bnengine.study.record import Record
 from bnengine.study.run import Run
@@ -134,6 +136,28 @@ def _findings(run: Run) -> Iterator[str]:
         "effects = bn.effects_table", _Code("fitted"), **({"steps": steps} if steps else {})
     )
     yield "print(effects.to_string(index=False))"
+    for question in run.analysis.questions:
+        yield from _total_effect(run, question)
+
+
+def _total_effect(run: Run, question: Question) -> Iterator[str]:
+    ends = question.exposure, question.outcome
+    usable = *run.result.network.nodes, *covariates(run)
+    settings = {
+        "baseline": _looked_up(question.baseline, question.exposure),
+        "value": _looked_up(question.value, question.exposure),
+        "constraints": _Code("rules"),
+        "unavailable": [name for name in question.unavailable if name in usable] or None,
+        "by": question.by,
+        "support": _Code("support") if run.support else None,
+        "direct": False if run.constraints.objection(ends) else None,
+    }
+    given = {name: value for name, value in settings.items() if value is not None}
+    yield ""
+    yield _call("total = bn.total_effect", _Code("fitted"), *ends, **given)
+    yield 'print(total.sentence, *total.notes, total.comparison.to_string(index=False), sep="\\n")'
+    if question.by:
+        yield "print(total.subgroups.to_string(index=False))"
 
 
 def _looked_up(value: Any, column: str) -> Any:
