@@ -11,8 +11,10 @@ import pytest
 
 import bnengine as bn
 from bnengine.cli import main
+from bnengine.data.editing import Editor
 from bnengine.study.workspace import intake
 from bnengine.study.workspace.shelf import Shelf
+from tests.data.test_field_tables import register
 from tests.share import field_study, studies
 from tests.share.studies import text_of
 from tests.share.test_scripts import needs_r, run_r
@@ -71,6 +73,30 @@ def test_r_builds_the_same_table(study, tmp_path, kind):
             assert pd.factorize(column)[0].tolist() == pd.factorize(theirs[name])[0].tolist()
         else:
             assert theirs[name].tolist() == pytest.approx(column.tolist())
+
+
+@pytest.fixture
+def followed():
+    study = study_of(register()[0][["entered", "died", "last_seen", "treated"]].to_csv(index=False))
+    before = Editor(study.catalogue(), study.analysis.variables)
+    study.edit(variables=study.findings()[0].remedies[0].change(before).variables)
+    study.learn()
+    return studies.reopened(study)
+
+
+def test_a_follow_up_from_dates_reaches_the_script_and_the_methods(followed):
+    Path("script.py").write_text(text_of(followed, ".py"), "utf-8")
+    times = runpy.run_path("script.py")["data"].columns["has died"].times
+    assert times[:, -1].tolist() == register()[1].tolist()
+    methods = " ".join(text_of(followed, ".methods.txt").split())
+    assert 'the days from "entered" to "died", or else "last_seen"' in methods
+
+
+@needs_r
+def test_r_finds_the_same_follow_up(followed, tmp_path):
+    written = 'write.csv(data, "rows.csv", row.names = FALSE)'
+    run_r(f"{text_of(followed, '.models.R')}\n{written}", tmp_path)
+    assert pd.read_csv("rows.csv")["days_to_died"].tolist() == register()[1].tolist()
 
 
 def test_the_command_has_an_option_for_each(study, capsys):
