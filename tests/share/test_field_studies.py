@@ -125,7 +125,7 @@ def test_a_released_project_finds_its_file_and_gives_its_coefficients():
     shelf, content = Shelf(None), field_study.outbreak().encode()
     shelf.add(study := bn.open_project(RELEASED))
     intake.receive(shelf, intake.Upload("outbreak.csv", content))
-    result = study.attach(study.run).result
+    result = study.run.result
     assert study.is_current(study.run)
     assert study.learn().result.score == pytest.approx(-1012.7226, abs=1e-4)
     found = bn.fit_network(result.problem.data, result.network).coefficients

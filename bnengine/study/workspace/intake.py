@@ -132,6 +132,9 @@ def _revise(
 ) -> Arrival:
     before, upload = study.copy(), attempts.upload
     revision = study.load(table, upload.name, reading)
+    if reading.edition == 1 and study.run:  # Or Variables and Learn would show today's suggestions.
+        with suppress(InputError):  # The pages that need its rows say what is wrong.
+            study.attach(study.run)
     shelf.resume(study)
     upload.cells = attempts.cells[reading]
     lapsed = before.analysis.variables.reading.choices().keys() - reading.choices().keys()
