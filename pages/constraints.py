@@ -6,21 +6,27 @@ from functools import partial
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
+from bnengine.arrays import Bools
+from bnengine.data.designs.tiers import describe_tiers
 from bnengine.errors import count
 from bnengine.graph import rules
 from bnengine.graph.constraints import Constraints
-from bnengine.graph.network import Arc, arrows
+from bnengine.graph.network import arrows
+from bnengine.models.views import impossible_arcs
 from bnengine.share.exchange.constraints import ArcListError, read_constraints, write_constraints
 from bnengine.share.exchange.read import decode
 from bnengine.ui import page
+from bnengine.ui.constraints import diagram
 from bnengine.ui.widgets.bound import action, attempt, bound, bound_table, explain
 from bnengine.ui.widgets.download import download
 from bnengine.ui.widgets.tables import ROW_PIXELS, height
 from bnengine.ui.widgets.text import plain
 
+MOST_UNFOLDED = 20
 KINDS = {
     "blacklist": ("Forbidden arcs (blacklist)", "Forbid"),
     "whitelist": ("Required arcs (whitelist)", "Require"),
@@ -38,12 +44,24 @@ def change(rule: Callable[..., Constraints], *arguments: Any) -> None:
         st.toast(plain(f"The resting rule that required {arrows(arc)} gave way."))
 
 
+def open_arcs(under: Constraints) -> Bools:
+    """[child, parent]: those that neither these rules nor the design close."""
+    allowed, rank = under.space(nodes).allowed, [sorted(nodes).index(node) for node in nodes]
+    for impossible in impossible_arcs(data).values():
+        allowed &= ~impossible[np.ix_(rank, rank)]
+    return allowed
+
+
 def tiers() -> None:
     st.subheader("Order in time (tiers)", anchor=False)
     st.caption(
         "Put what is settled first, such as sex or age, in tier 1, and what follows in later "
         "tiers. No arc may point into an earlier tier. Variables in no tier stay free."
     )
+    if study.analysis.suggested_tiers(data):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(f"**Suggested:** {plain(describe_tiers(known))}")
+            action("Remove", adopt, replace(known, tiers=()), type="tertiary")
     for position, members in enumerate([*known.tiers, ()]):
         bound(
             st.multiselect,
@@ -55,6 +73,15 @@ def tiers() -> None:
             wrap=True,
             placeholder="Add a later tier" if position else "Choose variables",
         )
+        if len(members) > 1:
+            bound(
+                st.checkbox,
+                f"No arcs within tier {position + 1}",
+                key=f"within tier {position}",
+                value=rules.forbidden_within(known, position),
+                store=partial(change, rules.forbid_within_tiers, [position]),
+                help="For variables that cannot cause each other, such as those of one visit.",
+            )
     bound(
         st.multiselect,
         "Nothing causes these",
@@ -70,7 +97,8 @@ def tiers() -> None:
 
 def arc_list(kind: str) -> None:
     title, verb = KINDS[kind]
-    arcs: tuple[Arc, ...] = getattr(known, kind)
+    shut = [set(tier) for at, tier in enumerate(known.tiers) if rules.forbidden_within(known, at)]
+    arcs = [arc for arc in getattr(known, kind) if not any(set(arc) <= tier for tier in shut)]
 
     def add() -> None:
         pairs = product(st.session_state[f"{kind} from"], st.session_state[f"{kind} to"])
@@ -84,7 +112,9 @@ def arc_list(kind: str) -> None:
         ready = parents and children and len({*parents, *children}) > 1
         st.button(verb, on_click=attempt, args=[kind, add], disabled=not ready, width=90)
     explain(kind)
-    if arcs:
+    if not arcs:
+        return
+    with st.container(height=220 if len(arcs) > MOST_UNFOLDED else "content"):
         bound(
             st.pills,
             f"{title}: click one to remove it",
@@ -94,6 +124,7 @@ def arc_list(kind: str) -> None:
             options=arcs,
             format_func=lambda arc: f":material/close: {plain(arc[0])} → {plain(arc[1])}",
             label_visibility="collapsed",
+            wrap=True,
         )
 
 
@@ -105,15 +136,16 @@ def grid() -> None:
         horizontal=True,
         label_visibility="collapsed",
     )
-    # Without the required arcs, whose reverses are excluded too but were not forbidden.
-    forbidden = ~replace(known, whitelist=()).space(nodes).allowed
-    ticks = forbidden if kind == "blacklist" else known.space(nodes).required
+    own = set(getattr(known, kind))
+    ticks = np.array([[(parent, child) in own for child in nodes] for parent in nodes])
+    closed = ~open_arcs(replace(known, whitelist=(), blacklist=())).T & ~ticks
+    columns = [str(n) for n in range(len(nodes))]
     st.caption(
-        "A row is the parent (from) and a column the child (to)."
-        + " Arcs that tiers rule out are ticked too." * (kind == "blacklist")
+        "A row is the parent (from) and a column the child (to). A tick is a rule of your own. "
+        "A cell with no box is closed already, by the tiers, the design or another rule."
     )
     bound_table(
-        pd.DataFrame(ticks.T, pd.Index(nodes, name="from"), [str(n) for n in range(len(nodes))]),
+        pd.DataFrame(ticks, pd.Index(nodes, name="from"), columns, "boolean").mask(closed),
         key=f"{kind} grid",
         store=lambda row, column, ticked: change(
             rules.with_tick, kind, (nodes[row], nodes[int(column)]), ticked
@@ -123,6 +155,7 @@ def grid() -> None:
         height=height(len(nodes), 27),
         width="content",
         row_height=27,
+        placeholder="",
     )
 
 
@@ -180,10 +213,11 @@ def files() -> None:
 
 st.markdown(
     "This step is optional, but data alone often cannot tell which way an arc points. "
-    f"**{known.space(nodes).allowed.sum():,}** of "
+    f"**{open_arcs(known).sum():,}** of "
     f"{count(Constraints().space(nodes).allowed.sum(), 'possible arc')} remain open."
 )
-tabs = st.tabs(["Tiers and lists", "From/to grid", "Parent limits", "Download or upload"])
+names = ["Tiers and lists", "Draw your DAG", "From/to grid", "Parent limits", "Download or upload"]
+tabs = st.tabs(names, key="constraints tab", on_change="rerun")
 left, right = tabs[0].columns([2, 3], gap="large")
 with left:
     tiers()
@@ -192,11 +226,16 @@ with right:
     st.caption("An arc runs from a parent to a child. Forbidding it leaves its reverse allowed.")
     arc_list("blacklist")
     arc_list("whitelist")
-with tabs[1]:
-    grid()
+if tabs[1].open:
+    with tabs[1]:
+        diagram.show(study, data)
+    page.next_step("learn")
+    st.stop()
 with tabs[2]:
-    limits()
+    grid()
 with tabs[3]:
+    limits()
+with tabs[4]:
     files()
 
 if resting := rules.resting_rules(study.analysis.constraints, nodes):

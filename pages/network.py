@@ -3,6 +3,7 @@
 import streamlit as st
 
 from bnengine.share.drawing import draw_result
+from bnengine.share.drawing.questioning import draw_diagram
 from bnengine.ui import page
 from bnengine.ui.network import compare, details, focus, limit, runs, toolbar, views
 from bnengine.ui.widgets import canvas
@@ -19,6 +20,9 @@ with picture:
     canvas.show(drawing, "picked", study.arrange_view, search=False)
     if notes := limit.notes(run):
         st.info("\n".join(f"- {note}" for note in notes) if notes[1:] else notes[0])
+    if (network := run.result.network).unmeasured or network.selected:
+        with st.expander("With your unmeasured and selection variables", expanded=True):
+            canvas.show(draw_diagram(network, run.result.families, {}), "whole", clicks=False)
 
 st.subheader("Score of each node", anchor=False)
 views.nodes(run)

@@ -44,14 +44,12 @@ def without_arc(rules: Constraints, kind: str, arc: Arc) -> Constraints:
 
 
 def with_tick(rules: Constraints, kind: str, arc: Arc, ticked: bool) -> Constraints:
-    """A click in the grid, whose forbidden cells include those that other rules imply."""
+    """A click in the grid. A cell that a tier or a like rule closes takes no tick."""
     if arc[0] == arc[1]:
         raise InputError("A variable is never its own parent.")
-    if ticked:
-        return with_arcs(rules, kind, [arc])
-    if kind == "blacklist" and (reason := replace(rules, blacklist=()).objection(arc)):
+    if arc not in rules.blacklist and (reason := rules.objection(arc)):
         raise InputError(f"The arc {arrows(arc)} is {reason}. Change that rule to allow it.")
-    return without_arc(rules, kind, arc)
+    return with_arcs(rules, kind, [arc]) if ticked else without_arc(rules, kind, arc)
 
 
 def with_tier(

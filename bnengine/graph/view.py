@@ -56,7 +56,7 @@ class View:
     def part(self, network: Network) -> Network:
         """What is in focus, weak arcs included."""
         if not self.focus:
-            return network
+            return Network(network.nodes, network.arcs)  # Without unmeasured variables.
         if len(self.focus) == 2:
             arcs = _between(network, *self.focus)
             return Network(sorted({*self.focus, *(node for arc in arcs for node in arc)}), arcs)

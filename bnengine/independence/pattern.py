@@ -26,10 +26,10 @@ READINGS = {
     "--": '"{a}" and "{b}" are directly related, and the data do not say which way.',
 }
 HIDDEN_READINGS = {
-    "->": '"{a}" is a cause of "{b}": an unmeasured cause alone does not explain the link.',
-    "o->": '"{a}" causes "{b}", or an unmeasured cause affects both; "{b}" does not cause "{a}".',
+    "->": '"{a}" seems a cause of "{b}": an unmeasured cause alone would not give this link.',
+    "o->": '"{a}" may cause "{b}", or an unmeasured cause may affect both; not the reverse.',
     "o-o": '"{a}" and "{b}" are related: either may cause the other, or an unmeasured cause both.',
-    "<->": 'Neither "{a}" nor "{b}" causes the other, which points to an unmeasured cause of both.',
+    "<->": '"{a}" and "{b}" behave as if an unmeasured cause of both made the link.',
 }
 AGREEMENTS = {
     "same": "Both methods find the link, and say the same of its direction.",
@@ -155,7 +155,7 @@ def _agreement(network: str, tests: str) -> str:
 def _notes(found: Discovery, tests: Tests) -> Iterator[str]:
     if found.untestable:
         a, b = (tests.nodes[end] for end in found.untestable[0])
-        reasons = "; ".join([*tests.reasons, "a model needs more rows than parameters"])
+        reasons = "; ".join(tests.reasons) or "a model needs more rows than parameters"
         yield (
             f'{count(len(found.untestable), "pair")}, such as "{a}" and "{b}", could not be tested '
             f"and got no link: {reasons}."
@@ -164,6 +164,13 @@ def _notes(found: Discovery, tests: Tests) -> Iterator[str]:
         yield (
             f"Sets of {found.stopped_at} or more variables were too many to try, so some links may "
             "be indirect. Tiers, fewer variables or a smaller alpha would leave fewer."
+        )
+    if any(
+        found.graph.marks[a][b] == found.graph.marks[b][a] == HEAD for a, b in found.graph.links()
+    ):
+        yield (
+            "A weak link that the tests missed leaves the same trace as an unmeasured cause. Take "
+            "such a finding as a question to put to what you know, and not as proof."
         )
     if found.contradicted:
         yield (

@@ -109,7 +109,7 @@ def _strongest(result: Result, arcs: Iterable[Arc]) -> list[Arc]:
 
 
 def _caption(view: View, whole: Network, part: Network, shown: Network) -> str:
-    if shown == whole:
+    if shown == Network(whole.nodes, whole.arcs):
         return ""
     which = []
     if len(view.focus) == 2:

@@ -17,17 +17,23 @@ from bnengine.ui.widgets.network_input import network_input
 from bnengine.ui.widgets.tables import show_table
 from bnengine.ui.widgets.text import plain
 
-_OWN = "My own network"
+_OWN, _DRAWN = "My own network", "The DAG that I drew"
 
 
 def show(study: Study, shown: Run) -> None:
     runs = {describe(run): run for run in [shown, *reversed(study.runs)]}
     left, right = st.columns(2)
     name = left.selectbox("Network", runs)
-    other = right.selectbox("Reference", [*(label for label in runs if label != name), _OWN])
+    diagram = study.analysis.diagram
+    others = [*[_DRAWN] * bool(diagram.arcs), *(label for label in runs if label != name), _OWN]
+    other = right.selectbox("Reference", others)
     run, other_run = runs[name], runs.get(other)
     network = run.result.network
-    reference = other_run.result.network if other_run else network_input("own", network.nodes)
+    reference: Network | None = (
+        other_run.result.network if other_run else diagram.over(network.nodes)
+    )
+    if other == _OWN:
+        reference = network_input("own", network.nodes)
     if reference is None:
         return
 

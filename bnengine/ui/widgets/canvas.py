@@ -29,13 +29,14 @@ def show(
     arrange: Callable[[Mapping[str, Point]], None] | None = None,
     clicks: bool = True,
     search: bool = True,
+    on_click: Callable[[str | Arc | None], None] | None = None,
 ) -> str | Arc | None:
     """Show a drawing, and return the node or arc that is selected in it.
 
     The selection is `st.session_state[key]`, which a page may set or share with a widget. A drag
     gives the places of all nodes to `arrange`, so that the arrangement outlasts a new search.
     Without `clicks` a click stays in the browser and does not run the page again. A large drawing
-    has a `search` box, unless the page has its own.
+    has a `search` box, unless the page has its own. `on_click` is told each new selection.
     """
     names = [node.name for node in drawing.nodes]
     arcs = [drawn.arc for drawn in drawing.arcs]
@@ -49,6 +50,8 @@ def show(
                 st.session_state[key] = arcs[number]
             case _:
                 st.session_state[key] = None
+        if on_click:
+            on_click(st.session_state[key])
 
     def remember() -> None:
         places = st.session_state.get(element, {}).get("moved")

@@ -22,7 +22,7 @@ def test_arcs_are_added_several_at_a_time_and_removed_by_a_click(open_page, stud
     add(app, "blacklist", ["visits", "age"], ["age", "diet"])
     expected = (("age", "diet"), ("visits", "age"), ("visits", "diet"))
     assert study.analysis.constraints.blacklist == expected
-    assert "**9** of 12" in app.markdown[1].value
+    assert "**7** of 12" in app.markdown[1].value  # Age is suggested to come first.
     app.pills("blacklist arcs").set_value(("age", "diet")).run()
     assert study.analysis.constraints.blacklist == expected[1:]
 
@@ -59,12 +59,12 @@ def test_rules_on_a_column_left_out_survive_other_edits(open_page, study):
 
 
 def test_the_grid_has_parents_in_rows_and_explains_what_a_tier_rules_out(open_page, study):
-    study.edit(constraints=Constraints(tiers=[["age"], ["smoker"]]))
+    study.edit(constraints=Constraints([("age", "diet")], tiers=[["age"], ["smoker"]]))
     grid = open_page("constraints", study).dataframe[0].value
-    assert grid.loc["smoker", "0"]
-    assert not grid.loc["age", "1"]
+    assert list(grid.loc["smoker"].isna()) == [True, True, False, False]
+    assert list(grid.loc["age"].dropna()) == [False, False, True]
     with pytest.raises(InputError, match="earlier tier"):
-        rules.with_tick(study.analysis.constraints, "blacklist", ("smoker", "age"), False)
+        rules.with_tick(study.analysis.constraints, "blacklist", ("smoker", "age"), True)
 
 
 def test_limits_leave_no_trace_once_taken_back():
@@ -99,3 +99,37 @@ def test_uploads(open_page, study):
     assert study.analysis.constraints == expected
     upload(app, "from,to\nage,height\n")
     assert '"height"' in app.error[0].value
+
+
+def test_arcs_within_a_tier_are_forbidden_by_one_tick(open_page, study):
+    study.edit(constraints=Constraints(tiers=[["age", "diet"], ["smoker"]]))
+    app = open_page("constraints", study)
+    control(app, "within tier 0").check().run()
+    assert study.analysis.constraints.blacklist == (("age", "diet"), ("diet", "age"))
+    assert not app.pills
+    control(app, "within tier 0").uncheck().run()
+    assert not study.analysis.constraints.blacklist
+
+
+def test_a_dag_comes_from_dagitty_and_is_required_or_tested(open_page, study):
+    def use(element):
+        app.session_state["constraints tab"] = "Draw your DAG"
+        element.run()
+
+    app = open_page("constraints", study)
+    use(app)
+    use(
+        app.text_area("diagram-text").set_value("dag { u [latent]; age -> u -> diet; u -> visits }")
+    )
+    use(button(app, "Replace my DAG").click())
+    assert study.analysis.diagram.arcs == (("age", "u"), ("u", "diet"), ("u", "visits"))
+    assert '"u" [latent]' in app.code[0].value
+    app.selectbox("diagram cause").set_value("diet")
+    use(app.selectbox("diagram effect").set_value("age"))
+    use(button(app, "Add the arc").click())
+    assert "cycle" in app.error[0].value
+    use(button(app, "Require its 2 arcs").click())
+    assert study.analysis.constraints.whitelist == (("age", "diet"), ("age", "visits"))
+    use(button(app, "Use and test").click())
+    assert study.run.result.network.unmeasured == ("u",)
+    assert study.run.checks.independences.failed

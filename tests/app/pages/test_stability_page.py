@@ -3,7 +3,7 @@ import pytest
 
 from bnengine.inference.stability.support import ArcSupport, arc_table
 from bnengine.study.analysis import Stability
-from tests.app.controls import click
+from tests.app.controls import click, control
 from tests.inference.stability.test_consensus import support as made_up
 
 
@@ -68,3 +68,25 @@ def test_saved_supports_show_without_the_rows(open_page, learned):
     learned.release_rows()
     app = open_page("stability", like=app)
     assert app.subheader[0].value == "Exact posterior probabilities"
+
+
+def test_the_second_method_is_laid_over_the_network(open_page, learned):
+    app = open_page("stability", learned)
+    control(app, "stability question").set_value("A second method").run()
+    click(app, "Run the second method")
+    assert set(app.dataframe[0].value["Finding"]) == {"Both methods"}
+    control(app, "second method hidden").set_value(True).run()
+    click(app, "Run it again")
+    assert all("unmeasured cause" in text for text in app.dataframe[0].value.iloc[:, -1])
+
+
+def test_a_missing_arc_is_one_click_from_being_added(open_page, learned):
+    whole = learned.run.result.network
+    learned.add(whole.changed(remove=[("age", "visits")]))
+    app = open_page("stability", learned)
+    control(app, "stability question").set_value("Missing arcs").run()
+    click(app, "Test the network")
+    assert "contradict 1 of" in app.warning[0].value
+    click(app, "Add age → visits")
+    assert learned.run.result.network == whole
+    assert "contradict none" in app.success[0].value
