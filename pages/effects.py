@@ -3,13 +3,13 @@
 import streamlit as st
 
 from bnengine.ui import page
-from bnengine.ui.effects import diagnostics, direct, simulation, total
+from bnengine.ui.effects import diagnostics, direct, total, what_if
 from bnengine.ui.effects.state import ESTIMATING, workspace
 from bnengine.ui.server import jobs
 
 # The first two show what a project has saved. The others need the fitted models.
 SAVED = {"Total effect": total.show, "Direct effects": direct.show}
-VIEWS = {"Diagnostics": diagnostics.show, "Simulate": simulation.show}
+VIEWS = {"What if": what_if.show, "Diagnostics": diagnostics.show}
 
 study = page.begin("Effects", "How large is the effect I care about, and what if?", needs="run")
 run = study.shown()

@@ -9,7 +9,7 @@ from bnengine.share.charts import FORMATS as PICTURES
 from bnengine.share.document import manuscript
 from bnengine.share.document.manuscript import file_name
 from bnengine.share.exchange.spreadsheet import to_csv
-from bnengine.share.exchange.write import FORMATS, write_network
+from bnengine.share.exchange.write import FORMATS, TABLE_FORMATS, has_tables, write_network
 from bnengine.share.outputs import OUTPUTS, Output, table_output
 from bnengine.share.report import tables, wording
 from bnengine.share.report.methods import methods_text
@@ -197,18 +197,24 @@ with text:
         download("Download as text", lambda: account, f"{stem}.methods.txt")
 
 with exchange:
+    offered = {name: (one.title, one.suffix) for name, one in FORMATS.items()}
+    if run.result.problem and has_tables(run.result.problem.data):
+        offered |= {name: (title, f".{name}") for name, title in TABLE_FORMATS.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = remembered(
             st.selectbox,
             "Format",
             "share format",
             "dagitty",
-            options=FORMATS,
-            format_func=lambda name: FORMATS[name].title,
+            options=offered,
+            format_func=lambda name: offered[name][0],
             width=320,
         )
-        offer("Download", FORMATS[chosen].suffix, "network")
-    st.code(write_network(run.result.network, chosen), None, wrap_lines=True, height=220)
+        offer("Download", offered[chosen][1], "network")
+    if chosen in FORMATS:
+        st.code(write_network(run.result.network, chosen), None, wrap_lines=True, height=220)
+    else:
+        st.caption("This format holds the probability tables as well as the arcs.")
     st.caption(
         "To bring a network in, use Network to score or compare it, Learn to start from it, or "
         "Constraints to require its arcs."

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from bnengine.cli.arguments import parse
 from bnengine.errors import InputError
@@ -57,31 +58,40 @@ def _stop(*_: object) -> None:
 
 
 def _analyse(given: Namespace) -> None:
-    from bnengine.cli import commands, summary
+    from bnengine.cli import checks, commands, summary
     from bnengine.cli.progress import progress_bar
     from bnengine.share import saving
+    from bnengine.share.exchange.spreadsheet import to_csv
     from bnengine.share.outputs import as_json
 
-    names = "file", "project", "data", "scores", "start", "network"
+    names = "file", "project", "data", "scores", "start", "network", "dag"
     inputs = [path for name in names if (path := vars(given).get(name))]
+    inputs += map(Path, (given.predict or [])[1:])
     saving.check_paths(given.out, inputs, given.force)
     with progress_bar() as progress:
         study, remarks = (commands.learn if given.command == "learn" else commands.run)(
             given, progress
         )
+        checks.check(study, given, progress)
+        answer = list(checks.query(study, given))
+        predicted = checks.predictions(study, given, progress) if given.predict else None
         finished = study.copy()  # What is printed does not depend on the files that are asked for.
         if any(saving.kind_of(path).effects for path in given.out):
             finished.complete(progress)
     remarks = [*summary.remarks(study), *remarks]
-    if given.json:
-        _show(as_json(study))
+    for_a_program = given.json or predicted is not None
+    if for_a_program:
+        remarks += () if predicted is None else predicted.attrs["notes"]
+        _show(
+            as_json(study) if predicted is None else to_csv(predicted).decode("utf-8-sig").rstrip()
+        )
         print(*remarks, sep="\n", end="\n" * bool(remarks), file=sys.stderr)
     else:
-        _show(summary.as_text(study, remarks))
+        _show(summary.as_text(study, remarks, answer))
     choices = {"rows": given.with_rows, "greyscale": given.greyscale, "force": given.force}
     for path in given.out:
         saving.save(finished, path, **choices)
-        if not given.json:
+        if not for_a_program:
             _show(f"Wrote {path}")
 
 

@@ -47,7 +47,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         "file", type=Path, metavar="FILE", help="text, Excel, Stata, SPSS, SAS, R..."
     )
     about_data = _reading, _variables, _derived, _design, _model
-    for add in *about_data, _constraints, _score, _search, _inference, _effects, _output:
+    for add in *about_data, _constraints, _score, _search, _inference, _effects, _checks, _output:
         add(learn.add_argument_group(add.__name__[1:]))
 
     run = command("run", "PROJECT --data FILE [options]", "repeat a saved project's analysis")
@@ -55,6 +55,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     run.add_argument("--data", type=Path, metavar="FILE", help="unless the project holds its rows")
     run.add_argument("--other-data", action="store_true", help="accept data other than its own")
     _effects(run.add_argument_group("effects"))
+    _checks(run.add_argument_group("checks"))
     _output(run.add_argument_group("output"))
 
     for each in app, learn, run:
@@ -136,6 +137,10 @@ def _constraints(group: Any) -> None:
     _repeat(group, "--require", ("PARENT", "CHILD"), "a required arc (whitelist)")
     _repeat(group, "--tier", "NAME", "earliest first; no arc enters an earlier tier", nargs="+")
     _repeat(group, "--no-parents", "NAME", "nothing causes this")
+    _repeat(group, "--no-arcs-within", "TIER", "between the members of this tier", type=int)
+    group.add_argument(
+        "--dag", type=Path, metavar="FILE", help="take over its unmeasured and selection nodes"
+    )
     group.add_argument("--no-suggested-tiers", action="store_true", help="not even age comes first")
     group.add_argument("--max-parents", type=int, metavar="N", help="default: no limit")
     _repeat(group, "--limit", "NAME=N", "the parent limit of one node", type=_number_pair)
@@ -175,6 +180,24 @@ def _effects(group: Any) -> None:
     _repeat(group, "--compare", ("EXPOSURE", "FROM", "TO"), "default: two levels, or the quartiles")
     group.add_argument("--subgroups", metavar="NAME", help="estimate each effect in its groups too")
     _repeat(group, "--cannot-adjust", "NAME", "keep it out of the adjustment")
+
+
+def _checks(group: Any) -> None:
+    which = group.add_mutually_exclusive_group()
+    which.add_argument("--pc", action="store_true", help="compare with PC-stable")
+    which.add_argument("--fci", action="store_true", help="the same, with unmeasured causes")
+    group.add_argument("--alpha", type=float, metavar="P", help="the level of their tests (0.01)")
+    group.add_argument("--check", action="store_true", help="test the implied independences")
+    group.add_argument("--cross-validate", metavar="NODE", help="how well it is predicted")
+    group.add_argument("--folds", type=int, metavar="N", help="default: 10")
+    which = group.add_mutually_exclusive_group()
+    which.add_argument("--query", metavar="NODE", help="print its distribution")
+    which.add_argument(
+        "--predict", nargs=2, metavar=("NODE", "FILE"), help="print its rows with predictions"
+    )
+    _repeat(group, "--given", "NAME=VALUE", "seen, in a query", type=_pair)
+    _repeat(group, "--do", "NAME=VALUE", "set by intervention, in a query", type=_pair)
+    group.add_argument("--at", type=float, metavar="TIME", help="by which a risk is wanted")
 
 
 def _output(group: Any) -> None:

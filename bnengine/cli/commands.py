@@ -4,11 +4,12 @@ import math
 from argparse import Namespace
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 import pandas as pd
 
+from bnengine.cli import checks
 from bnengine.cli.arguments import as_text
 from bnengine.cli.questions import questions_of
 from bnengine.cli.settings import constraints_of, prior_of, score_of, stability_of, variables_of
@@ -18,7 +19,9 @@ from bnengine.data.files.read import read_table
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_choice
 from bnengine.families import FAMILIES
+from bnengine.graph.diagram import Diagram
 from bnengine.graph.network import Network
+from bnengine.graph.rules import forbid_within_tiers
 from bnengine.graph.view import View
 from bnengine.scores.registry import load_scores
 from bnengine.search.learn import assess
@@ -62,11 +65,18 @@ def learn(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
         stability=stability or Stability(),
         effects=Effects(given.estimator or "auto"),
     )
+    if given.dag:
+        study.edit(diagram=Diagram.of(_network(given.dag, nodes) or Network(nodes)))
+    if tiers := given.no_arcs_within:
+        if not set(tiers) <= set(range(1, len(study.analysis.rules(study.dataset()).tiers) + 1)):
+            raise InputError("--no-arcs-within takes the number of a --tier, counted from 1.")
+        study.edit_rules(partial(forbid_within_tiers, positions=[tier - 1 for tier in tiers]))
     if given.classic:
         classic = study.analysis.classic()
         study.edit(constraints=classic.constraints, score=classic.score)
     _check_inference(study, given, stability)
     executor, questions = _executor(given, stability), questions_of(given, study.dataset())
+    checks.refuse_slips(study, given)
     run = study.learn(progress) if network is None else study.add(network, "Given network")
     if stability:
         study.measure_stability(run, executor, progress)
@@ -104,6 +114,7 @@ def run(given: Namespace, progress: Progress) -> tuple[Study, list[str]]:
     elif study.table is None:
         raise InputError("The project was saved without its rows. Give them with --data FILE.")
     questions = questions_of(given, study.dataset())
+    checks.refuse_slips(study, given)
     if earlier is None:
         study.learn(progress)
         _ask(study, [*study.analysis.questions, *questions], progress)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from bnengine.cli import checks
 from bnengine.data.review.findings import Finding
 from bnengine.errors import listing
 from bnengine.families import FAMILIES
@@ -30,7 +31,7 @@ _OPTIONS = {
 _NOTED = "gated", "lost level"
 
 
-def as_text(study: Study, remarks: Sequence[str]) -> str:
+def as_text(study: Study, remarks: Sequence[str], answer: Sequence[checks.Part] = ()) -> str:
     run = study.shown()
     result = run.result
     parts = [
@@ -51,6 +52,11 @@ def as_text(study: Study, remarks: Sequence[str]) -> str:
         for total in run.totals:
             details = [block for part in sections.results(total) for block in part.blocks]
             parts += map(_printed, [*sections.headline(run, total), *details])
+    for part in *checks.findings(run), *answer:
+        if isinstance(part, str):
+            parts.append(textwrap.fill(_printable(part), 100))
+        elif len(part):
+            parts.append(_aligned(part, words=9))
     score = f"Score ({run.analysis.score}, higher is better): {result.score:.4f}"
     proof = wording.proof(result)
     if result.method and not result.optimal and result.search.method == "auto":

@@ -98,7 +98,7 @@ class FittedNetwork:
         Raises:
             InputError: if a name or value is unknown, or the values are all but impossible.
         """
-        return self.predictor(at).query(node, given, do)
+        return self._for(node, at).query(node, given, do)
 
     def what_if(
         self, given: Values = None, do: Values = None, *, at: float | None = None
@@ -128,14 +128,19 @@ class FittedNetwork:
         Raises:
             InputError: if a level is new, a number does not fit, or a column seems misspelled.
         """
-        return predict_table(self.predictor(at), self.data, new_rows, node, progress)
+        return predict_table(self._for(node, at), self.data, new_rows, node, progress)
 
-    def predictor(self, at: float | None = None) -> Predictor:
-        """The parameters behind those three, with no rows."""
+    def predictor(self, at: float | Mapping[str, float | None] | None = None) -> Predictor:
+        """The parameters behind those three, with no rows. `at` may give each event its time."""
         if at is None:
             return self._predictor
-        times = {node: horizon(self.data, node, at) for node in self.data.follow_up or self.fits}
+        own = at if isinstance(at, Mapping) else dict.fromkeys(self.data.follow_up or self.fits, at)
+        times = {node: horizon(self.data, node, time) for node, time in own.items()}
         return as_predictor(self.data, self._own_fits, times)
+
+    def _for(self, node: str, at: float | None) -> Predictor:
+        """Another event's follow-up need not reach the time that is asked of this one."""
+        return self.predictor({node: at} if at is not None and node in self.data.follow_up else at)
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -9,20 +9,28 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from bnengine.errors import InputError
 from bnengine.share.charts import FORMATS as PICTURES
-from bnengine.share.exchange.write import FORMATS, write_network
+from bnengine.share.exchange.write import FORMATS, TABLE_FORMATS, write_network
 from bnengine.share.report import tables
+from bnengine.study import steps
 from bnengine.study.record import Record
 from bnengine.study.study import Study
+
+if TYPE_CHECKING:
+    from bnengine.inference.prediction.queries import Predictor
 
 
 @dataclass(frozen=True)
 class Output:
-    """`make(record)` gives the file. The flags say what it shows, and which choices it takes."""
+    """`make(record)` gives the file. The flags say what it shows, and which choices it takes.
+
+    With `model`, `make` also gets a function that gives the network's shareable distributions.
+    """
 
     title: str
     make: Callable[..., str | bytes]
@@ -30,6 +38,7 @@ class Output:
     stability: bool = False
     rows: bool = False
     greyscale: bool = False
+    model: bool = False
 
     def render(self, study: Study, rows: bool = False, greyscale: bool = False) -> bytes:
         """The file for the run on show. Raises InputError if the study lacks what it needs."""
@@ -49,7 +58,8 @@ class Output:
                 own.record(), own.table
             )  # Beside the rows, masking would hide nothing.
         else:
-            made = self.make(shareable(own.record(), self.rows), *[greyscale] * self.greyscale)
+            more = [greyscale] * self.greyscale + [partial(_model, own)] * self.model
+            made = self.make(shareable(own.record(), self.rows), *more)
         return made.encode() if isinstance(made, str) else made
 
 
@@ -66,18 +76,31 @@ def as_json(record: Record) -> str:
     }
     if run.support:
         facts["support"] = run.support.arc_table.to_dict("records")
-    if run.totals:
-        estimates = tables.table(record, "Total effects")
-        facts["total_effects"] = json.loads(
-            estimates.to_json(orient="records", double_precision=15)
-        )
+    checks = run.checks
+    found = {
+        "total_effects": run.totals and tables.table(record, "Total effects"),
+        "second_method": checks.pattern and checks.pattern.edges,
+        "independences": checks.independences and checks.independences.table,
+        "missing_arcs": checks.independences and checks.independences.missing_arcs,
+        "cross_validation": checks.validation and checks.validation.table.reset_index(),
+    }
+    for name, table in found.items():
+        if isinstance(table, pd.DataFrame):  # By pandas, which writes NaN as null.
+            facts[name] = json.loads(table.to_json(orient="records", double_precision=15))
     return json.dumps(facts)
 
 
-def _report(record: Record) -> str:
+def _model(study: Study) -> "Predictor":
+    from bnengine.study.privacy.model import shareable_model
+
+    run = study.attach(study.shown())
+    return shareable_model(steps.fitted(run, run.analysis.effects.estimator), study.masking)
+
+
+def _report(record: Record, model: Callable[[], "Predictor"]) -> str:
     from bnengine.share.report.html import report
 
-    return report(record)
+    return report(record, model)
 
 
 def _word(record: Record) -> bytes:
@@ -156,8 +179,15 @@ def _exchange(name: str) -> Output:
     return Output(FORMATS[name].title, make)
 
 
+def _probability_tables(name: str) -> Output:
+    def make(_: Record, model: Callable[[], "Predictor"]) -> str:
+        return write_network(model(), name)
+
+    return Output(TABLE_FORMATS[name], make, model=True)
+
+
 OUTPUTS = {
-    ".html": Output("Report", _report, effects=True),
+    ".html": Output("Report", _report, effects=True, model=True),
     ".docx": Output("Word document", _word, effects=True),
     ".bnproject": Output("Project", _project, effects=True, rows=True),
     ".methods.txt": Output("Methods text", _methods, effects=True),
@@ -171,6 +201,7 @@ OUTPUTS = {
     ".stability.csv": table_output("Stability"),
     ".json": Output("What --json prints", as_json),
     **{format.suffix: _exchange(name) for name, format in FORMATS.items()},
+    **{f".{name}": _probability_tables(name) for name in TABLE_FORMATS},
     ".py": Output("Python script", _python_script, effects=True),
     ".R": Output("R script of the kind that suits this run", _r_script),
     ".models.R": Output("R script that fits each regression", partial(_r_script, package="models")),

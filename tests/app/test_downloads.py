@@ -11,7 +11,7 @@ from tests.study.test_masking import patients
 TABS = {
     "variables": ("variables tab", ["Rows", "Table 1"]),
     "network": ("network tab", ["Arcs"]),
-    "effects": ("effects tab", ["Direct effects", "Simulate"]),
+    "effects": ("effects tab", ["Direct effects", "What if"]),
     "share": ("no tab", [""]),
 }
 
@@ -36,7 +36,9 @@ def test_no_download_names_a_rare_level(open_page, monkeypatch, masking):
             if tab == "Direct effects":
                 app.session_state[key] = tab
                 control(app, "effects view").set_value("Forest plot").run()
-            if tab == "Simulate":
+            if tab == "What if":
+                app.session_state[key] = tab
+                control(app, "effects what if").set_value("Simulate rows").run()
                 app.session_state[key] = tab
                 button(app, "Simulate").click().run()
     texts = {name: make() for name, make in files.items() if name.endswith((".csv", ".svg", ".R"))}

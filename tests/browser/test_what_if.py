@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import bnengine as bn
 from bnengine.inference.prediction.description import from_data
-from bnengine.share.what_if import panel_page
+from bnengine.share.questioning.what_if import panel_page
 from tests.independence import studies
 from tests.inference.prediction.networks import CATEGORICAL, field_study, made_up, two_groups
 
@@ -129,7 +129,7 @@ def test_a_reader_sets_values_and_is_told_of_absurd_ones(show):
     expect(status).to_contain_text("extremely unlikely")
     expect(group.locator(".rows")).to_be_hidden()
     page.get_by_role("button", name="Clear all").click()
-    expect(status).to_contain_text("baseline")
+    expect(status).to_contain_text("This is the baseline")
     expect(group.locator(".rows")).to_be_visible()
 
 

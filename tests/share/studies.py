@@ -136,5 +136,12 @@ def text_of(study, suffix):
     return re.sub(r"base64,([\w+/=]+)", lambda found: base64.b64decode(found[1]).decode(), text)
 
 
+def without_what_if(report):
+    """That panel alone needs the rows, since a project holds no coefficients."""
+    parts = r'<a href="#what-if">.*?</a>|<section id="what-if">.*?</script>\s*</div>\s*</section>'
+    return re.sub(rf"(?:{parts})\s*", "", report, flags=re.DOTALL)
+
+
+TABLES = ".bif", ".net", ".xdsl"  # Only for categorical networks.
 # The pictures are drawn from the same text as the SVG, which can be searched.
-SEARCHABLE = [suffix for suffix in OUTPUTS if not suffix.endswith((".pdf", ".png"))]
+SEARCHABLE = [suffix for suffix in OUTPUTS if not suffix.endswith((".pdf", ".png", *TABLES))]

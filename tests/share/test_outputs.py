@@ -64,7 +64,7 @@ def test_a_collaborator_without_the_rows_gets_what_the_author_does(full, suffix)
     table = studies.clinic_table()[list(studies.FAMILIES)]  # With a code that the review finds.
     straight_to_share = studies.study_of(table, constraints=bn.Constraints(no_parents=["age"]))
     for study in full, straight_to_share:
-        assert text_of(reopened(study), suffix) == text_of(study, suffix)
+        assert text_of(reopened(study), suffix) == studies.without_what_if(text_of(study, suffix))
 
 
 def test_an_out_of_date_result_says_so_wherever_it_is_described(plain):

@@ -81,7 +81,7 @@ def test_the_user_can_turn_it_off_and_a_recipient_on_again(study, tmp_path):
     opened = open_project(tmp_path / "a.bnproject")
     assert "ZQ1 vs cold" in text_of(opened, ".html")
     opened.set_masking(True)
-    assert text_of(opened, ".html") == text_of(study, ".html")
+    assert text_of(opened, ".html") == studies.without_what_if(text_of(study, ".html"))
     assert study.masking
 
 

@@ -1,7 +1,7 @@
 """What the network expects of its variables, when some are seen or set."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,6 +79,12 @@ class Predictor:
         table[["baseline", "baseline_lower", "baseline_upper"]] = usual[_LIMITS]
         spread["baseline"] = usual_spread["value"]
         return Answer(table, spread, (*notes, *self.remarks(self.nodes)))
+
+    def among(self, nodes: Collection[str]) -> "Predictor":
+        """These nodes alone, which include each one's parents."""
+        others = set(self.nodes).difference(nodes)
+        locals = {name: one for name, one in self.locals.items() if name not in others}
+        return replace(self, locals=locals, nodes=tuple(n for n in self.nodes if n in nodes))
 
     def require(self, names: Sequence[object]) -> None:
         if unknown := [one for one in names if not isinstance(one, str) or one not in self.locals]:

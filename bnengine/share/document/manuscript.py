@@ -6,6 +6,7 @@ import zipfile
 
 from bnengine.share.blocks import Block, Figure, Items, Section, Text, figures_in, section
 from bnengine.share.document import background, results, strobe
+from bnengine.share.questioning import blocks as questioning
 from bnengine.share.report.methods import methods
 from bnengine.study.record import Record
 
@@ -16,7 +17,7 @@ def manuscript(record: Record) -> tuple[list[Block], Section]:
     effects, more_effects = results.effects(run)
     findings = [
         Section("Participants", [background.flow(run), *background.table_one(run)]),
-        *section("Network", results.network(record)),
+        *section("Network", [*results.network(record), *questioning.diagram(record)]),
         *section("Total effects", results.answers(record)),
         *section("Direct effects", effects),
     ]
@@ -28,7 +29,7 @@ def manuscript(record: Record) -> tuple[list[Block], Section]:
     ]
     supplement = [
         *section("Grounds for the total effects", results.grounds(run)),
-        *section("Stability", results.stability(record)),
+        *section("Stability", [*results.stability(record), *questioning.checks(record)]),
         *section("Model checks", results.checks(run)),
         *section("Direct effects", more_effects),
         Section("Variables", [*background.variables(run), *background.flow_table(run)]),

@@ -12,6 +12,7 @@ from bnengine.share.exchange.dagitty import quoted
 from bnengine.share.exchange.spreadsheet import guard
 
 if TYPE_CHECKING:
+    from bnengine.data.dataset import Dataset
     from bnengine.inference.fit import FittedNetwork
     from bnengine.inference.prediction.queries import Predictor
 
@@ -47,6 +48,12 @@ def write_network(network: "Network | FittedNetwork | Predictor", format: str) -
     graph = getattr(network, "network", network)
     require_type(graph, Network, "a Network, such as a result's .network")
     return FORMATS[format].write(cast(Network, graph))
+
+
+def has_tables(data: "Dataset") -> bool:
+    """Whether each variable of a network for these data has a probability for each level."""
+    categorical = all(column.levels for column in data.columns.values())
+    return categorical and not (data.case_control or data.follow_up)
 
 
 def _dagitty(network: Network) -> str:

@@ -1,20 +1,22 @@
 """One HTML file with the whole analysis, for a reader who has nothing installed."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from bnengine.share.blocks import Block, Draw, Items, Text, section
+from bnengine.inference.prediction.queries import Predictor
+from bnengine.share.blocks import Draw, Items, Text, section
 from bnengine.share.document import background, results
+from bnengine.share.questioning import blocks as questioning
 from bnengine.share.report import wording
 from bnengine.share.report.methods import methods
 from bnengine.study.record import Record
 
 
-def report(record: Record) -> str:
-    """The findings come first, and the scores last."""
+def report(record: Record, model: Callable[[], Predictor]) -> str:
+    """The findings come first, and the scores last. The `model` is for the what-if panel."""
     run = record.shown()
     result = run.result
     paragraphs, references = methods(record)
@@ -23,11 +25,11 @@ def report(record: Record) -> str:
     account = [Text(paragraph, "prose") for paragraph in paragraphs]
     sections = [
         *section("Findings", results.answers(record)),
-        *section("Network", results.network(record)),
-        *section("What if", _what_if(record)),
+        *section("Network", [*results.network(record), *questioning.diagram(record)]),
+        *section("What if", questioning.panel(record, model)),
         *section("Effects", [*effects, *more_effects]),
         *section("Grounds", results.grounds(run)),
-        *section("Stability", results.stability(record)),
+        *section("Stability", [*results.stability(record), *questioning.checks(record)]),
         *section("Model checks", results.checks(run)),
         *section("Data", [*data, *background.variables(run)]),
         *section("Constraints", [background.constraints(run)]),
@@ -48,10 +50,6 @@ def report(record: Record) -> str:
         },
         sections=sections,
     )
-
-
-def _what_if(record: Record) -> Iterator[Block]:
-    yield from ()
 
 
 @cache

@@ -10,6 +10,7 @@ from bnengine.inference.coefficients import METHODS
 from bnengine.inference.stability.support import ArcSupport
 from bnengine.models.estimation.fitted_node import CONFIDENCE
 from bnengine.share.answers.methods import total_effects
+from bnengine.share.questioning.methods import questioning
 from bnengine.share.report import methods_design, wording
 from bnengine.share.report.references import Citations
 from bnengine.share.report.tables import covariates
@@ -35,7 +36,7 @@ def methods(record: Record) -> tuple[list[str], list[str]]:
         [*_model(run, cite), *methods_design.sampling(run, cite)],
         [*_score(run, cite), *_constraints(run), *_search(run, cite), *_complete_rows(run)],
         [*total_effects(run, cite)],
-        [*_stability(run, cite), *_effects(run, cite), software],
+        [*_stability(run, cite), *questioning(run, cite), *_effects(run, cite), software],
     ]
     return list(map(" ".join, filter(None, paragraphs))), list(cite)
 

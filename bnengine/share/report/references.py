@@ -36,6 +36,12 @@ REFERENCES = {
     "J Mach Learn Res. 2004;5:549–573.",
     "ordering": "Teyssier M, Koller D. Ordering-based search: a simple and effective algorithm "
     f"for learning Bayesian networks. {_UAI}. 2005:584–590.",
+    "pc": "Colombo D, Maathuis MH. Order-independent constraint-based causal structure learning. "
+    "J Mach Learn Res. 2014;15:3741–3782.",
+    "fci": "Zhang J. On the completeness of orientation rules for causal discovery in the presence "
+    "of latent confounders and selection bias. Artif Intell. 2008;172(16–17):1873–1896.",
+    "holm": "Holm S. A simple sequentially rejective multiple test procedure. "
+    "Scand J Stat. 1979;6(2):65–70.",
     "tabu": "Glover F. Tabu search, part I. ORSA J Comput. 1989;1(3):190–206.",
     "annealing": "Kirkpatrick S, Gelatt CD, Vecchi MP. Optimization by simulated annealing. "
     "Science. 1983;220(4598):671–680.",

@@ -35,6 +35,8 @@ def python_script(record: Record) -> str:
         f"Run it with: python THIS_FILE.py [DATA_FILE{' [SCORES.py]' * custom}]",
         '"""',
         "",
+        *["import dataclasses"]
+        * bool(run.result.network.unmeasured or run.result.network.selected),
         "import sys",
         "",
         "import bnengine as bn",
@@ -46,6 +48,7 @@ def python_script(record: Record) -> str:
         "",
         *_search(run, custom),
         *_findings(run),
+        *_checks(run),
         "",
         "print(result.node_table.to_string())",
         f'print(f"Score: {{result.score:.4f}} (it was {run.result.score:.4f})")',
@@ -107,6 +110,11 @@ def _findings(run: Run) -> Iterator[str]:
         return _call("bn.assess", _Code("result.problem"), network, _Code("result.search"))
 
     network, support, stability = run.result.network, run.support, run.analysis.stability
+    if run.origin == "learned" and (network.unmeasured or network.selected):
+        marks = {name: one for name, one in vars(network).items() if one and name not in _PLAIN}
+        found = map(_Code, ("result.network.nodes", "result.network.arcs"))
+        yield _call("diagram = bn.Network", *found, **marks)
+        yield "result = dataclasses.replace(result, network=diagram)"
     if run.origin != "learned":
         yield ""
         yield "# This network was edited, given or adopted, and takes the place of the one found."
@@ -158,6 +166,19 @@ def _total_effect(run: Run, question: Question) -> Iterator[str]:
     yield 'print(total.sentence, *total.notes, total.comparison.to_string(index=False), sep="\\n")'
     if question.by:
         yield "print(total.subgroups.to_string(index=False))"
+
+
+def _checks(run: Run) -> Iterator[str]:
+    if pattern := run.checks.pattern:
+        settings = {"alpha": pattern.alpha, "hidden": pattern.hidden}
+        yield _call("pattern = bn.pc", _Code("data, rules"), **settings)
+        yield "print(pattern.compare(result.network, rules).to_string(index=False))"
+    if run.checks.independences:
+        yield "print(bn.check_network(data, result.network).head(20).to_string(index=False))"
+    if found := run.checks.validation:
+        arguments = _Code("result"), found.node, found.folds, found.seed
+        yield _call("validation = bn.cross_validate", *arguments, at=found.at)
+        yield "print(validation.table.to_string())"
 
 
 def _looked_up(value: Any, column: str) -> Any:

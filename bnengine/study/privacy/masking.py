@@ -124,7 +124,7 @@ class Mask:
         result = replace(hidden.result, notes=tuple(map(without_counts, hidden.result.notes)))
         if description := hidden.description:
             columns = {
-                name: replace(one, levels=tuple(self._name(name, level) for level in one.levels))
+                name: replace(one, levels=tuple(self.name(name, level) for level in one.levels))
                 for name, one in description.columns.items()
             }
             cautions = tuple(map(without_counts, description.cautions))
@@ -192,7 +192,8 @@ class Mask:
         names = {name: own for name, own in self._names.items() if name in table}
         return table.astype(dict.fromkeys(names, object)).replace(names)
 
-    def _name(self, variable: str, level: str) -> str:
+    def name(self, variable: str, level: str) -> str:
+        """What stands for a level. The name of a merged one may mention a rare one."""
         return self._names.get(variable, {}).get(level, level)
 
     def _phrase(self, variable: Any, text: Any) -> tuple[Any, bool]:
@@ -232,9 +233,9 @@ class Mask:
         phrases: dict[str, dict[str, tuple[str, bool]]] = {}
         for name, rare in self.rare.items():
             levels, own = self.levels.get(name, ()), phrases.setdefault(name, {})
-            if any(self._name(name, level) != level for level in levels):
+            if any(self.name(name, level) != level for level in levels):
                 for level in levels:
-                    own[level] = self._name(name, level), level in rare
+                    own[level] = self.name(name, level), level in rare
                 for level in levels[1:]:
                     (new, few), (reference, few_too) = own[level], own[levels[0]]
                     own[versus(level, levels[0])] = versus(new, reference), few or few_too

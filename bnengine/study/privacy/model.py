@@ -9,6 +9,8 @@ import numpy as np
 from bnengine.arrays import Bools, Floats
 from bnengine.blas import one_thread
 from bnengine.data.dataset import Dataset
+from bnengine.data.profiling.catalogue import Catalogue
+from bnengine.data.variables import Variables
 from bnengine.errors import InputError, listing, require_type
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Network
@@ -18,7 +20,9 @@ from bnengine.inference.prediction.description import as_data
 from bnengine.inference.prediction.local import Local, Risk
 from bnengine.inference.prediction.queries import Predictor
 from bnengine.models.tables.fitted import FittedTable
-from bnengine.study.privacy.private import FEW
+from bnengine.study.analysis import Analysis
+from bnengine.study.privacy.masking import Mask
+from bnengine.study.privacy.private import FEW, find_private
 from bnengine.terms import Spline, Term, truncated_powers
 from bnengine.work import Progress, silent
 
@@ -71,9 +75,10 @@ def shareable_model(
             tables[node] = replace(fit, counts=FEW * np.round(fit.counts / FEW))
             notes.append(f"The counts behind the probability tables are rounded to {FEW}.")
     exact = as_predictor(data, {**fitted.fits, **tables}, {})
+    mask = _mask(whole) if masking else Mask({}, Variables(), {})
     return replace(
         exact,
-        locals={name: _coarse(data, name, local) for name, local in exact.locals.items()},
+        locals={name: _coarse(data, name, local, mask) for name, local in exact.locals.items()},
         people=whole.n_rows,
         notes=(*exact.notes, *dict.fromkeys(notes)),
     )
@@ -103,16 +108,24 @@ def _without_few(data: Dataset) -> Dataset:
 def _among_few(data: Dataset, name: str) -> Bools:
     """The rows in a rare level or, of a number, the few that differ from all the others."""
     column, people = data.columns[name], _people(data) * ~data.columns[name].missing
+    if column.levels:
+        levels = range(len(column.levels))
+        few = [at for at in levels if data.people_in(column.values == at) < FEW]
+        return np.isin(column.values, few)
     which = np.unique(column.values, return_inverse=True)[1]
     sizes = np.bincount(which, people)
-    if column.levels:
-        return np.asarray((sizes[which] < FEW) & ~column.missing)
     unusual = column.values > 0 if column.times is not None else which != sizes.argmax()
-    return np.asarray(unusual & ~column.missing & (people[unusual].sum() < FEW))
+    return np.asarray(unusual & ~column.missing & (data.people_in(unusual & ~column.missing) < FEW))
 
 
-def _coarse(data: Dataset, name: str, local: Local) -> Local:
-    model = local.model
+def _mask(data: Dataset) -> Mask:
+    variables = Variables.of(data)
+    rare = find_private(Analysis(variables), Catalogue(data.table), data).rare
+    return Mask(rare, variables, {name: one.levels for name, one in data.columns.items()})
+
+
+def _coarse(data: Dataset, name: str, local: Local, mask: Mask) -> Local:
+    model = replace(local.model, levels=tuple(mask.name(name, one) for one in local.model.levels))
     if name in data.adjust:  # Its levels may be the names of clusters.
         model = replace(model, levels=tuple(f"level {n + 1}" for n in range(len(model.levels))))
     ranges = {parent: _round_range(data, parent) for parent in model.ranges}
@@ -123,7 +136,7 @@ def _coarse(data: Dataset, name: str, local: Local) -> Local:
         ceiling=float(np.ceil(model.ceiling)),
     )
     local = replace(local, baseline=None) if isinstance(local, Risk) else local
-    return replace(local, model=model)
+    return replace(local, model=model, meaning=mask(local.meaning))
 
 
 def _round_range(data: Dataset, name: str) -> tuple[float, float]:

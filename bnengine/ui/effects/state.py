@@ -31,6 +31,7 @@ class Fit:
     diagnostics: pd.DataFrame
     misfits: list[Finding]
     simulated: tuple[object, pd.DataFrame] | None = None
+    predicted: tuple[object, pd.DataFrame] | None = None
 
 
 @dataclass(eq=False)

@@ -162,7 +162,8 @@ def test_the_estimator_stays_as_chosen_during_a_slow_fit(open_page, known_order,
 
 
 def test_simulating_an_intervention(open_page, known_order):
-    app = show(open_page("effects", known_order), "Simulate")
+    app = show(open_page("effects", known_order), "What if")
+    use(app, control(app, "effects what if").set_value("Simulate rows"))
     use(app, app.multiselect(key="effects intervened").select("smoker"))
     use(app, button(app, "Simulate").click())
     assert set(app.dataframe[0].value["smoker"]) == {"yes"}
@@ -188,3 +189,19 @@ def test_a_misfit_has_no_green_message_and_one_click_mends_it(open_page, study, 
     use(app, button(app, 'Make "visits" negative binomial').click())
     assert app.visitor.jobs[-1].ended.wait(60)
     assert study.run.result.families["visits"] == "negative_binomial"
+
+
+def test_predicting_new_rows_and_cross_validating(open_page, known_order):
+    app = show(open_page("effects", known_order), "What if")
+    use(app, control(app, "effects what if").set_value("Predict new rows"))
+    use(app, control(app, "effects predicted").set_value("smoker"))
+    rows = "new.csv", b"age,visits\n30,\n70,9\n", "text/csv"
+    use(app, app.file_uploader[0].set_value(rows))
+    use(app, button(app, "Predict").click())
+    young, old = app.dataframe[0].value["predicted smoker: yes"]
+    assert young < 0.2 < 0.9 < old
+    use(app, control(app, "effects what if").set_value("How well it predicts"))
+    use(app, control(app, "effects folds").set_value(3))
+    use(app, button(app, "Cross-validate").click())
+    assert app.dataframe[0].value["Measure"][0] == "C statistic"
+    assert known_order.run.checks.validation.node == "smoker"

@@ -2,8 +2,11 @@
 // levels only ever become text nodes.
 
 const MODES = { given: "seen", set: "set" };
+const START =
+  "This is the baseline. Click a variable and give it a value, either seen in people or set for " +
+  "everyone, and the others follow.";
 const GUIDE =
-  "Give a variable a value, and the others follow. A value that is seen picks out the people who " +
+  "A value that is seen picks out the people who " +
   "have it, and so also tells of its causes. A value that is set is imposed on everyone, and " +
   "changes only its effects, if the arcs are causal. Blue is now, with a 95% interval in " +
   "brackets, and grey is the baseline. For a number, the bands hold 50% and 95% of people.";
@@ -31,7 +34,7 @@ function percent(share) {
 function inDigitsOf(spread) {
   const digits = clip(2 - Math.floor(Math.log10(spread || 1)), 0, 12);
   const format = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return (value) => value.toLocaleString("en-GB", { ...format, signDisplay: "negative" });
+  return (value) => value.toLocaleString("en-GB", { ...format, signDisplay: "negative", useGrouping: "min2" });
 }
 
 class Card {
@@ -65,9 +68,12 @@ class Card {
     return this.local.categorical ? this.local.levels[value] : Number(value);
   }
 
-  set value(value) {
-    const shown = this.local.categorical ? this.local.levels.indexOf(value) : value;
-    this.input.value = value === null ? "" : shown;
+  // A `value` of null, or a level that it does not have, leaves it free.
+  choose(value, mode = "given") {
+    const { categorical, levels, final } = this.local;
+    const shown = categorical ? levels.indexOf(value) : value;
+    this.input.value = value === null || (categorical && shown < 0) ? "" : shown;
+    this.mode.value = final ? "given" : mode;
   }
 
   show({ limits, quantiles }) {
@@ -104,12 +110,23 @@ class Card {
       );
     });
     this.body.replaceChildren(...rows);
+    this.tag = known ? `${MODES[this.mode.value]}: ${this.value}` : this.change(limits, write);
+  }
+
+  // In a few words, for the picture: the second of two levels, or else the one that moves most.
+  change(limits, write) {
+    const { local, baseline } = this;
+    const moves = limits.map(([estimate], n) => Math.abs(estimate - baseline.limits[n][0]));
+    const n = limits.length === 2 ? 1 : Math.max(moves.indexOf(Math.max(...moves)), 0);
+    const [before, now] = [baseline.limits[n][0], limits[n][0]].map(write);
+    const obvious = limits.length === 1 || (limits.length === 2 && /^(1|yes|true)$/i.test(local.labels[n]));
+    return before === now ? "" : `${obvious ? "" : `${local.labels[n]}: `}${before} → ${now}`;
   }
 }
 
-// It makes itself `root.whatIf`, so that a picture of the network can `choose` and `focus`.
+// `scene` is that of a picture to stand beside the cards, and `scenario` one to begin with.
 class Panel {
-  constructor(root, description) {
+  constructor(root, description, scene, scenario = []) {
     const predictor = (this.predictor = new Predictor(description));
     const shown = [...predictor.locals].filter(([name]) => predictor.nodes.includes(name));
     const card = (name, local) => new Card(local, predictor.baseline.get(name), () => this.redraw());
@@ -117,47 +134,51 @@ class Panel {
     this.status = element("p", { role: "status" });
     this.reset = element("button", { type: "button", onclick: () => this.clear() }, "Clear all");
     this.grid = element("div", { className: "cards" }, ...[...this.cards.values()].map((one) => one.root));
+    const figure = element("div", { className: "picture" });
     root.append(
-      element("p", { className: "guide" }, GUIDE),
       element("div", { className: "bar-of-state" }, this.status, this.reset),
-      this.grid,
-      ...predictor.notes.map((note) => element("p", { className: "guide" }, note)),
+      scene ? element("div", { className: "beside" }, figure, this.grid) : this.grid,
+      ...[GUIDE, ...predictor.notes].map((note) => element("p", { className: "guide" }, note)),
     );
+    this.picture = scene && new Picture(figure, scene, (name) => this.focus(name));
     root.whatIf = this;
+    for (const [name, value, mode] of scenario) this.cards.get(name)?.choose(value, mode);
     this.redraw();
   }
 
-  // `mode` is "given" or "set", and a `value` of null frees the node.
-  choose(name, value, mode = "given") {
-    const card = this.cards.get(name);
-    [card.value, card.mode.value] = [value, card.local.final ? "given" : mode];
-    this.redraw();
+  // [name, value, mode] for each variable that has a value.
+  get scenario() {
+    const all = [...this.cards].map(([name, card]) => [name, card.value, card.mode.value]);
+    return all.filter(([, value]) => value !== null);
   }
 
   focus(name) {
-    this.cards.get(name).input.focus();
+    const card = this.cards.get(name);
+    if (!card) return;
+    this.grid.scrollTop = card.root.offsetTop;
+    card.input.focus();
   }
 
   clear() {
-    for (const card of this.cards.values()) card.value = null;
+    for (const card of this.cards.values()) card.choose(null);
     this.redraw();
   }
 
   redraw() {
-    const chosen = [...this.cards].filter(([, card]) => card.value !== null);
-    const pairs = (mode) =>
-      chosen.filter(([, card]) => card.mode.value === mode).map(([name, card]) => [name, card.value]);
-    const scenario = chosen.map(([name, card]) => `${name} = ${card.value} (${MODES[card.mode.value]})`);
+    const chosen = this.scenario;
+    const pairs = (wanted) => chosen.filter(([, , mode]) => mode === wanted).map((one) => one.slice(0, 2));
+    const words = chosen.map(([name, value, mode]) => `${name} = ${value} (${MODES[mode]})`).join(", ");
     this.reset.disabled = !chosen.length;
     try {
       const { found, cautions } = this.predictor.whatIf(pairs("given"), pairs("set"));
       for (const [name, card] of this.cards) card.show(found.get(name));
-      this.say([`${scenario.join(", ") || "The baseline: nothing is seen or set"}.`, ...cautions], cautions.length);
+      this.say([words ? `${words}.` : START, ...cautions], cautions.length);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      for (const card of this.cards.values()) card.root.className = "unanswered";
+      for (const card of this.cards.values()) [card.root.className, card.tag] = ["unanswered", ""];
       this.say([error.message], true);
     }
+    this.picture?.tag((name) => this.cards.get(name)?.tag ?? "");
   }
 
   say(sentences, warning) {

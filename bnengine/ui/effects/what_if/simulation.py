@@ -1,4 +1,4 @@
-"""The tab of the Effects page that draws new data from the fitted network."""
+"""Drawing new data from the fitted network."""
 
 import streamlit as st
 
