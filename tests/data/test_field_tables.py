@@ -227,6 +227,7 @@ def test_dates_are_one_click_from_a_time_to_event_and_an_age(ends, node):
     assert data.columns[node].times[..., -1].tolist() == days.tolist()
     assert data.columns[node].values.tolist() == dead.tolist()
     assert data.columns["age at entered"].values == pytest.approx(age)
+    assert bn.suggested_constraints(data).tiers[0] == ("age at entered",)
     assert {*bn.learn(data).network.arcs} == {("treated", node)}
 
 

@@ -79,9 +79,13 @@ def _comes_first(data: Dataset, node: str, visits: list[str]) -> bool:
     if _CALENDAR.fullmatch(phrase):
         years = parse_levels(column.levels) if column.levels else column.observed
         return bool(years.min() > 1800 and years.max() < 2100)
+    rule, rules = data.design.derived.get(node), data.design.derived.values()
+    entries = [one.sources[:1] for one in rules if one.is_follow_up]
+    if rule and rule.is_age and rule.sources[1:] in entries:
+        return not visits  # The age at entry, whatever its date is called.
     if not _AGE.fullmatch(phrase):
         return bool(_FROM_BIRTH.fullmatch(phrase))
-    if (rule := data.design.derived.get(node)) and _OUTCOME.search(" ".join(rule.sources).lower()):
+    if rule and _OUTCOME.search(" ".join(rule.sources).lower()):
         return False
     # An age that grows with the visits is made of an age at entry and the time since then.
     return not visits or node in data.cluster_level
