@@ -1,12 +1,12 @@
 """Uploading a file: how it was taken, or why it was refused."""
 
 import copy
-import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from bnengine.data.files.options import DecimalMarkError, Reading, StrayTextError
 from bnengine.data.variables import Variables
@@ -31,7 +31,7 @@ def uploader(study: Study) -> None:
     key = visitor.uploader_key("data file")
 
     def take() -> None:
-        if isinstance(file := st.session_state.get(key), io.BytesIO):  # Not one that was let go.
+        if isinstance(file := st.session_state.get(key), UploadedFile):  # Not one that was let go.
             visitor.let_go_of(file)
             if file.name.endswith(".bnproject"):
                 studies.add_project(file)
