@@ -7,7 +7,6 @@ import streamlit as st
 
 from bnengine.share.charts import FORMATS as PICTURES
 from bnengine.share.document import manuscript
-from bnengine.share.document.manuscript import file_name
 from bnengine.share.exchange.spreadsheet import to_csv
 from bnengine.share.exchange.write import FORMATS, TABLE_FORMATS, has_tables, write_network
 from bnengine.share.outputs import OUTPUTS, Output, table_output
@@ -21,7 +20,7 @@ from bnengine.ui.effects import blocks
 from bnengine.ui.effects.state import ESTIMATING, workspace
 from bnengine.ui.server import jobs, visitor
 from bnengine.ui.widgets.bound import bound, remembered
-from bnengine.ui.widgets.download import download
+from bnengine.ui.widgets.download import download, file_stem
 from bnengine.ui.widgets.text import plain
 
 # Work in progress can be saved before anything is learned.
@@ -31,7 +30,7 @@ study = page.begin("Share", "What do I send to a co-author or a journal?", needs
 run = study.run
 if run and (study.lacks_effects(run) or study.unanswered(run)):
     workspace(run).catch_up(study, run)
-stem = file_name(study.title) or file_name(study.source.split(".")[0]) or "study"
+stem = file_stem(study)
 
 
 def render(output: Output, **choices: bool) -> bytes:

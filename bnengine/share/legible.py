@@ -16,3 +16,7 @@ def one_line(text: str) -> str:
 
 def with_lines(text: str) -> str:
     return "\n".join(map(one_line, text.splitlines()))
+
+
+def file_name(text: str) -> str:
+    return re.sub(r"\W+", "-", text).strip("-")[:60].lower()

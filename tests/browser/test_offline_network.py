@@ -93,3 +93,18 @@ def test_an_arc_bends_round_a_node_that_is_dragged_onto_it(open_file):
     path = np.array(picture.view(page, "view.paths[0]"))
     assert len(path) > 20
     assert (abs(path - centre) > (28, 17)).any(axis=1).all()
+
+
+def test_a_large_network_fits_the_window_and_is_searched_with_the_keyboard(open_file):
+    page = open_file(to_html(draw(*random_network([f"v{n}" for n in range(150)])), "Large"))
+    stage = page.locator(".bn-stage").bounding_box()
+    assert stage["y"] + stage["height"] < page.viewport_size["height"]
+    for name in "v0", "v75", "v149":
+        assert stage["y"] < picture.place(page, name)[1] < stage["y"] + stage["height"]
+    whole = picture.view(page, "view.network.getScale()")
+    page.keyboard.press("Tab")
+    page.keyboard.type("V12")
+    assert picture.view(page, "view.scene.nodes[view.selection.node].label") == "v12"
+    assert picture.view(page, "view.network.getScale()") > 0.8 > whole
+    middle = stage["x"] + stage["width"] / 2, stage["y"] + stage["height"] / 2
+    assert picture.place(page, "v12") == pytest.approx(middle, abs=3)

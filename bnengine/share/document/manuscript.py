@@ -1,11 +1,11 @@
 """A paper's methods and results, and its supplement."""
 
 import io
-import re
 import zipfile
 
 from bnengine.share.blocks import Block, Figure, Items, Section, Text, figures_in, section
 from bnengine.share.document import background, results, strobe
+from bnengine.share.legible import file_name
 from bnengine.share.questioning import blocks as questioning
 from bnengine.share.report.methods import methods
 from bnengine.study.record import Record
@@ -57,7 +57,3 @@ def figures_archive(record: Record) -> bytes:
             for format in "pdf", "svg":
                 archive.writestr(f"{name}.{format}", figure.draw(format))
     return content.getvalue()
-
-
-def file_name(text: str) -> str:
-    return re.sub(r"\W+", "-", text).strip("-")[:60].lower()

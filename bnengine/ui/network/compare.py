@@ -24,16 +24,15 @@ def show(study: Study, shown: Run) -> None:
     runs = {describe(run): run for run in [shown, *reversed(study.runs)]}
     left, right = st.columns(2)
     name = left.selectbox("Network", runs)
-    diagram = study.analysis.diagram
-    others = [*[_DRAWN] * bool(diagram.arcs), *(label for label in runs if label != name), _OWN]
-    other = right.selectbox("Reference", others)
-    run, other_run = runs[name], runs.get(other)
-    network = run.result.network
-    reference: Network | None = (
-        other_run.result.network if other_run else diagram.over(network.nodes)
-    )
-    if other == _OWN:
-        reference = network_input("own", network.nodes)
+    run, network, diagram = runs[name], runs[name].result.network, study.analysis.diagram
+    offered = {
+        _DRAWN: diagram.over(network.nodes) if diagram.arcs else None,
+        "From the complete rows alone": run.complete_rows,
+        **{label: other.result.network for label, other in runs.items() if label != name},
+    }
+    other = right.selectbox("Reference", [*filter(offered.get, offered), _OWN])
+    other_run = runs.get(other)
+    reference = offered.get(other) or network_input("own", network.nodes)
     if reference is None:
         return
 

@@ -6,10 +6,10 @@ from functools import partial
 import streamlit as st
 
 from bnengine.errors import count
+from bnengine.graph.compare import compare
 from bnengine.graph.rules import with_limit
 from bnengine.search.summary import limit_note
 from bnengine.search.sweep import Sweep, sweep
-from bnengine.share.report import wording
 from bnengine.study.analysis import NETWORK_SETTINGS
 from bnengine.study.run import Run
 from bnengine.study.study import Study
@@ -26,7 +26,13 @@ def notes(run: Run) -> list[str]:
     found, rules = _swept(run), run.constraints
     at_limit = limit_note(run.result.network, rules)
     others = [plain(note) for note in run.result.notes if note != at_limit]
-    others += map(plain, wording.against_complete_rows(run))
+    if run.complete_rows is not None:
+        differences = compare(run.result.network, run.complete_rows).edits
+        verdict = f"differs in {count(differences, 'arc')}: see **Compare** below"
+        others.append(
+            "Gaps were imputed. From the complete rows alone, the network "
+            f"{verdict if differences else 'is the same'}."
+        )
     flat = found and found.flat_from is not None and found.flat_from <= (rules.default_limit or 0)
     if at_limit not in run.result.notes or (flat and not rules.node_limits):
         return others

@@ -9,13 +9,14 @@ from bnengine.scores.titles import score_title
 from bnengine.share.drawing import Drawing
 from bnengine.share.figures import FORMATS, figure
 from bnengine.share.interactive import to_html
+from bnengine.share.legible import file_name
 from bnengine.share.report.score_table import as_text, score_table
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.fits import NEEDS_DATA
 from bnengine.ui.network import actions, focus
 from bnengine.ui.widgets.bound import action, bound
-from bnengine.ui.widgets.download import download
+from bnengine.ui.widgets.download import download, file_stem
 from bnengine.ui.widgets.text import plain
 
 
@@ -73,12 +74,13 @@ def _downloads(study: Study, run: Run, drawing: Drawing) -> None:
         title = study.title or "Bayesian network"
         return to_html(drawing, title, as_text(score_table(run.result)))
 
+    stem = f"{file_stem(study)}-{file_name(run.label)}-network"
     with st.popover("Download", icon=":material/download:"):
-        download("Interactive page (HTML)", offline_page, "network.html")
+        download("Interactive page (HTML)", offline_page, f"{stem}.html")
         st.caption("One file with the picture and the scores. It works offline and holds no rows.")
         st.markdown("**Figure for a journal**")
         greyscale = st.toggle("Greyscale", key="network greyscale")
         with st.container(horizontal=True):
             for suffix in FORMATS:
                 make = partial(figure, drawing, suffix, greyscale)
-                download(suffix.upper(), make, f"network.{suffix}")
+                download(suffix.upper(), make, f"{stem}.{suffix}")

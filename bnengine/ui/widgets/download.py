@@ -9,8 +9,15 @@ import streamlit as st
 
 from bnengine.data.dataset import Dataset
 from bnengine.share.exchange.spreadsheet import to_csv
+from bnengine.share.legible import file_name
 from bnengine.study.privacy.masking import Mask
+from bnengine.study.record import Record
 from bnengine.ui.server import visitor
+
+
+def file_stem(study: Record) -> str:
+    """What the names of a study's files begin with."""
+    return file_name(study.title) or file_name(study.source.split(".")[0]) or "study"
 
 
 def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:

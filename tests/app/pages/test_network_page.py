@@ -263,6 +263,17 @@ def test_comparison_with_the_users_own_network(open_page, tiered):
     assert metrics(app)["Structural Hamming distance"] == "3"
 
 
+def test_an_imputed_run_is_compared_with_its_complete_rows(open_page, table):
+    table["visits"] = table["visits"].mask(table.index % 3 == 0)
+    study = Study.of(table, "gaps.csv", Analysis(Variables(families={"visits": "poisson"})))
+    run = study.learn()
+    app = open_page("network", study)
+    assert "Gaps were imputed" in words(app)
+    open_tab(app, "Compare")
+    differences = bn.compare(run.result.network, run.complete_rows).edits
+    assert metrics(app)["Arcs that differ"] == str(differences)
+
+
 def test_the_parent_limit_is_pointed_out_swept_and_raised(open_page, tiered):
     tiered.edit(constraints=replace(tiered.analysis.constraints, max_parents=1))
     tiered.learn()
