@@ -7,6 +7,9 @@ from typing import Self
 from bnengine.errors import InputError, listing, require_type, whole_number
 from bnengine.graph.network import Arc, Network, as_tuple
 
+MANY_ARCS = 120
+"""More make a crowd, which is not drawn in layers."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -20,7 +23,7 @@ class View:
             collider or, failing those, the shortest.
         steps: how many arcs away a neighbour may be.
         strongest: draw only this many of those arcs, the ones whose removal costs the most score.
-        layout: the places of the nodes in focus, once one has been moved.
+        layout: the places of the nodes, once one has been moved in a view that `rearranges`.
 
     Raises:
         InputError: for more than two nodes, or a number below 1.
@@ -52,6 +55,13 @@ class View:
     def among(self, nodes: Iterable[str]) -> Self:
         """Without its focus, if that is on a variable which this network lacks."""
         return self if set(self.focus) <= set(nodes) else replace(self, focus=(), layout={})
+
+    def rearranges(self, network: Network) -> bool:
+        """Whether its nodes are laid out afresh, and not left where they stand in the whole."""
+        return bool(self.focus) or self.thins_a_crowd(network)
+
+    def thins_a_crowd(self, network: Network) -> bool:
+        return len(network.arcs) > max(MANY_ARCS, self.strongest or len(network.arcs))
 
     def part(self, network: Network) -> Network:
         """What is in focus, weak arcs included."""

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
+from bnengine.graph.view import MANY_ARCS
 from bnengine.share.drawing import MANY_NODES, ArcStyle, Drawing
-from bnengine.share.drawing.crowd import MANY_ARCS
 from bnengine.share.drawing.labels import label_size
 from bnengine.share.figures import figure
 

@@ -211,9 +211,10 @@ class Keeper(Record):
         self._set(view=view)
 
     def arrange_view(self, places: Mapping[str, tuple[float, float]] | None) -> None:
-        """Nodes in focus have places of their own, so that the whole keeps its arrangement."""
+        """A view may have places of its own, so that the whole keeps its arrangement."""
         with self._lock:
-            if self.view.among(self.shown().result.network.nodes).focus:
+            network = self.shown().result.network
+            if self.view.among(network.nodes).rearranges(network):
                 self.set_view(replace(self.view, layout=places or {}))
             else:
                 self.arrange(places)

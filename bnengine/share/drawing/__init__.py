@@ -76,7 +76,7 @@ def draw_result(
     """A result with `result_styles`, or with `styles` for the arcs that it names.
 
     The legend explains the dashes, dots and widths that remain, and then has those of `legend`.
-    A `view` with a focus has a layout of its own. Hiding weak arcs moves no node.
+    A `view` that `rearranges` the nodes has a layout of its own.
     """
     view = (view or View()).among(result.network.nodes)
     part = view.part(result.network)
@@ -95,7 +95,10 @@ def draw_result(
     stranded = set().union(*part.arcs) - set().union(*shown.arcs)
     nodes = dict.fromkeys(stranded, NodeStyle(faded=True))
     nodes |= dict.fromkeys(view.focus, NodeStyle(bold=True)) | dict(node_styles or {})
-    layout, scaffold = view.layout if view.focus else layout, part.arcs if shown != part else None
+    scaffold = part.arcs if shown != part else None
+    if view.thins_a_crowd(part):  # Left in their places, the remaining arcs would be as tangled.
+        shown, scaffold = Network(set(part.nodes) - stranded | {*view.focus}, shown.arcs), None
+    layout = view.layout if view.rearranges(result.network) else layout
     drawing = draw(shown, result.families, arcs, layout, captions, nodes, scaffold)
     return replace(drawing, caption=_caption(view, result.network, part, shown))
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from bnengine.families import FAMILIES
 from bnengine.graph.network import Arc
+from bnengine.graph.view import MANY_ARCS
 from bnengine.share.drawing import geometry, shapes
-from bnengine.share.drawing.crowd import MANY_ARCS
 from bnengine.share.drawing.labels import Labeller
 from bnengine.share.drawing.layout import arrange, layers
 from bnengine.share.drawing.parts import (

@@ -13,10 +13,7 @@ from bnengine.arrays import Floats, Ints
 from bnengine.blas import one_thread
 from bnengine.share.drawing.geometry import Link, flatten
 
-MANY_ARCS = 120
-"""More make a crowd."""
-
-_SLOTS_PER_NODE = 1.3
+_SLOTS_PER_NODE, _FEWEST_SLOTS = 1.3, 180
 _ROUNDS = 40
 _BENDS = np.array([0, 14, -14, 28, -28, 44, -44, 64, -64])
 
@@ -28,7 +25,7 @@ def centres(sizes: Floats, links: Ints, gap: float, aspect: float) -> Floats:
     from scipy.spatial.distance import cdist
 
     cell = sizes.max(axis=0) + gap + 2
-    slots = _SLOTS_PER_NODE * len(sizes)
+    slots = max(_SLOTS_PER_NODE * len(sizes), min(_FEWEST_SLOTS, 3 * len(sizes)))
     columns = max(1, round(np.sqrt(slots * aspect * cell[1] / cell[0])))
     row, column = np.divmod(np.arange(columns * np.ceil(slots / columns)), columns)
     grid = (np.column_stack([column + row % 2 / 2, row]) * cell).round()

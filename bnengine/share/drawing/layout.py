@@ -11,6 +11,7 @@ import numpy as np
 import pygraphviz
 
 from bnengine.arrays import Floats
+from bnengine.graph.view import MANY_ARCS
 from bnengine.share.drawing import crowd
 from bnengine.share.drawing.geometry import Link, as_boxes, flatten, nearest_free_place, touched
 from bnengine.share.drawing.shapes import Point
@@ -50,7 +51,7 @@ def arrange(
     order = sorted(range(len(boxes)), key=lambda node: (node not in pinned, not stayed[node]))
     for position, node in enumerate(order if pinned else ()):
         boxes[node, :2] = nearest_free_place(boxes[node], boxes[order[:position]], _GAP)
-    if layered.crowded or len(links) > crowd.MANY_ARCS:
+    if layered.crowded or len(links) > MANY_ARCS:
         return Arrangement(boxes, crowd.bows(boxes, links))
     moved = set(np.flatnonzero((boxes != layered.boxes).any(axis=1)))
 
@@ -69,7 +70,7 @@ def arrange(
 @lru_cache(maxsize=32)
 def layers(sizes: tuple[Point, ...], links: tuple[Link, ...], labelled: bool) -> Arrangement:
     """Parents above, unless closer layers or left to right fit a screen much better."""
-    if len(links) > crowd.MANY_ARCS or len(np.unique(links)) > _MOST_IN_LAYERS:
+    if len(links) > MANY_ARCS or len(np.unique(links)) > _MOST_IN_LAYERS:
         return _crowded(sizes, links)
     down = _dot(sizes, links, "TB", *((34, 58) if labelled else (22, 44)))
     too_wide, too_tall = _excess(down)

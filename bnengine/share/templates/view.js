@@ -102,7 +102,7 @@ class NetworkView {
     this.select(selection);
     if (!selection) return this.fit();
     const scale = this.network.getScale();
-    if (scale >= 0.8 * LEGIBLE_SCALE && !this.zoomed) return;
+    if (scale >= 0.8 * LEGIBLE_SCALE && !this.zoomed && !this.scene.crowded) return;
     const position = this.box(this.scene.nodes[selection.node ?? this.scene.edges[selection.arc].to]);
     this.network.moveTo({ position, scale: Math.max(scale, 0.85) });
     this.zoomed = true;

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bnengine.errors import count
 from bnengine.graph.network import Network
-from bnengine.graph.view import View
+from bnengine.graph.view import MANY_ARCS, View
 from bnengine.share.drawing import MANY_NODES
 from bnengine.study.study import Study
 from bnengine.ui.widgets.bound import action, bound
@@ -29,7 +29,7 @@ def on(study: Study, nodes: list[str]) -> None:
 
 def is_arranged(study: Study) -> bool:
     view = current(study)
-    return bool(view.layout if view.focus else study.layout)
+    return bool(view.layout if view.rearranges(study.shown().result.network) else study.layout)
 
 
 def show(study: Study, network: Network, selection: str) -> None:
@@ -38,6 +38,11 @@ def show(study: Study, network: Network, selection: str) -> None:
     def choose(nodes: list[str]) -> None:
         on(study, nodes)
         st.session_state[selection] = None  # It would fade most of what was asked for.
+
+    def thin(most: int) -> None:
+        now = current(study)
+        layout = {} if arcs > MANY_ARCS else now.layout
+        study.set_view(replace(now, strongest=most if most < arcs else None, layout=layout))
 
     view = current(study)
     arcs = len(view.part(network).arcs)
@@ -76,9 +81,7 @@ def show(study: Study, network: Network, selection: str) -> None:
                 "Arcs shown, strongest first",
                 key=f"strongest of {arcs}",
                 value=shown,
-                store=lambda most: study.set_view(
-                    replace(current(study), strongest=most if most < arcs else None)
-                ),
+                store=thin,
                 min_value=1,
                 max_value=arcs,
             )

@@ -60,6 +60,13 @@ def test_hiding_weak_arcs_moves_no_node_and_is_owned_up_to(chain):
     assert whole.caption == draw_result(chain, view=View("gone", strongest=4)).caption == ""
 
 
+def test_a_thinned_crowd_is_laid_out_afresh_without_its_stranded_nodes(chain, monkeypatch):
+    monkeypatch.setattr("bnengine.graph.view.MANY_ARCS", 3)
+    drawing = draw_result(chain, {"a": (900, 900)}, view=View(strongest=2))
+    assert list(drawing.positions) == ["a", "b", "c"]
+    assert drawing.positions["a"] != (900, 900)
+
+
 def test_figures_the_report_and_the_project_keep_the_view(chain, tmp_path):
     view = View("b", layout={"b": (5.0, 300.0)})
     bn.save(chain, tmp_path / "study.bnproject", view=view)
