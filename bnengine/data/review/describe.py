@@ -14,6 +14,7 @@ from bnengine.data.row_flow import missing_steps
 from bnengine.errors import InputError, listing
 from bnengine.families import FAMILIES
 
+WEIGHTED = ", weighted"
 _NO_LEVEL = "(missing)"
 
 
@@ -93,7 +94,7 @@ def summaries(data: Dataset, by: str | None = None) -> pd.DataFrame:
         groups |= {level: split.values == at for at, level in enumerate(split.levels)}
         groups |= {_NO_LEVEL: split.missing} if split.n_missing else {}
     missing = _missing(data)
-    weighted = "" if data.relative_weights is None else ", weighted"
+    weighted = "" if data.relative_weights is None else WEIGHTED
     cells = []
     for group, rows in groups.items():
         place = by or "", group

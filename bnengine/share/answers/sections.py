@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from bnengine.errors import listing
+from bnengine.inference.total.adjustment import REASONS
 from bnengine.inference.total.answer import TotalEffect
 from bnengine.share.answers import plots, tables, words
 from bnengine.share.blocks import Block, Items, Section, Text, section
@@ -15,10 +17,33 @@ def headline(run: Run, total: TotalEffect) -> Iterator[Block]:
     yield Text(total.sentence, "finding")
     if words.has_estimate(total) and not total.reasons.empty:
         yield Text(f"{words.adjusted_for(total)} {words.hidden_causes(total)}")
-    if total.notes:
-        yield Items(total.notes)
-    if words.has_estimate(total) or (total.has_path and len(total.comparison)):
+    if notes := [*total.notes, *_left_to_the_search(run, total)]:
+        yield Items(notes)
+    crude = len(total.comparison) and total.comparison["effect"].notna().any()
+    if words.has_estimate(total) or (total.has_path and crude):
         yield tables.estimates(total, _units(run, total))
+
+
+def _left_to_the_search(run: Run, total: TotalEffect) -> Iterator[str]:
+    """Learned directions can be wrong, and then a confounder passes for a mediator."""
+    if not words.has_estimate(total) or total.reasons.empty:
+        return
+    reasons, ends = total.reasons, (total.exposure, total.outcome)
+    later = reasons.loc[
+        reasons["reason"].isin([REASONS["mediator"], REASONS["effect"]]), "variable"
+    ]
+    rules, last = run.constraints, (*run.variables.follow_up, run.variables.case_control)
+    if unsure := [
+        name
+        for name in later
+        if name not in last
+        and not rules.objection((name, total.exposure))
+        and not any((end, name) in rules.whitelist for end in ends)
+    ]:
+        yield (
+            f"It is not adjusted for {listing(unsure)}, which only the learned arcs place after the "
+            "exposure. If one of them comes first, put it in an earlier tier and learn again."
+        )
 
 
 def _units(run: Run, total: TotalEffect) -> Iterator[str]:

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from bnengine.data.review.describe import laid_out
+from bnengine.data.review.describe import WEIGHTED, laid_out
 from bnengine.share.blocks import Block, Facts, Figure, Items, Table, Text, without_repeats
 from bnengine.share.plots.flow import Stage, flow_diagram
 from bnengine.share.report import tables, wording
@@ -67,10 +67,18 @@ def table_one(run: Run) -> Iterator[Table]:
         if cells["Missing"].isin(["", "0"]).all():
             cells = cells.drop(columns="Missing")
         levels, statistics = cells.pop("Level"), cells.pop("Statistic")
+        weighted = statistics.str.contains(WEIGHTED).any()
+        statistics = statistics.str.replace(WEIGHTED, "")
         cells.insert(1, "Statistic", (levels + ", ").where(levels != "", "") + statistics)
         by = "".join(f", by {name}" for name in set(summaries["by"]) if name)
-        notes = ["Only observed values are described."] * ("Missing" in cells)
-        yield Table(f"The observations analysed{by}", without_repeats(cells), 2, notes)
+        unsplit = not by and any(isinstance(total.baseline, str) for total in run.totals)
+        notes = {
+            "Counts are of rows, and the other figures are weighted.": weighted,
+            "Only observed values are described.": "Missing" in cells,
+            f"Split by the exposure, too many cells would be of under {FEW} people.": unsplit,
+        }
+        shown = [note for note, applies in notes.items() if applies]
+        yield Table(f"The observations analysed{by}", without_repeats(cells), 2, shown)
 
 
 def variables(run: Run) -> Iterator[Block]:

@@ -29,6 +29,7 @@ def manuscript(record: Record) -> tuple[list[Block], Section]:
     ]
     supplement = [
         *section("Grounds for the total effects", results.grounds(run)),
+        *section("Remarks on the network", results.remarks(run)),
         *section("Stability", [*results.stability(record), *questioning.checks(record)]),
         *section("Model checks", results.checks(run)),
         *section("Direct effects", more_effects),

@@ -48,8 +48,7 @@ def grounds(run: Run) -> Iterator[Block]:
 
 
 def network(record: Record) -> Iterator[Block]:
-    run = record.shown()
-    result = run.result
+    result = record.shown().result
     drawing = draw_result(result, record.layout, view=record.view)
     meaning = (
         "An arc says that its parent improves the model of its child, given the child's other "
@@ -62,7 +61,10 @@ def network(record: Record) -> Iterator[Block]:
         Figure("Network", caption, partial(figure, drawing)),
         "Drag the nodes, click one to pick out its neighbours, or point at an arc.",
     )
-    if notes := [*result.notes, *wording.first_tier(run), *wording.against_complete_rows(run)]:
+
+
+def remarks(run: Run) -> Iterator[Block]:
+    if notes := [*run.result.notes, *wording.first_tier(run), *wording.against_complete_rows(run)]:
         yield Items(notes)
 
 

@@ -122,7 +122,8 @@ class _Writer:
             paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
             picture = paragraph.add_run().add_picture(io.BytesIO(draw("png")))
             width, height = picture.width, picture.height
-            scale = min(_SCALE, _WIDTH / width, _TALLEST / height)
+            tallest = _TALLEST if figure.parts else 0.75 * _TALLEST
+            scale = min(_SCALE, _WIDTH / width, tallest / height)
             picture.width, picture.height = Emu(int(scale * width)), Emu(int(scale * height))
             paragraph._p.xpath(".//wp:docPr")[0].set("descr", one_line(figure.name))
         paragraph.paragraph_format.keep_with_next = True

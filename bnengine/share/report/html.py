@@ -25,7 +25,10 @@ def report(record: Record, model: Callable[[], Predictor]) -> str:
     account = [Text(paragraph, "prose") for paragraph in paragraphs]
     sections = [
         *section("Findings", results.answers(record)),
-        *section("Network", [*results.network(record), *questioning.diagram(record)]),
+        *section(
+            "Network",
+            [*results.network(record), *results.remarks(run), *questioning.diagram(record)],
+        ),
         *section("What if", questioning.panel(record, model)),
         *section("Effects", [*effects, *more_effects]),
         *section("Grounds", results.grounds(run)),

@@ -12,6 +12,7 @@ from bnengine.inference.total.answer import TotalEffect, main_rows
 from bnengine.study.privacy.private import FEW
 
 _ESTIMATES = "table", "comparison", "alternatives", "dose_response", "paths", "subgroups"
+_MOST_MASKED = 0.15
 _TABLES = *_ESTIMATES, "balance", "overlap", "summaries"
 
 
@@ -59,6 +60,9 @@ def coarsened(total: TotalEffect) -> TotalEffect:
 
 def settled(before: TotalEffect, after: TotalEffect) -> TotalEffect:
     """Once `Mask` has hidden its main estimate, nothing that follows from that stays."""
+    # A few people without the exposure can mask most of a split Table 1. The whole one then serves.
+    if len(after.summaries) and after.summaries["people"].isna().mean() > _MOST_MASKED:
+        after = replace(after, summaries=pd.DataFrame())
     if not differ(before, after, (*_ESTIMATES, "balance")):
         return after
     if differ(before, after, ("table", "comparison")) and main_rows(after.table)["effect"].hasnans:

@@ -75,7 +75,7 @@ class Workspace:
     def ask_value(self, data: Dataset, label: str, node: str, default: Any) -> Any:
         """A value that a node can take."""
         column, name = data.columns[node], f"{label} {node}"
-        ask = partial(self.ask, label=label, name=name, width=140)
+        ask = partial(self.ask, label=label, name=name, width=125)
         if column.levels:
             return ask(st.selectbox, default=default, options=column.levels)
         count = FAMILIES[column.family].count

@@ -57,7 +57,7 @@ def _form(run: Run, space: Workspace) -> Question:
     causes = [node for node in nodes if node not in last] or list(nodes)
     usual = _likely(run, causes, last)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        choose = partial(space.ask, st.selectbox, width=220)
+        choose = partial(space.ask, st.selectbox, width=180)
         exposure = choose("Exposure", "exposure", usual[0], options=causes)
         arms = _arms(space, data, exposure)
         others = [node for node in nodes if node != exposure]
@@ -105,10 +105,11 @@ def _likely(run: Run, causes: list[str], last: list[str]) -> tuple[str, str]:
     )
     parents, before = network.parents(outcome), ancestors(network, outcome)
 
-    def promise(node: str) -> tuple[bool, bool, int]:
+    def promise(node: str) -> tuple[bool, bool, bool, int]:
         modifiable = tier.get(node, 1) > 0
         two_groups = modifiable and families[node] == "binomial"
-        return two_groups and node in parents, modifiable and node in before, tier.get(node, 0)
+        direct = modifiable and node in parents
+        return two_groups and direct, direct, modifiable and node in before, tier.get(node, 0)
 
     others = [node for node in causes if node != outcome]
     return (max(others, key=promise), outcome) if others else (outcome, network.nodes[0])
