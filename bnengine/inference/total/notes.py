@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from bnengine.data.designs.sampling import is_constant_within
 from bnengine.errors import listing
 from bnengine.families import MEASURES
 from bnengine.graph.network import Network
@@ -44,7 +45,10 @@ def on_question(estimation: Estimation) -> Iterator[str]:
     observed = data.columns[exposure].observed
     if not all(observed.min() <= arm <= observed.max() for arm in estimation.arms):
         yield f'A value of "{exposure}" is outside its range in the data, so this extrapolates.'
-    if outcome == data.case_control:
+    matched_on = data.sets is not None and is_constant_within(data.columns[exposure], data.sets)
+    if outcome == data.case_control and matched_on:
+        yield f'"{exposure}" was matched on, so this study says nothing of its effect.'
+    elif outcome == data.case_control:
         yield "Case-control data give an odds ratio at equal covariates, and no risks."
     elif data.case_control:
         yield "The estimate is from the controls alone."

@@ -10,6 +10,7 @@ from bnengine.arrays import Bools, Floats
 from bnengine.data.dataset import Dataset
 from bnengine.errors import InputError, listing
 from bnengine.families import family_named
+from bnengine.families.categorical import Matched
 from bnengine.models.base import FAILED, PERFECT, SEPARATED
 from bnengine.models.estimation import sandwich
 from bnengine.models.estimation.basis import Basis, design_matrix, entangled
@@ -143,7 +144,7 @@ class _Estimation:
             0.0 if found.group_sd is None else found.group_sd,
             tuple(self.terms),
         )
-        collinear = ~self.kept if self.kept.all() else entangled(self.design, self.kept)
+        collinear = ~self.kept if self.kept.all() else entangled(self._compared(), self.kept)
         # Clusters that predict a node perfectly leave their variance with no finite estimate.
         runaway = self.data.group and found.flags & SEPARATED and not self.separated.any()
         return FittedNode(
@@ -155,6 +156,15 @@ class _Estimation:
             self.separated,
             converged=not (found.flags & FAILED or runaway),
             group_effects=found.group_effects,
+        )
+
+    def _compared(self) -> Floats:
+        """The design as the likelihood sees it. Within matched sets only differences count."""
+        if self.family.name != Matched.name or self.data.sets is None:
+            return self.design
+        _, first, which = np.unique(self.data.sets, return_index=True, return_inverse=True)
+        return np.column_stack(
+            [self.design[:, 0], (self.design - self.design[first[which]])[:, 1:]]
         )
 
     def _completed(self, model: NodeModel) -> NodeModel:

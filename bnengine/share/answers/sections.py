@@ -41,8 +41,8 @@ def _left_to_the_search(run: Run, total: TotalEffect) -> Iterator[str]:
         and not any((end, name) in rules.whitelist for end in ends)
     ]:
         yield (
-            f"It is not adjusted for {listing(unsure)}, which only the learned arcs place after the "
-            "exposure. If one of them comes first, put it in an earlier tier and learn again."
+            f"It is not adjusted for {listing(unsure)}, which only the learned arcs place after "
+            "the exposure. If one comes first, put it in an earlier tier and learn again."
         )
 
 

@@ -192,3 +192,21 @@ def test_refusals(fitted):
     x, y = np.random.default_rng(0).normal(size=(2, 50))
     copies = fit_star(bn.Dataset(pd.DataFrame({"m": x, "cm": 100 * x, "y": y})), "y", ["m", "cm"])
     assert bn.total_effect(copies, "m", "y").table[LIMITS].isna().all(axis=None)
+
+
+def test_adjusting_for_what_was_matched_on_changes_nothing():
+    """With one control a case, the odds ratio is that of the discordant pairs."""
+    pairs = [(1, 0)] * 30 + [(0, 1)] * 10 + [(1, 1), (0, 0)] * 15
+    ages = np.random.default_rng(0).integers(20, 70, len(pairs))
+    rows = [
+        (number, case, pair[1 - case], ages[number])
+        for number, pair in enumerate(pairs)
+        for case in (1, 0)
+    ]
+    frame = pd.DataFrame(rows, columns=["set", "case", "drug", "age"])
+    data = bn.Dataset(frame, {"age": "gaussian"}, case_control="case", matched="set")
+    fitted = bn.fit_network(data, bn.Network(data.nodes, [("drug", "case")]))
+    answer = bn.total_effect(fitted, "drug", "case")
+    assert answer.adjusted_for == ("age",)
+    assert answer.table["effect"].item() == pytest.approx(3)
+    assert "matched on" in " ".join(bn.total_effect(fitted, "age", "case").notes)
