@@ -13,6 +13,7 @@ import pandas as pd
 import bnengine as bn
 from bnengine.inference.truth import random_truth
 from bnengine.search.result import Result
+from tests import classic
 
 REFERENCE = os.environ.get("BNENGINE_REFERENCE")
 TRIALS = os.environ.get("BNENGINE_TRIALS")
@@ -25,7 +26,7 @@ class Case(NamedTuple):
     truth: bn.Network | None = None
 
     def dataset(self) -> bn.Dataset:
-        return bn.Dataset(self.frame, self.families)
+        return classic.Dataset(self.frame, self.families)
 
     def learn(self, max_parents: int, score: str = "bic", search: str = "auto") -> Result:
         """From the table in memory, so that nothing is left over from an earlier run."""

@@ -78,7 +78,7 @@ def _relearning(page: Page) -> Iterator[Row]:
         times.append(_click(page.get_by_role("button", name="Forbid").first, "picture"))
     yield Row("App: fcv redrawn after forbidding an arc", "0.5 s", _summary(times))
     times = []
-    for score in ("aic", "mdl", "bic"):
+    for score in ("AIC", "Marginal likelihood", "BIC"):
         driver.go(page, "Learn")
         _click(page.get_by_test_id("stRadio").get_by_text(score, exact=True))
         times.append(_click(learn, "picture"))
@@ -104,7 +104,10 @@ def _large_data(page: Page) -> Iterator[Row]:
         seconds = _click(sidebar.get_by_role("link", name=step))
         yield Row(f"App, 100,000 rows: opening {step}", "300 ms", duration(seconds))
     scores = page.get_by_test_id("stRadio")
-    times = [_click(scores.get_by_text(name, exact=True)) for name in ("aic", "bayes", "mdl")]
+    times = [
+        _click(scores.get_by_text(name, exact=True))
+        for name in ("AIC", "Marginal likelihood", "BIC")
+    ]
     yield Row("App, 100,000 rows: choosing a score", "300 ms", _summary(times))
 
     _click(page.get_by_role("button", name="Learn", exact=True), "picture")

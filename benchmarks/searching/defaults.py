@@ -9,6 +9,7 @@ import pandas as pd
 import bnengine as bn
 from benchmarks.cases import REFERENCE, TRIALS, by_default, trial
 from benchmarks.harness import Row, duration, processor_seconds
+from tests import classic
 
 _SEEDS = (101, 102, 103)
 
@@ -24,8 +25,8 @@ def rows() -> Iterator[Row]:
         for size in (500, 2000, 10_000):
             studies = [trial(kind, size, seed) for seed in _SEEDS]
             ours = sum(processor_seconds(partial(by_default, one), 0.3) for one in studies)
-            classic = sum(processor_seconds(partial(_classic, one.frame), 0.3) for one in studies)
-            measured = f"{ours / classic:.1f} times ({duration(ours / len(studies))})"
+            theirs = sum(processor_seconds(partial(_classic, one.frame), 0.3) for one in studies)
+            measured = f"{ours / theirs:.1f} times ({duration(ours / len(studies))})"
             yield Row(f"Default against classic, {kind}, {size:,} rows", "3 times", measured)
     for size in (2000, 10_000):
         studies = [trial("missing", size, seed) for seed in _SEEDS]
@@ -36,5 +37,4 @@ def rows() -> Iterator[Row]:
 
 
 def _classic(frame: pd.DataFrame) -> None:
-    data = bn.Dataset(frame, curves="none", missing="complete", design_corrections=False)
-    bn.learn(data, bn.Constraints(max_parents=4), "bic")
+    bn.learn(classic.Dataset(frame), bn.Constraints(max_parents=4), "bic")

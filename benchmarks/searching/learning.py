@@ -44,7 +44,7 @@ def _whole_process(case: Case) -> Row:
         file = Path(folder, "adg.csv")
         case.frame.to_csv(file, index=False)
         families = [f"--family={node}={family}" for node, family in case.families.items()]
-        command = [sys.executable, "-m", "bnengine", "learn", str(file), *families]
+        command = [sys.executable, "-m", "bnengine", "learn", str(file), "--classic", *families]
         run = partial(subprocess.run, command, check=True, capture_output=True)
         run()
         return Row("`bnengine learn` on adg, whole process", "about 1.5 s", duration(seconds(run)))

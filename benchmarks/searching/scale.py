@@ -22,7 +22,7 @@ def rows() -> Iterator[Row]:
 
     case = simulated(200, 5000)
     result, timing = _timed(case, 4, "auto")
-    lead = result.score - bn.score_network(case.dataset(), case.truth)["score"].sum()
+    lead = result.score - bn.score_network(case.dataset(), case.truth, "bic")["score"].sum()
     yield Row(
         "200 mixed variables, 5,000 rows, `auto`",
         "at least the true network's score in about a minute",

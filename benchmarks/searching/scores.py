@@ -8,13 +8,16 @@ import pandas as pd
 
 import bnengine as bn
 from benchmarks.harness import Row, baseline_seconds, duration, seconds
-from tests import reference
+from tests import classic, reference
 
 
 def _learning(frame: pd.DataFrame, max_parents: int, score: str, **design: Any) -> float:
     def learn() -> None:
         bn.learn(
-            bn.Dataset(frame, **design), bn.Constraints(max_parents=max_parents), score, "exact"
+            classic.Dataset(frame, **design),
+            bn.Constraints(max_parents=max_parents),
+            score,
+            "exact",
         )
 
     learn()  # Compiles what this score needs.

@@ -14,14 +14,15 @@ def rows() -> Iterator[Row]:
         yield from _reference_rows()
     for nodes in (20, 30):
         truth = random_truth(nodes, 3 / nodes, max_parents=3)
-        result = bn.learn(simulated_data(truth, 1000), bn.Constraints(max_parents=3))
+        result = bn.learn(simulated_data(truth, 1000), bn.Constraints(max_parents=3), "bic")
         elapsed = seconds(lambda result=result: _from_scratch(result))
         way = "Exact" if nodes == 20 else "Sampled"
         yield Row(f"{way} arc probabilities, {nodes} nodes, 1,000 rows", "", duration(elapsed))
 
 
 def _reference_rows() -> Iterator[Row]:
-    adg, fcv = (bn.learn(reference.dataset(name)) for name in ("adg", "fcv"))
+    rules = bn.Constraints(max_parents=4)
+    adg, fcv = (bn.learn(reference.dataset(name), rules, "bic") for name in ("adg", "fcv"))
     baseline = baseline_seconds(reference.dataset("adg"), max_parents=4)
     for kind in ("rows", "bayesian", "parametric"):
         elapsed = seconds(lambda kind=kind: bn.bootstrap(adg, 1000, kind))
