@@ -22,6 +22,8 @@ def main() -> None:
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
 
     print(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}.")
+    if os.environ.get("BNENGINE_CLOCK") == "cpu":
+        print("Times in this process are processor time, summed over the cores.")
     if not os.environ.get("BNENGINE_REFERENCE"):
         print("BNENGINE_REFERENCE is not set, so the cases on reference data are left out.")
     if not os.environ.get("BNENGINE_TRIALS"):

@@ -1,6 +1,7 @@
 """What the benchmarks share: a row of the table, a stopwatch, and the baseline."""
 
 import math
+import os
 import threading
 import time
 import warnings
@@ -21,12 +22,15 @@ class Row(NamedTuple):
     measured: str
 
 
+def now() -> float:
+    """The wall clock or, on a busy machine, the processor time of all this process's threads."""
+    return time.process_time() if os.environ.get("BNENGINE_CLOCK") == "cpu" else time.perf_counter()
+
+
 def seconds(
-    work: Callable[[], object],
-    patience: float = 3.0,
-    clock: Callable[[], float] = time.perf_counter,
+    work: Callable[[], object], patience: float = 3.0, clock: Callable[[], float] = now
 ) -> float:
-    """The shortest wall time of up to 9 calls. No call starts after `patience` seconds.
+    """The shortest time of up to 9 calls. No call starts after `patience` seconds.
 
     `work` should make its own Dataset, or later calls would find every model already fitted.
     """
@@ -84,10 +88,10 @@ def baseline_seconds(data: Dataset, max_parents: int, sets_per_node: int = 12) -
             for size in rng.choice(len(counts), sets_per_node + 1, p=counts / counts.sum()):
                 parents = [others[other] for other in rng.choice(len(others), size, replace=False)]
                 design = np.column_stack([np.ones(data.n_stored), *parents])
-                start = time.perf_counter()
+                start = now()
                 with suppress(np.linalg.LinAlgError):
                     model = models[family](data.columns[node].values, design)
                     model.fit(**{"disp": False} if family == "multinomial" else {}).llf  # noqa: B018
-                times.append(time.perf_counter() - start)
+                times.append(now() - start)
     # A node's first fit may pay for imports.
     return float(np.reshape(times, (len(designs), -1))[:, 1:].mean(axis=1).sum() * counts.sum())

@@ -1,6 +1,5 @@
 """The time that a default search takes, over the time that was estimated for it."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,11 +8,10 @@ import pandas as pd
 
 import bnengine as bn
 from benchmarks.cases import REFERENCE, TRIALS, generator, trial
-from benchmarks.harness import Row, duration
+from benchmarks.harness import Row, duration, now
 from bnengine.data.designs.tiers import suggested_constraints
 from bnengine.search.learn import plan, solve
 from bnengine.search.result import Problem, Search
-from bnengine.work import CORES
 
 _SIMULATED = (
     ("textbook", 500, 12),
@@ -30,16 +28,14 @@ _REAL = "flchain.csv", "rotterdam.csv", "pbc.csv", "nhanes.csv.gz", "alarm.csv.g
 
 
 def rows() -> Iterator[Row]:
-    # On one core (`taskset -c 0`) processor time will do, which other programs disturb less.
-    clock = time.process_time if CORES == 1 else time.perf_counter
     for name, data in _tables():
         problem = Problem(data, suggested_constraints(data), bn.get_score("auto"))
         estimated, times = plan(problem, Search()).seconds, []
         for _ in range(2):  # The first may load kernels.
             data.memo.clear()
-            start = clock()
+            start = now()
             solve(problem, Search())
-            times.append(clock() - start)
+            times.append(now() - start)
         measured = f"{min(times) / estimated:.2f} ({duration(min(times))})"
         yield Row(f"Time over its estimate, {name}", "0.5 to 2", measured)
 

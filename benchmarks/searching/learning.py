@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -47,4 +48,8 @@ def _whole_process(case: Case) -> Row:
         command = [sys.executable, "-m", "bnengine", "learn", str(file), "--classic", *families]
         run = partial(subprocess.run, command, check=True, capture_output=True)
         run()
-        return Row("`bnengine learn` on adg, whole process", "about 1.5 s", duration(seconds(run)))
+        return Row(
+            "`bnengine learn` on adg, whole process",
+            "about 1.5 s",
+            duration(seconds(run, clock=time.perf_counter)),
+        )

@@ -1,13 +1,12 @@
 """Many variables or many rows, each beside the time that was estimated before the run."""
 
 import multiprocessing
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 import bnengine as bn
 from benchmarks.cases import REFERENCE, Case, reference, simulated
-from benchmarks.harness import Row, duration, memory_watch
+from benchmarks.harness import Row, duration, memory_watch, now
 from bnengine.search.learn import plan
 from bnengine.search.result import Problem, Result, Search
 
@@ -37,9 +36,9 @@ def rows() -> Iterator[Row]:
 def _timed(case: Case, limit: int, search: str) -> tuple[Result, str]:
     problem = Problem(case.dataset(), bn.Constraints(max_parents=limit), bn.get_score("bic"))
     estimate = plan(problem, Search(search)).seconds
-    start = time.perf_counter()
+    start = now()
     result = case.learn(limit, search=search)
-    return result, f"{duration(time.perf_counter() - start)} (estimated {duration(estimate)})"
+    return result, f"{duration(now() - start)} (estimated {duration(estimate)})"
 
 
 def _proof(name: str, case: Case, search: str, target: str) -> Row:
@@ -53,10 +52,10 @@ def _million_rows() -> Row:
     times = []
     for size in (100_000, 500_000, 1_000_000):
         case = simulated(15, size)
-        start = time.perf_counter()
+        start = now()
         with memory_watch() as sizes:
             case.learn(3, search="exact")
-        times.append(time.perf_counter() - start)
+        times.append(now() - start)
     tenth, half, whole = times
     measured = (
         f"{duration(whole)}: {whole / half:.1f} times that for half the rows, and "

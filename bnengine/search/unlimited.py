@@ -18,9 +18,9 @@ from bnengine.search.heuristic.wide import MANY_LEVELS
 USEFUL_LIMIT = 3
 _MOST_SETS = 1_000_000
 _FIXED_SECONDS = 0.02
-_SETS_PER_NODE = 250
+_SETS_PER_NODE = 190
 """What the first answer fits, in sets of average cost: its own are likelier, and so dearer."""
-_TIMES_THE_SEARCH = 3
+_TIMES_THE_SEARCH = 4
 _TIMES_CLASSIC = 1.2
 UNNOTICED_SECONDS = 0.3
 
