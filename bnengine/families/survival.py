@@ -45,6 +45,7 @@ class RiskSets(NamedTuple):
     def hazards(self, y: Response, risk: Floats, weights: Floats) -> Floats:
         """Breslow's estimate of the baseline hazard at each event time."""
         events, at_risk = self.at_exit(weights * y.values), self.at_risk(weights * risk)
+        at_risk = np.maximum(at_risk, self.at_exit(weights * y.values * risk))  # Despite rounding.
         return np.asarray(np.divide(events, at_risk, out=np.zeros(len(events)), where=events > 0))
 
 
@@ -69,6 +70,11 @@ class Baseline(NamedTuple):
     def horizon(self) -> float:
         """The time by which three quarters of the events have happened."""
         return float(self.times[_HORIZON])
+
+
+def relative_risk(eta: Floats) -> Floats:
+    """Finite and above zero, also where a separated fit's predictors run away."""
+    return np.asarray(np.exp(eta.clip(-300, 300)))
 
 
 def follow_up(y: Response) -> Floats:
@@ -111,7 +117,7 @@ class TimeToEvent(Family):
     def after_fit(self, y: Response, eta: Floats, weights: Floats, ancillary: Floats) -> Floats:
         sets, (entry, exit) = RiskSets.of(y), follow_up(y)
         entry = np.where(np.isfinite(entry), entry, 0.0)
-        hazard = sets.hazards(y, np.exp(eta[:, 0]), weights).cumsum()
+        hazard = sets.hazards(y, relative_risk(eta[:, 0]), weights).cumsum()
         times = np.quantile(exit[y.values > 0], _GRID)
         times[0] = entry.min()
         at_times = np.interp(times, np.append(times[0], sets.times), np.append(0.0, hazard))
@@ -123,7 +129,7 @@ class TimeToEvent(Family):
         self, y: Response, design: Floats, eta: Floats, ancillary: Floats, weights: Floats
     ) -> Floats:
         """Score residuals, with Breslow's handling of ties."""
-        sets, risk = RiskSets.of(y), np.exp(eta[:, 0])
+        sets, risk = RiskSets.of(y), relative_risk(eta[:, 0])
         hazards, total = sets.hazards(y, risk, weights), sets.at_risk(weights * risk)
         martingale = y.values - risk * sets.while_at_risk(hazards)
         residuals = np.empty_like(design)
@@ -152,7 +158,7 @@ class TimeToEvent(Family):
     def mean(self, eta: Floats, ancillary: Floats) -> Floats:
         """The risk by the baseline's horizon, were there no other outcome."""
         baseline = Baseline(*ancillary)
-        return np.asarray(-np.expm1(-baseline.until(baseline.horizon) * np.exp(eta)))
+        return np.asarray(-np.expm1(-baseline.until(baseline.horizon) * relative_risk(eta)))
 
     def pearson(self, y: Response, eta: Floats, ancillary: Floats) -> Floats:
         """Deviance residuals, since early events would have Pearson's without bound."""
@@ -167,7 +173,7 @@ class TimeToEvent(Family):
         baseline, size = Baseline(*ancillary), len(eta)
         entry = np.interp(rng.random(size), _GRID, baseline.entry)
         censored = entry + np.interp(rng.random(size), _GRID, baseline.followed)
-        hazard = baseline.until(entry) - np.log1p(-rng.random(size)) * np.exp(-eta[:, 0])
+        hazard = baseline.until(entry) - np.log1p(-rng.random(size)) / relative_risk(eta[:, 0])
         event = np.interp(hazard, baseline.hazard, baseline.times, right=np.inf)
         exit = np.maximum(np.minimum(event, censored), np.nextafter(entry, np.inf))
         return Response((event <= censored).astype(float), times=np.array([entry, exit]).T)
@@ -178,7 +184,7 @@ class TimeToEvent(Family):
 
     def _expected(self, y: Response, eta: Floats, ancillary: Floats) -> Floats:
         entry, exit = map(Baseline(*ancillary).until, follow_up(y))
-        return np.asarray((exit - entry) * np.exp(eta[:, 0]))
+        return np.asarray((exit - entry) * relative_risk(eta[:, 0]))
 
 
 def _time_to_censoring(durations: Floats, events: Floats, weights: Floats) -> Floats:

@@ -110,6 +110,7 @@ def total_effect(
         remarks,
         comparison=_stacked("model", {"crude": crude}),
         horizon=float(times[-1]) if times is not None and estimation.has_averages else np.nan,
+        clock=data.follow_up.get(outcome, [""])[-1],
     )
 
     network = forwards(query, given) if direct or has_path else None
@@ -138,7 +139,7 @@ def total_effect(
         balance=found.balance,
         notes=(*notes.on_adjustment(query, given, network, roles, found), *remarks),
     )
-    if notes.lacks_overlap(found):
+    if notes.lacks_overlap(found, data, outcome):
         return answer
 
     estimation = replace(estimation, progress=part(progress, 0.3, 0.7))
@@ -214,7 +215,8 @@ def _in_rows(
     if not (columns[own.outcome].constant or columns[own.exposure].constant):
         with suppress(InputError):
             terms = own.terms([name for name in names if not columns[name].constant], first)
-            return blank if notes.lacks_overlap(overlap(own, terms)) else own.table(terms)
+            lacking = notes.lacks_overlap(overlap(own, terms), own.data, own.outcome)
+            return blank if lacking else own.table(terms)
     return blank
 
 

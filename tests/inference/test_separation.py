@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
+import bnengine as bn
 from bnengine.data.column import Column
 from bnengine.models.estimation.basis import Basis
 from bnengine.models.estimation.separation import diverging
+from tests.inference.known import fit_star
 
 
 def verdict(y, *columns, levels=2):
@@ -67,3 +70,11 @@ def test_units_do_not_matter(scale):
     x = (2000 + np.arange(8.0)) * scale
     assert verdict([0, 0, 0, 1, 0, 1, 1, 1], x) == [[False, False]]
     assert verdict([0, 0, 0, 0, 1, 1, 1, 1], x) == [[True, True]]
+
+
+def test_a_group_without_events_has_a_finite_hazard_ratio_below_one():
+    x = np.arange(60) % 2
+    frame = pd.DataFrame({"x": x, "time": np.arange(1, 61), "y": 1 - x})
+    fitted = fit_star(bn.Dataset(frame, follow_up={"y": "time"}), "y", ["x"])
+    row = fitted.coefficients.iloc[-1]
+    assert (row["method"], 0 < row["effect"] < row["upper"] < 1) == ("Firth", True)

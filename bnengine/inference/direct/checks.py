@@ -13,7 +13,7 @@ from bnengine.arrays import Floats
 from bnengine.data.dataset import Dataset
 from bnengine.data.forms import learn_forms
 from bnengine.families.categorical import Multinomial
-from bnengine.families.survival import RiskSets
+from bnengine.families.survival import RiskSets, relative_risk
 from bnengine.models.base import UNSCORABLE
 from bnengine.models.estimation.basis import design_matrix
 from bnengine.models.estimation.fitted_node import FittedNode
@@ -119,7 +119,7 @@ def _drift_with_time(data: Dataset, fit: FittedNode) -> Iterator[tuple[str, floa
     kept[0] = False
     x = design_matrix(data, fit.model.terms)[:, kept]
     x -= x.mean(axis=0)
-    risk = weights * np.exp(np.minimum(x @ found.coefficients[0, kept], 300))
+    risk = weights * relative_risk(x @ found.coefficients[0, kept])
     x /= x.std(axis=0)
     sets = RiskSets.of(y)
     events, total = sets.at_exit(weights * y.values), sets.at_risk(risk)

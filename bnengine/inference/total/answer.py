@@ -1,6 +1,7 @@
 """A total effect as plain data, and in one sentence."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from bnengine.inference.effects import INTERVAL, rounded
 _PREFERRED = measures.HAZARD_RATIO, measures.RISK_RATIO, measures.RATE_RATIO, measures.COUNT_RATIO
 _AVERAGES = {measures.RISK_RATIO.name: "risk", measures.RATE_RATIO.name: "rate"}
 _PRESENT = "1", "yes", "true"
+_UNIT = re.compile("hours|days|weeks|months|years", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class TotalEffect:
         balance: each covariate's standardised difference `before` and `after` weighting.
         e_value, e_value_limit: how strong an unmeasured cause would have to be, as a risk ratio
             with both exposure and outcome, to explain away the estimate, or its nearer limit.
-        horizon: for a time to event, the time by which the risks are.
+        horizon, clock: for a time to event, the time by which the risks are, and its column.
         survival: the adjusted survival curves of the two groups.
         dose_response: for a numeric exposure, the table for each value `x` against the baseline.
         mediators, paths: the nodes between the two, and the direct and indirect `path`'s tables.
@@ -65,6 +67,7 @@ class TotalEffect:
     e_value: float = math.nan
     e_value_limit: float = math.nan
     horizon: float = math.nan
+    clock: str = ""
     survival: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     dose_response: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     mediators: tuple[str, ...] = ()
@@ -113,7 +116,11 @@ class TotalEffect:
 
     @property
     def until(self) -> str:
-        return "" if math.isnan(self.horizon) else f" by time {number(self.horizon)}"
+        if math.isnan(self.horizon):
+            return ""
+        if unit := _UNIT.search(self.clock):
+            return f" within {number(self.horizon)} {unit[0].lower()}"
+        return f" by {self.clock} = {number(self.horizon)}"
 
     def event(self, level: str) -> str:
         """The outcome at a level, which goes without saying for the "yes" of a yes or no."""
@@ -121,7 +128,7 @@ class TotalEffect:
         return f"{self.outcome} = {level}" if level and not implied else self.outcome
 
     def average(self, level: str) -> str:
-        """What `at_baseline` and `at_value` hold, such as "risk of death by time 5"."""
+        """What `at_baseline` and `at_value` hold, such as "risk of death within 5 years"."""
         return f"{self.kind_of_average} of {self.event(level)}{self.until}"
 
     def averages(self, row: Mapping[Any, Any]) -> tuple[str, str]:

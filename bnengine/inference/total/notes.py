@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from bnengine.data.dataset import Dataset
 from bnengine.data.designs.sampling import is_constant_within
 from bnengine.errors import listing
 from bnengine.families import MEASURES
@@ -14,13 +15,16 @@ from bnengine.inference.total.estimation import Estimation
 
 FEWEST_ROWS = 10
 _TOO_MANY_UNMATCHED = 0.1
+_TOO_MANY_FOR_AN_ODDS_RATIO = 0.5
+"""It compares rows at equal covariates, and is no average over those that have no match."""
 _SOME_UNMATCHED = 0.02
 _FEWEST_IN_A_GROUP = 4.5
 _IMBALANCE = 0.25
 
 
-def lacks_overlap(found: Overlap) -> bool:
-    return found.unmatched > _TOO_MANY_UNMATCHED or found.fewest < _FEWEST_IN_A_GROUP
+def lacks_overlap(found: Overlap, data: Dataset, outcome: str) -> bool:
+    most = _TOO_MANY_FOR_AN_ODDS_RATIO if outcome == data.case_control else _TOO_MANY_UNMATCHED
+    return found.unmatched > most or found.fewest < _FEWEST_IN_A_GROUP
 
 
 def no_path(query: Query) -> str:
@@ -54,28 +58,29 @@ def on_question(estimation: Estimation) -> Iterator[str]:
         yield "The estimate is from the controls alone."
     if outcome in data.follow_up and not estimation.has_averages:
         yield "People entered follow-up at different times, so only the hazard ratio is given."
-    elif outcome in data.follow_up:
+    elif outcome in data.follow_up and outcome in data.table and data.table[outcome].nunique() > 2:
         yield "Risks take other outcomes for censoring, and so are those if there were no other."
 
 
 def on_adjustment(
     query: Query, given: Network, network: Network, roles: Mapping[str, str], found: Overlap
 ) -> Iterator[str]:
-    if found.unmatched > _TOO_MANY_UNMATCHED:
+    lacking = lacks_overlap(found, query.data, query.outcome)
+    if lacking and found.unmatched > _TOO_MANY_UNMATCHED:
         yield (
             f"The groups do not overlap: given their covariates, {found.unmatched:.0%} of the "
             f'rows could hardly have had one of the two values of "{query.exposure}". Any estimate '
             "would be a guess. Filter the rows to those that could have had either, or compare "
             "closer values."
         )
-    elif lacks_overlap(found):
+    elif lacking:
         yield "One of the two groups has too few comparable rows for an estimate."
     elif found.unmatched > _SOME_UNMATCHED:
         yield (
             f"Overlap is poor for {found.unmatched:.0%} of the rows, which could hardly have had "
             "one of the two values. For them the estimate rests on the outcome's model alone."
         )
-    if not found.balance.empty and not lacks_overlap(found):
+    if not found.balance.empty and not lacking:
         uneven = found.balance.loc[found.balance["after"].abs() > _IMBALANCE, "variable"]
         if len(uneven):
             yield f"Even after weighting, the groups differ in {listing(dict.fromkeys(uneven))}."

@@ -61,14 +61,7 @@ class _Margins:
         held = np.unique(np.random.default_rng(0).integers(tight.size, size=4 * batch))
         while True:
             progress(0, "Looking for separation")
-            direction = linprog(
-                cost,
-                A_ub=-self._constraints(held),
-                b_ub=np.zeros(len(held)),
-                bounds=(-1, 1),
-                options={"primal_feasibility_tolerance": 1e-10, "presolve": False},
-            ).x
-            assert direction is not None  # Zero is feasible, and the box bounds the rest.
+            direction = _cheapest(cost, self._constraints(held))
             margins = self._along(direction.reshape(self.coefficient_shape)).ravel()
             broken = np.setdiff1d(np.flatnonzero(margins < -_ZERO / 10), held)
             if not broken.size:
@@ -96,3 +89,21 @@ class _Margins:
         rows, rivals = np.unravel_index(flat, self.shape)
         products = self.contrasts[self.kinds[rows], rivals, :, None] * self.rows[rows, None]
         return np.asarray(products.reshape(len(flat), -1))
+
+
+def _cheapest(cost: Floats, constraints: Floats) -> Floats:
+    """The direction in the unit box that makes no constraint negative.
+
+    Zero is one, but with nearly parallel constraints the solver can miss its finest tolerance.
+    """
+    for tolerance in 1e-10, 1e-9, 1e-7:
+        direction = linprog(
+            cost,
+            A_ub=-constraints,
+            b_ub=np.zeros(len(constraints)),
+            bounds=(-1, 1),
+            options={"primal_feasibility_tolerance": tolerance, "presolve": False},
+        ).x
+        if direction is not None:
+            return np.asarray(direction)
+    return np.zeros(len(cost))

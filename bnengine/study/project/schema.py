@@ -464,6 +464,7 @@ class TotalEffect(_Strict):
     e_value: float | None = None
     e_value_limit: float | None = None
     horizon: float | None = None
+    clock: str = ""
     survival: Survival | None = None
     dose_response: ByDose | None = None
     mediators: tuple[Name, ...] = ()
