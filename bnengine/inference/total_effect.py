@@ -23,7 +23,7 @@ from bnengine.inference.stability.support import ArcSupport
 from bnengine.inference.total import details, notes
 from bnengine.inference.total.adjustment import ADJUSTED, REASONS, Query
 from bnengine.inference.total.alternatives import alternatives, forwards
-from bnengine.inference.total.answer import TotalEffect, main_rows
+from bnengine.inference.total.answer import OVERLAPPING, TotalEffect, main_rows
 from bnengine.inference.total.credibility import e_values, overlap
 from bnengine.inference.total.estimation import Estimation
 from bnengine.models.missing.tables import STACKED, pooled_count
@@ -35,6 +35,7 @@ __all__ = ["TotalEffect", "total_effect", "usual_contrast"]
 
 _NUMBERS = ["at_baseline", "at_value", "effect", "lower", "upper"]
 _RARE_EVENT = 0.15
+_MOST_TO_LEAVE_OUT = 0.75
 
 
 @one_thread()
@@ -62,7 +63,8 @@ def total_effect(
         exposure, outcome: two of its nodes.
         baseline, value: what is compared, in the user's units. By default the first two levels, or
             the quartiles.
-        constraints: those of the search, whose tiers say what precedes the exposure.
+        constraints: those of the search, whose tiers say what precedes the exposure. If they
+            allow it, the exposure is taken to come before the outcome, whatever the network says.
         unavailable: variables that cannot be adjusted for.
         by: a variable that precedes the exposure, to estimate the effect in its subgroups.
         support: of a bootstrap, to show how the answer varies over its networks.
@@ -90,7 +92,7 @@ def total_effect(
             f'"{exposure}" is an outcome of this study, and so cannot be the exposure.'
         )
     arms, coded = _arms(fitted, exposure, baseline, value)
-    query = Query(data, exposure, outcome, rules.among(data.nodes), barred)
+    query = Query(data, exposure, outcome, rules.among(data.nodes), barred, constraints is None)
     estimation = Estimation(
         data, exposure, outcome, coded, pooled_count(data), part(progress, 0, 0.3)
     )
@@ -137,10 +139,14 @@ def total_effect(
         unmatched=found.unmatched,
         overlap=found.chances,
         balance=found.balance,
-        notes=(*notes.on_adjustment(query, given, network, roles, found), *remarks),
+        notes=(*notes.on_adjustment(query, given, roles, found), *remarks),
     )
     if notes.lacks_overlap(found, data, outcome):
-        return answer
+        if found.matched is None or found.unmatched > _MOST_TO_LEAVE_OUT:
+            return answer
+        inside = _in_rows(estimation, found.matched, wanted, minimal, blank, trimmed=True)
+        tables = {"crude": crude} | ({} if inside is blank else {OVERLAPPING: inside})
+        return replace(answer, comparison=_stacked("model", tables))
 
     estimation = replace(estimation, progress=part(progress, 0.3, 0.7))
     table = estimation.table(terms)
@@ -206,8 +212,12 @@ def _in_rows(
     names: list[str],
     first: tuple[str, ...],
     blank: pd.DataFrame,
+    trimmed: bool = False,
 ) -> pd.DataFrame:
-    """The estimate in some rows alone; `blank` if they cannot bear one."""
+    """The estimate in some rows alone; `blank` if they cannot bear one.
+
+    Rows that were `trimmed` to where the groups overlap are not judged on that again.
+    """
     if rows.sum() < notes.FEWEST_ROWS:
         return blank
     own = estimation.among(np.flatnonzero(rows))
@@ -215,7 +225,9 @@ def _in_rows(
     if not (columns[own.outcome].constant or columns[own.exposure].constant):
         with suppress(InputError):
             terms = own.terms([name for name in names if not columns[name].constant], first)
-            lacking = notes.lacks_overlap(overlap(own, terms), own.data, own.outcome)
+            found = overlap(own, terms)
+            found = found._replace(unmatched=0.0) if trimmed else found
+            lacking = notes.lacks_overlap(found, own.data, own.outcome)
             return blank if lacking else own.table(terms)
     return blank
 

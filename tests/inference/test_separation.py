@@ -74,7 +74,7 @@ def test_units_do_not_matter(scale):
 
 def test_a_group_without_events_has_a_finite_hazard_ratio_below_one():
     x = np.arange(60) % 2
-    frame = pd.DataFrame({"x": x, "time": np.arange(1, 61), "y": 1 - x})
+    frame = pd.DataFrame({"x": x, "time": np.arange(1, 61), "y": np.arange(60) % 4 == 0})
     fitted = fit_star(bn.Dataset(frame, follow_up={"y": "time"}), "y", ["x"])
     row = fitted.coefficients.iloc[-1]
     assert (row["method"], 0 < row["effect"] < row["upper"] < 1) == ("Firth", True)

@@ -46,12 +46,16 @@ def suggested_constraints(data: Dataset) -> Constraints:
         InputError: if `data` is no Dataset.
     """
     require_type(data, Dataset, "the data as a Dataset")
-    if not data.design_corrections:
-        return Constraints()
-    visits = _visits(data)
-    first = [node for node in data.nodes if node in visits or _comes_first(data, node, visits)]
+    first = uncaused(data)
     others = [node for node in data.nodes if node not in first]
     return Constraints(tiers=[first, others]) if first and others else Constraints()
+
+
+def uncaused(data: Dataset) -> list[str]:
+    """The nodes of that first tier."""
+    visits = _visits(data)
+    first = (node for node in data.nodes if node in visits or _comes_first(data, node, visits))
+    return list(first) if data.design_corrections else []
 
 
 def describe_tiers(suggested: Constraints) -> str | None:

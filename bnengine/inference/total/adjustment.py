@@ -12,6 +12,7 @@ from functools import cached_property
 import networkx as nx
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.tiers import uncaused
 from bnengine.graph.causal import adjustment_sets
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
@@ -36,13 +37,18 @@ ADJUSTED = "covariate", "placed before", "not an effect"
 
 @dataclass(frozen=True)
 class Query:
-    """An exposure and an outcome, with what the user knows beside the network."""
+    """An exposure and an outcome, with what the user knows beside the network.
+
+    Given constraints, those are the user's knowledge, and the other directions were only learned.
+    Without any, the network may be the user's own diagram, and it `trusts_directions`.
+    """
 
     data: Dataset
     exposure: str
     outcome: str
     constraints: Constraints
     unavailable: Collection[str]
+    trusts_directions: bool
 
     @cached_property
     def placed(self) -> dict[str, str]:
@@ -57,14 +63,35 @@ class Query:
             after |= {name for name, own in tier.items() if own > tier[exposure]}
         return dict.fromkeys(after, "placed after") | dict.fromkeys(before, "placed before")
 
+    @cached_property
+    def fixed(self) -> set[str]:
+        """Age, sex and the like. None of them causes another, whichever way an arc points."""
+        names = {name for name in uncaused(self.data) if self.placed.get(name) != "placed after"}
+        return names - {self.exposure, self.outcome} if self.exposure in names else set()
+
     def is_backwards(self, network: Network) -> bool:
         """Whether the outcome comes first, in this network or by the constraints."""
+        return self.is_ruled_out or self.exposure in nx.descendants(_graph(network), self.outcome)
+
+    @cached_property
+    def is_ruled_out(self) -> bool:
+        """Whether the design or the constraints put the outcome first."""
         ends = self.exposure, self.outcome
         if self.exposure in self.data.follow_up or self.exposure == self.data.case_control:
             return True
         rules = self.constraints
         earlier = self.placed.get(self.outcome) == "placed before" and rules.objection(ends)
-        return bool(earlier) or self.exposure in nx.descendants(_graph(network), self.outcome)
+        return bool(earlier)
+
+    def with_outcome_after(self, network: Network) -> Network:
+        """The outcome moved behind the exposure, by reversing its arcs on the paths to it."""
+        return _behind(network, self.outcome, {self.exposure})
+
+    def with_fixed_first(self, network: Network) -> Network:
+        """Unless the network gives them other causes, and so is no ordinary study's."""
+        causes = {parent for name in self.fixed for parent in network.parents(name)}
+        ordinary = causes <= {*self.fixed, self.exposure}
+        return _behind(network, self.exposure, self.fixed) if ordinary else network
 
     def roles(self, network: Network) -> dict[str, str] | None:
         """Each other variable's key in `REASONS`; None if no set closes every back-door path.
@@ -126,7 +153,8 @@ class Query:
         is_last = head in data.follow_up or head == data.case_control
         across_levels = tail in data.cluster_level and head not in data.cluster_level
         ruled = rules.objection((head, tail)) or (tail, head) in rules.whitelist
-        return not (is_last or across_levels or ruled)
+        from_fixed = tail in self.fixed and head == self.exposure
+        return not (is_last or across_levels or ruled or from_fixed)
 
     def _made_valid(
         self, network: Network, graph: "nx.DiGraph[str]", roles: dict[str, str]
@@ -152,6 +180,13 @@ class Query:
             else:
                 roles[name] = "opens a path"
         return roles
+
+
+def _behind(network: Network, node: str, others: set[str]) -> Network:
+    graph = _graph(network)
+    earlier = others.union(*(nx.ancestors(graph, name) for name in others))
+    turned = [(node, child) for child in network.children(node) if child in earlier]
+    return network.changed(add=[arc[::-1] for arc in turned], remove=turned)
 
 
 def _graph(network: Network) -> "nx.DiGraph[str]":

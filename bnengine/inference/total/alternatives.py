@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 import pandas as pd
 
@@ -49,10 +50,15 @@ def alternatives(
 
 
 def forwards(query: Query, network: Network) -> Network | None:
-    """This network or, if the outcome comes first in it, an equivalent one in which it does not."""
+    """This network or, if the outcome comes first in it, the nearest one in which it does not."""
+    network = query.with_fixed_first(network)
     if not query.is_backwards(network):
         return network
-    return next((other for other in query.turned(network) if not query.is_backwards(other)), None)
+    candidates = chain(
+        query.turned(network),
+        () if query.trusts_directions else [query.with_outcome_after(network)],
+    )
+    return next((other for other in candidates if not query.is_backwards(other)), None)
 
 
 def _adjusted(query: Query, network: Network) -> Names | None:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,7 @@ from bnengine.inference.effects import INTERVAL, rounded
 _PREFERRED = measures.HAZARD_RATIO, measures.RISK_RATIO, measures.RATE_RATIO, measures.COUNT_RATIO
 _AVERAGES = {measures.RISK_RATIO.name: "risk", measures.RATE_RATIO.name: "rate"}
 _PRESENT = "1", "yes", "true"
+OVERLAPPING = "where groups overlap"
 _UNIT = re.compile("hours|days|weeks|months|years", re.IGNORECASE)
 
 
@@ -31,7 +32,7 @@ class TotalEffect:
         adjusted_for: the variables adjusted for.
         reasons: each other variable, whether it was `adjusted` for, and the `reason`.
         comparison: the table for each `model`: crude, adjusted, network-based and, with
-            imputation, complete rows.
+            imputation, complete rows. If some rows have no counterpart, crude and `OVERLAPPING`.
         alternatives: the main row under other networks: their `source` ("direction" or
             "bootstrap"), their `share` of the bootstrap's, and the variables that they `add` to
             the adjustment and `drop` from it.
@@ -94,6 +95,13 @@ class TotalEffect:
             return f"By assumption, {exposure} has no effect on {outcome}."
         if math.isnan(row["effect"]) and self.masked and self.comparison.empty:
             return f"The effect of {exposure} on {outcome} is masked: it rests on very few people."
+        if math.isnan(row["effect"]) and len(inside := self._where_groups_overlap()):
+            sentence = replace(self, table=inside, comparison=pd.DataFrame()).sentence
+            return (
+                f"These data cannot give the effect of {exposure} on {outcome} for everyone, but "
+                f"only for the {1 - self.unmatched:.0%} who could have had either value. Among "
+                f"them, w{sentence[1:]}"
+            )
         if math.isnan(row["effect"]):
             return f"These data cannot give the effect of {exposure} on {outcome}."
         start, measure = f"With {exposure} = {value} instead of {baseline}", row["measure"]
@@ -107,6 +115,12 @@ class TotalEffect:
         if math.isnan(row["at_value"]):
             return f"{start}, the {measure} for {outcome} is {estimate}, and {change}."
         return f"{start}, {change}: a {measure} of {estimate}."
+
+    def _where_groups_overlap(self) -> pd.DataFrame:
+        rows = self.comparison
+        if len(rows := rows[rows["model"] == OVERLAPPING] if len(rows) else rows):
+            return rows[:0] if main_rows(rows)["effect"].hasnans else rows
+        return rows
 
     @property
     def kind_of_average(self) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bnengine.arrays import Floats
+from bnengine.arrays import Bools, Floats
 from bnengine.families import measures
 from bnengine.inference.total.estimation import Estimation
 from bnengine.inference.total.standardise import RARE, chances_of
@@ -26,12 +26,14 @@ class Overlap(NamedTuple):
     fewest: the effective number of rows in the smaller group.
     chances: group, chance_from, chance_to and people, for the chance of the second value.
     balance: variable, level, and standardised differences before and after weighting.
+    matched: the rows that could have had either value, if these are all the study's rows.
     """
 
     unmatched: float
     fewest: float
     chances: pd.DataFrame
     balance: pd.DataFrame
+    matched: Bools | None = None
 
 
 def overlap(estimation: Estimation, terms: list[Term]) -> Overlap:
@@ -66,6 +68,7 @@ def overlap(estimation: Estimation, terms: list[Term]) -> Overlap:
     people = np.ones(len(weights)) if data.frequencies is None else data.frequencies
     fewest = (inverse.sum(axis=0) ** 2 / (inverse.T**2 @ (1 / people))).min()
     second = chances[:, 1] / np.maximum(chances.sum(axis=1), 1e-300)
+    unmatched = (chances < floor).any(axis=1)
     bins = [
         (column.levels[arm], low, high, round(count))
         for arm, own in zip(arms, members.T, strict=True)
@@ -79,12 +82,13 @@ def overlap(estimation: Estimation, terms: list[Term]) -> Overlap:
         if not isinstance(t, Product)
     ]
     return Overlap(
-        float(weights @ (chances < floor).any(axis=1)),
+        float(weights @ unmatched),
         float(fewest),
         pd.DataFrame(bins, columns=["group", "chance_from", "chance_to", "people"]).assign(
             by=exposure
         ),
         _balance(lines, design_matrix(data, lines)[:, 1:], plain, inverse),
+        ~unmatched if data.n_stored == estimation.data.n_stored else None,
     )
 
 

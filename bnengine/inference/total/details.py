@@ -1,6 +1,7 @@
 """A total effect in more detail: by subgroup, over doses, over time, and by path."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from bnengine.inference.direct.units import Scale, number, percentiles
 from bnengine.inference.total.estimation import COLUMNS, Estimates, Estimation, as_rows, compared
 from bnengine.inference.total.outcomes import Outcome
 from bnengine.inference.total.standardise import Average, Standardiser
+from bnengine.models.missing.tables import STACKED
 from bnengine.terms import Term
 
 _DOSES = 15
@@ -34,7 +36,7 @@ def dose_response(estimation: Estimation, terms: Sequence[Term]) -> pd.DataFrame
         baseline = model.average(estimation.arms[0])
         return [compared(model, baseline, model.average(dose)) for dose in scale.to_model(doses)]
 
-    by_dose = zip(doses, zip(*estimation.each(task), strict=True), strict=True)
+    by_dose = zip(doses, zip(*estimation.each(task, terms), strict=True), strict=True)
     rows = [(dose, *row) for dose, answers in by_dose for row in as_rows(answers)]
     return pd.DataFrame(rows, columns=["x", *COLUMNS])
 
@@ -55,7 +57,7 @@ def survival_curves(
             np.log(hazards), model.variances(influence / ((1 - risks) * hazards)), model.df
         )
 
-    pooled = Estimates.pooled(estimation.each(task))
+    pooled = Estimates.pooled(estimation.each(task, terms))
     with np.errstate(over="ignore"):
         survival, upper, lower = np.exp(-np.exp(pooled.limits()))
     unknown = survival > 1 - 1e-6  # Before the first event.
@@ -87,7 +89,10 @@ def by_path(
         between = Average(before.values + change.values, before.influence + change.influence)
         return compared(model, before, between), compared(model, between, after)
 
-    paths = zip(("direct", "indirect"), zip(*estimation.each(task), strict=True), strict=True)
+    if not estimation.has_gaps(terms):  # The parts add up to the total in every table.
+        estimation = replace(estimation, count=min(estimation.count, STACKED))
+    each = estimation.each(task, with_mediators)
+    paths = zip(("direct", "indirect"), zip(*each, strict=True), strict=True)
     rows = [(path, *row) for path, answers in paths for row in as_rows(answers)]
     return pd.DataFrame(rows, columns=["path", *COLUMNS])
 

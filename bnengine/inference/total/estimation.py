@@ -102,12 +102,17 @@ class Estimation:
         products = [one for one in forms.products if set(one.variables) <= present]
         return [*terms, *products]
 
-    def each(self, task: Callable[[Dataset], Answer]) -> list[Answer]:
-        """For each completed table."""
+    def has_gaps(self, terms: Sequence[Term]) -> bool:
+        names = {self.outcome}.union(*(term.variables for term in terms))
+        return bool(names & self.data.gaps.keys())
+
+    def each(self, task: Callable[[Dataset], Answer], terms: Sequence[Term]) -> list[Answer]:
+        """For each completed table, or for one if neither the terms nor the outcome have gaps."""
+        count = self.count if self.has_gaps(terms) else 1
         answers = []
-        for answer in in_parallel(task, completed(self.data, self.count, self.progress)):
+        for answer in in_parallel(task, completed(self.data, count, self.progress)):
             answers.append(answer)
-            self.progress(len(answers) / max(self.count, 1), "Estimating the total effect")
+            self.progress(len(answers) / count, "Estimating the total effect")
         return answers
 
     def table(self, terms: Sequence[Term], crude: bool = False) -> pd.DataFrame:
@@ -118,7 +123,7 @@ class Estimation:
                 model = Standardiser(table, self.outcome, terms, self.times, crude)
                 return compared(model, *map(model.average, self.arms))
 
-            rows += as_rows(self.each(task))
+            rows += as_rows(self.each(task, terms))
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def among(self, rows: Ints) -> "Estimation":

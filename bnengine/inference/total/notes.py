@@ -63,15 +63,15 @@ def on_question(estimation: Estimation) -> Iterator[str]:
 
 
 def on_adjustment(
-    query: Query, given: Network, network: Network, roles: Mapping[str, str], found: Overlap
+    query: Query, given: Network, roles: Mapping[str, str], found: Overlap
 ) -> Iterator[str]:
     lacking = lacks_overlap(found, query.data, query.outcome)
     if lacking and found.unmatched > _TOO_MANY_UNMATCHED:
         yield (
             f"The groups do not overlap: given their covariates, {found.unmatched:.0%} of the "
             f'rows could hardly have had one of the two values of "{query.exposure}". Any estimate '
-            "would be a guess. Filter the rows to those that could have had either, or compare "
-            "closer values."
+            "for everyone would be a guess. Filter the rows to those that could have had either, "
+            "or compare closer values."
         )
     elif lacking:
         yield "One of the two groups has too few comparable rows for an estimate."
@@ -84,10 +84,11 @@ def on_adjustment(
         uneven = found.balance.loc[found.balance["after"].abs() > _IMBALANCE, "variable"]
         if len(uneven):
             yield f"Even after weighting, the groups differ in {listing(dict.fromkeys(uneven))}."
-    if network != given:
+    if query.is_backwards(given):
         yield (
-            f'The network has "{query.outcome}" before "{query.exposure}", but the data cannot '
-            "tell that from the reverse. The estimate takes the exposure to come first."
+            f'The network has "{query.outcome}" before "{query.exposure}", but data seldom '
+            "settle that. As you ask, the estimate takes the exposure to come first. Give tiers, "
+            "so that confounders are not taken for mediators or the reverse."
         )
     if barred := [name for name, role in roles.items() if role == "unavailable"]:
         yield (

@@ -7,12 +7,16 @@ import pandas as pd
 
 from bnengine.families import measures
 from bnengine.inference.effects import INTERVAL, MASKED
-from bnengine.inference.total.answer import TotalEffect, main_rows
+from bnengine.inference.total.answer import OVERLAPPING, TotalEffect, main_rows
 from bnengine.share.answers import words
 from bnengine.share.blocks import Table
 
 _MODELS = {
     "adjusted": ("Adjusted", ""),
+    OVERLAPPING: (
+        "Where groups overlap",
+        "Where groups overlap: adjusted, in the rows that could have had either value.",
+    ),
     "crude": ("Unadjusted", ""),
     "network-based": (
         "Network-based",

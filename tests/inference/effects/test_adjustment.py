@@ -76,6 +76,20 @@ def test_an_outcome_that_comes_first_has_no_effect_and_a_note():
     assert "No causal path" in answer.notes[0]
 
 
+def test_a_direction_that_was_only_learned_gives_way_to_the_question():
+    answer = ask("[b][y][a|b:y][x|a]", constraints=bn.Constraints())
+    assert (answer.adjusted_for, answer.table["effect"][0]) == (("b", "a"), pytest.approx(1, 0.2))
+    assert "takes the exposure to come first" in answer.notes[-1]
+    assert not ask("[y][x|y]", constraints=bn.Constraints(tiers=[["y"], ["x"]])).has_path
+
+
+def test_age_is_no_effect_of_sex_whichever_way_their_arc_points():
+    frame = FRAME.assign(sex=FRAME["x"] > 0, age=50 + 10 * FRAME["a"])[["sex", "age", "y"]]
+    network = bn.Network.from_modelstring("[sex][age|sex][y|age:sex]")
+    answer = bn.total_effect(bn.fit_network(bn.Dataset(frame), network), "sex", "y")
+    assert (answer.adjusted_for, answer.alternatives.empty, answer.notes) == (("age",), True, ())
+
+
 def test_few_rows_keep_the_strongest_confounders():
     frame = confounded("many", "mean", 50, 0, "numeric")
     frame[["x", "y"]] += 2 * frame[["c7"]].to_numpy()

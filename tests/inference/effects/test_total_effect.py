@@ -8,6 +8,7 @@ from scipy import special, stats
 from statsmodels.duration.survfunc import SurvfuncRight
 
 import bnengine as bn
+from benchmarks.truth import designs
 from benchmarks.truth.confounding import confounded, errors
 from bnengine.examples import EXAMPLES
 from tests.inference.known import TRUTH, fit_known, fit_star, measure, total
@@ -180,6 +181,25 @@ def test_groups_that_do_not_overlap_give_no_number(exposure):
     answer = total(frame)
     assert answer.table[LIMITS].isna().all(axis=None)
     assert ("cannot give" in answer.sentence, "do not overlap" in answer.notes[0]) == (True, True)
+
+
+def test_where_some_are_never_exposed_the_others_get_an_estimate():
+    frame = confounded("weak", "mean", 4000, 0)
+    frame["never"] = np.arange(4000) % 2
+    frame["x"] *= 1 - frame["never"]
+    answer = total(frame)
+    assert answer.table[LIMITS].isna().all(axis=None)
+    assert agrees(answer.comparison.set_index("model").loc["where groups overlap"], 0.4, 0.25)
+    assert "only for the 50%" in answer.sentence
+
+
+def test_what_was_matched_on_does_not_hide_the_odds_ratio():
+    frame, roles = designs.matched(np.random.default_rng(0), 800)
+    frame = frame[["c", "y", "set"]].rename(columns={"c": "x"})
+    plain, beside = (total(one, **roles) for one in (frame, frame.assign(on=frame["set"] ** 0.5)))
+    assert beside.table.loc[0, LIMITS].tolist() == pytest.approx(
+        plain.table.loc[0, LIMITS].tolist()
+    )
 
 
 def test_refusals(fitted):
