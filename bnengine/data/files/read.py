@@ -179,13 +179,13 @@ def _format(content: bytes, name: str) -> str:
 def _reader(kind: str) -> Callable[[bytes, Reading, Cells], None]:
     """Imported when needed, since each brings its own library."""
     if kind == "text":
-        from bnengine.data.files.delimited import read_delimited
+        from bnengine.data.files.formats.delimited import read_delimited
 
         return read_delimited
     if kind == "Excel or ODS":
-        from bnengine.data.files.workbook import read_workbook
+        from bnengine.data.files.formats.workbook import read_workbook
 
         return read_workbook
-    from bnengine.data.files.typed_formats import READERS
+    from bnengine.data.files.formats.typed_formats import READERS
 
     return READERS[kind]

@@ -85,7 +85,7 @@ def _labelled(column: "pd.Series[Any]", coding: Mapping[Any, str], seen: list[An
 
 
 def _read_r(content: bytes, reading: Reading, cells: Cells) -> None:
-    from bnengine.data.files.r_objects import RFile
+    from bnengine.data.files.formats.r_objects import RFile
 
     file = RFile(content, reading)
     names = list(file.frames)

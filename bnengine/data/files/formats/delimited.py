@@ -9,7 +9,7 @@ import numpy as np
 
 from bnengine.data import limits
 from bnengine.data.files.decoding import as_utf8, describe_encoding
-from bnengine.data.files.fields import Body, lines
+from bnengine.data.files.formats.fields import Body, lines
 from bnengine.data.files.header import HEAD_ROWS, count_footnotes, filled, find_header
 from bnengine.data.files.options import SEPARATORS, Cells, Reading
 from bnengine.errors import InputError
