@@ -12,7 +12,7 @@ from bnengine.examples import EXAMPLES
 from bnengine.search.learn import solve
 from tests.browser import driver
 
-SCORES = ("aic", "mdl")
+SCORES = ("aic", "bic")
 
 
 def rows(visitors: int = 30) -> Iterator[Row]:
@@ -20,7 +20,7 @@ def rows(visitors: int = 30) -> Iterator[Row]:
     if not driver.CHROMIUM:
         return
     tasks = [(list(EXAMPLES)[n % len(EXAMPLES)], SCORES[n % len(SCORES)]) for n in range(visitors)]
-    wanted = {*tasks, *((key, "bic") for key, _ in tasks)}
+    wanted = {*tasks, *((key, "auto") for key, _ in tasks)}
     expected = {task: _score(*task) for task in wanted}
     faults: list[str] = []
     # A public name switches on the limits of hosting, though the server stays on loopback.
@@ -34,14 +34,14 @@ def rows(visitors: int = 30) -> Iterator[Row]:
         for page, (key, _) in zip(pages, tasks, strict=True):
             page.locator(f".st-key-example-{key} button").first.dispatch_event("click")
         first = [
-            _shows(page, key, expected[key, "bic"])
+            _shows(page, key, expected[key, "auto"])
             for page, (key, _) in zip(pages, tasks, strict=True)
         ]
         elapsed = time.perf_counter() - start
         for page, (_, score) in zip(pages, tasks, strict=True):
             page.get_by_test_id("stSidebar").get_by_role("link", name="Learn").click()
-            page.get_by_test_id("stRadio").get_by_text(score, exact=True).click()
-            page.get_by_text(f"Score: {score}").wait_for()
+            page.get_by_test_id("stRadio").get_by_text(score.upper(), exact=True).click()
+            page.get_by_text(f"Score: {score.upper()}").wait_for()
         for page in pages:
             page.get_by_role("button", name="Learn", exact=True).dispatch_event("click")
         second = [

@@ -89,6 +89,7 @@ def remarks(study: Study) -> list[str]:
         *(note for note in run.result.notes if note not in said_below),
         *(f"{line} --no-suggested-tiers lifts that." for line in wording.first_tier(run)),
         *wording.against_complete_rows(run),
+        *wording.idle_interactions(run),
         *run.broken_rules,
         *_guesses(study),
         *map(_advice, findings),

@@ -12,4 +12,4 @@ def decided(line: str, label: str, change: Callable[..., object], *arguments: An
     """`line` is Markdown. The button makes `change(*arguments)`."""
     with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
         st.markdown(line, width="content")
-        action(f":primary[{label}]", change, *arguments, key=f"decided {label}", type="tertiary")
+        action(f":blue[{label}]", change, *arguments, key=f"decided {label}", type="tertiary")

@@ -157,7 +157,8 @@ def test_classic_is_the_librarys_classic(bnengine):
 
 
 def test_what_was_decided_is_said(bnengine):
-    printed = " ".join(bnengine("learn a.csv").split())
+    printed = " ".join(bnengine("learn a.csv --interaction age diet").split())
+    assert "their interaction is in no model" in printed
     assert '"age" was put in a first tier' in printed
     assert "From the complete rows alone, the network has the same arcs." in printed
 

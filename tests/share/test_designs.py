@@ -56,7 +56,11 @@ STUDIES = {
     matched: ({}, ['conditional on the matched sets ("set")', "learned from the controls"]),
     visits: (
         {"interactions": (("drug`); (", "week"),)},
-        ["their interaction", "one record for each", "Every other regression had a random"],
+        [
+            'For "pressure", we included the interaction',
+            "one record for each",
+            "Every other regression had a random",
+        ],
     ),
     survey: (
         {"filters": (bn.Filter("age", minimum=35),)},

@@ -91,8 +91,8 @@ def forms(run: Run, cite: Citations) -> Iterator[str]:
     if "ordinal" in given.values():
         yield "An ordinal parent entered as a trend or, where that scored better, level by level."
     for pair in variables.interactions:
-        if {*pair} <= {*given, *variables.adjust}:
-            yield f"Every model with both {names(pair)} included their interaction."
+        if nodes := wording.models_with(run, pair):
+            yield f"For {names(nodes)}, we included the interaction of {names(pair)}."
 
 
 def sampling(run: Run, cite: Citations) -> Iterator[str]:

@@ -121,6 +121,22 @@ def first_tier(run: Run) -> list[str]:
     return [*filter(None, [describe_tiers(Constraints(tiers=run.implied.tiers))])]
 
 
+def models_with(run: Run, pair: tuple[str, str]) -> list[str]:
+    """The nodes in whose model this interaction is."""
+    network, adjust = run.result.network, run.analysis.variables.adjust
+    return [node for node in network.nodes if {*pair} <= {*network.parents(node), *adjust}]
+
+
+def idle_interactions(run: Run) -> list[str]:
+    """A remark on each that was declared, and has no estimate."""
+    return [
+        f"No variable has both {names(pair)} as parents, so their interaction is in no model. "
+        "To estimate it, require both arcs into the outcome."
+        for pair in run.analysis.variables.interactions
+        if not models_with(run, pair)
+    ]
+
+
 def against_complete_rows(run: Run) -> list[str]:
     """Where gaps were imputed, a remark on the arcs that the complete rows alone would change."""
     if (theirs := run.complete_rows) is None:

@@ -10,6 +10,7 @@ from bnengine.graph.compare import compare
 from bnengine.graph.rules import with_limit
 from bnengine.search.summary import limit_note
 from bnengine.search.sweep import Sweep, sweep
+from bnengine.share.report import wording
 from bnengine.study.analysis import NETWORK_SETTINGS
 from bnengine.study.run import Run
 from bnengine.study.study import Study
@@ -26,6 +27,7 @@ def notes(run: Run) -> list[str]:
     found, rules = _swept(run), run.constraints
     at_limit = limit_note(run.result.network, rules)
     others = [plain(note) for note in run.result.notes if note != at_limit]
+    others += map(plain, wording.idle_interactions(run))
     if run.complete_rows is not None:
         differences = compare(run.result.network, run.complete_rows).edits
         verdict = f"differs in {count(differences, 'arc')}: see **Compare** below"

@@ -20,7 +20,7 @@ from bnengine.ui.variables.edits import edit, editor
 from bnengine.ui.widgets.bound import attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
-_ON_A_PAGE = 20
+_MANY, _ON_A_PAGE = 20, 30
 _WIDTHS = 2.2, 3, 1.8, 1.3, 3.2
 _HEADINGS = "Use", "What it is", "Reference level", "Values", "Why"
 _KINDS = {
@@ -46,8 +46,8 @@ _STYLE = """<style>
 
 def show(study: Study, data: Dataset | None) -> None:
     current = editor(study)
-    rows = overview(current, data)
-    if len(rows) > _ON_A_PAGE:
+    rows = everything = overview(current, data)
+    if len(rows) > _MANY:
         rows = _some(study, rows)
     st.html(_STYLE)
     with st.container(key="columns", gap="xxsmall"):
@@ -55,6 +55,8 @@ def show(study: Study, data: Dataset | None) -> None:
             place.html(f'<b class="bn-small">{heading}</b>')
         for row in rows.to_dict("records"):
             _row(study, current, data, row)
+    if len(rows) < len(everything):
+        st.caption(f"Showing {len(rows)} of {len(everything):,} columns.")
 
 
 def _some(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
@@ -84,6 +86,9 @@ def _some(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _row(study: Study, current: Editor, data: Dataset | None, row: dict[Any, Any]) -> None:
     name, role = row["column"], row["role"]
+    combined = current.design.derived.get(current.design.group or "")
+    if inner := bool(combined and role == "ignore" and name == combined.sources[-1]):
+        role, row = "cluster", row | {"doubtful": False}
     use, kind, level, values, why = st.columns(_WIDTHS, vertical_alignment="center")
     with use:
         bound(
@@ -93,6 +98,7 @@ def _row(study: Study, current: Editor, data: Dataset | None, row: dict[Any, Any
             value=role != "ignore",
             store=lambda on: edit(study, lambda it: it.with_role(name, "node" if on else "ignore")),
             wrap=True,
+            disabled=inner,
         )
     encoded = data.columns.get(name) if data else None
     with kind:
@@ -188,14 +194,14 @@ def _shortlist(study: Study) -> None:
 
     labels = study.catalogue().table.attrs.get("labels", {})
     with st.popover("Use only a few columns", icon=":material/checklist:"):
-        chosen = st.multiselect(
+        line = st.container(horizontal=True, vertical_alignment="bottom", wrap=False, width=620)
+        chosen = line.multiselect(
             "The nodes of the network",
             editor(study).catalogue.names,
             key="shortlist",
             format_func=lambda name: f"{name} · {labels[name]:.60}" if name in labels else name,
             placeholder="Type a name or a label",
-            width=560,
         )
         arguments = "shortlist", edit, study, keep_only
-        st.button("Use only these", disabled=not chosen, on_click=attempt, args=arguments)
+        line.button("Use only these", disabled=not chosen, on_click=attempt, args=arguments)
         explain("shortlist")

@@ -11,7 +11,7 @@ from bnengine.data.settings import HELD_BY_ONE
 from bnengine.errors import InputError
 from bnengine.study.study import Study
 from bnengine.ui.server import visitor
-from bnengine.ui.variables.edits import edit, editor, numbers
+from bnengine.ui.variables.edits import edit, editor, numbers, optional_column
 from bnengine.ui.widgets.bound import attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
@@ -42,7 +42,7 @@ _LABELS = {
     "stratum": "Stratum",
     "PSU": "Sampling unit (PSU)",
 }
-_UNANSWERED, _WIDTH = "unanswered design", 165
+_UNANSWERED, _WIDTH = "unanswered design", 158
 
 
 def show(study: Study) -> None:
@@ -64,7 +64,7 @@ def show(study: Study) -> None:
                 store=partial(_answer, study),
                 options=[one for one in _ANSWERS if one == kind or one not in hidden],
                 format_func=_ANSWERS.get,
-                width=270,
+                width=250,
             )
             if kind in ("case-control", "matched"):
                 _cases(study, current)
@@ -74,7 +74,7 @@ def show(study: Study) -> None:
                 }:
                     _holder(study, current, role)
             if kind in ("clustered", "case-control") and not design.weights:
-                _holder(study, current, "weight", "None")
+                _holder(study, current, "weight")
         if waiting:
             st.caption(f":orange[Choose its columns. Until then: {_ANSWERS[found.kind].lower()}.]")
         elif found.suggested and found.kind != "independent":
@@ -134,7 +134,7 @@ def _cases(study: Study, current: Editor) -> None:
         )
 
 
-def _holder(study: Study, current: Editor, role: str, unset: str = "Choose a column") -> None:
+def _holder(study: Study, current: Editor, role: str) -> None:
     held = getattr(current.design, HELD_BY_ONE[role])
     names = numbers(current) if role == "weight" else list(current.catalogue.names)
 
@@ -142,15 +142,13 @@ def _holder(study: Study, current: Editor, role: str, unset: str = "Choose a col
         if name or held:
             _change(study, lambda it: it.with_role(name or held, role if name else "ignore"))
 
-    bound(
-        st.selectbox,
+    optional_column(
         _LABELS[role],
         key=f"role {role}",
         value=held,
         store=store,
-        clearable=True,
-        options=names + [held] * (held not in (None, *names)),  # A suggested combination.
-        placeholder=unset,
+        names=names,
+        unset="None",
         width=_WIDTH,
     )
 

@@ -1,8 +1,9 @@
 """Storing the page's edits, and the review that proposes some."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial, reduce
+from typing import Any
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ from bnengine.data.review.describe import overview
 from bnengine.data.review.findings import Finding
 from bnengine.errors import InputError
 from bnengine.study.study import Study
-from bnengine.ui.widgets.bound import attempt, explain
+from bnengine.ui.widgets.bound import attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
 TAB = "variables tab"
@@ -47,6 +48,28 @@ def edit(study: Study, change: Callable[[Editor], Editor]) -> None:
     if dataset_if_valid(study):
         study.dataset(variables)
     study.edit(variables=variables)
+
+
+def optional_column(
+    label: str,
+    key: str,
+    value: str | None,
+    store: Callable[[str | None], object],
+    names: Iterable[str],
+    unset: str,
+    **options: Any,
+) -> None:
+    """A menu whose first entry is `unset`. Escape would empty a clearable one, and so a role."""
+    bound(
+        st.selectbox,
+        label,
+        key=key,
+        value=value or "",
+        store=lambda name: store(name or None),
+        options=list(dict.fromkeys(["", *names, value or ""])),
+        format_func=lambda name: name or unset,
+        **options,
+    )
 
 
 def open_tab(name: str) -> None:

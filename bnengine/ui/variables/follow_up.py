@@ -8,7 +8,7 @@ import streamlit as st
 from bnengine.data.editing import Editor
 from bnengine.study.study import Study
 from bnengine.ui.decided import decided
-from bnengine.ui.variables.edits import edit, editor, numbers, open_tab
+from bnengine.ui.variables.edits import edit, editor, numbers, open_tab, optional_column
 from bnengine.ui.widgets.bound import action, bound
 from bnengine.ui.widgets.text import plain
 
@@ -78,17 +78,15 @@ def _existing(study: Study, current: Editor, status: str, times: Sequence[str]) 
             width=200,
         )
         _time(study, current, status, exit, entry)
-        bound(
-            st.selectbox,
+        optional_column(
             "From",
             key=f"entry {status}",
             value=next(iter(entry), None),
             store=lambda start: edit(
                 study, lambda it: it.with_follow_up(status, [start, exit] if start else [exit])
             ),
-            clearable=True,
-            options=[name for name in numbers(current) if name not in (status, exit)],
-            placeholder="Time 0",
+            names=[name for name in numbers(current) if name not in (status, exit)],
+            unset="Time 0",
             help="For late entry, such as the age at which each person joined.",
             width=200,
         )
@@ -139,15 +137,13 @@ def person_time(study: Study) -> None:
     st.caption("A count with person-time is modelled as a rate.")
     with st.container(horizontal=True):
         for node in counts:
-            bound(
-                st.selectbox,
+            optional_column(
                 plain(f'Person-time of "{node}"'),
                 key=f"person-time {node}",
                 value=given.get(node),
                 store=partial(store, node),
-                clearable=True,
-                options=[name for name in numbers(current) if name != node],
-                placeholder="None",
+                names=[name for name in numbers(current) if name != node],
+                unset="None",
                 width=200,
             )
 

@@ -10,6 +10,7 @@ from bnengine.data.editing import Editor
 from bnengine.data.review.incomplete import compare_incomplete, gap_patterns
 from bnengine.data.row_flow import missing_steps
 from bnengine.errors import count
+from bnengine.study.privacy.private import FEW
 from bnengine.study.study import Study
 from bnengine.ui.decided import decided
 from bnengine.ui.server import jobs
@@ -18,6 +19,7 @@ from bnengine.ui.widgets.bound import bound
 from bnengine.ui.widgets.tables import show_table
 from bnengine.work import Progress
 
+_PATTERNS = 12
 _IMPUTING = "Imputing missing values"
 _VIEWS = "Where the gaps are", "Who has them", "Imputed beside observed"
 
@@ -40,7 +42,7 @@ def stated(study: Study, data: Dataset) -> None:
 
 
 def show(study: Study, data: Dataset) -> None:
-    patterns = gap_patterns(data)
+    patterns = gap_patterns(data, _PATTERNS)
     if not len(patterns.columns):
         return
     views = _VIEWS if data.has_gaps else _VIEWS[:2]
@@ -59,7 +61,7 @@ def show(study: Study, data: Dataset) -> None:
 
 def _picture(patterns: pd.DataFrame) -> None:
     """The names are values, and never fields, in which Vega would read dots and brackets."""
-    lines = [count(rows, "row") for rows in patterns.index]
+    lines = [count(rows, "row") if rows >= FEW else "few rows" for rows in patterns.index]
     if not patterns.iloc[-1].isin([0, 1]).all():
         lines[-1] = f"the other {lines[-1]}"
     cells = pd.DataFrame(
@@ -76,8 +78,12 @@ def _picture(patterns: pd.DataFrame) -> None:
         "color": {"field": "missing", "type": "quantitative", "scale": colours, "legend": None},
         "tooltip": [{"field": "variable"}, {"field": "missing", "format": ".0%"}],
     }
-    chart = {"mark": {"type": "rect", "stroke": "white"}, "encoding": encoding}
-    size = {"width": min(170 + 44 * len(patterns.columns), 1000), "height": 90 + 22 * len(lines)}
+    chart = {
+        "mark": {"type": "rect", "stroke": "white"},
+        "encoding": encoding,
+        "padding": {"right": 40},
+    }
+    size = {"width": min(210 + 44 * len(patterns.columns), 1000), "height": 90 + 22 * len(lines)}
     st.vega_lite_chart(cells, chart, width=size["width"], height=size["height"])
     st.caption("Each line is a pattern of gaps, the commonest first. Orange is missing.")
 

@@ -1,12 +1,14 @@
 """What goes into every regression: curves, interactions and adjustment."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from bnengine.data.editing import Editor
+from bnengine.graph.constraints import Constraints
 from bnengine.study.study import Study
-from bnengine.ui.variables.edits import edit, editor
+from bnengine.ui.variables.edits import dataset_if_valid, edit, editor, optional_column
 from bnengine.ui.widgets.bound import action, attempt, bound, explain
 from bnengine.ui.widgets.text import plain
 
@@ -79,9 +81,38 @@ def _interactions(study: Study, current: Editor) -> None:
     explain(key)
     for first, second in current.variables.interactions:
         remove = partial(Editor.without_interaction, first=first, second=second)
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(f"**{plain(first)} × {plain(second)}**", width="content")
+            _outcome(study, (first, second))
             action("Remove", edit, study, remove, key=f"remove {first, second}", type="tertiary")
+
+
+def _outcome(study: Study, pair: tuple[str, str]) -> None:
+    """The search may choose both as parents nowhere, and the interaction then has no estimate."""
+    if (data := dataset_if_valid(study)) is None or not (
+        own := [n for n in pair if n in data.nodes]
+    ):
+        return
+    others, required = (
+        [n for n in data.nodes if n not in pair],
+        study.analysis.constraints.whitelist,
+    )
+    held = next((node for node in others if all((one, node) in required for one in own)), None)
+
+    def change(rules: Constraints, outcome: str | None) -> Constraints:
+        kept = [arc for arc in rules.whitelist if arc not in [(one, held) for one in own]]
+        return replace(rules, whitelist=[*kept, *((one, outcome) for one in own if outcome)])
+
+    optional_column(
+        "Always in the model of",
+        key=f"outcome {pair}",
+        value=held,
+        store=lambda outcome: study.edit_rules(partial(change, outcome=outcome)),
+        names=others,
+        unset="Left to the search",
+        help="Choosing an outcome requires the arcs from both variables to it.",
+        width=200,
+    )
 
 
 def _adjustment(study: Study, current: Editor) -> None:

@@ -12,9 +12,9 @@ from bnengine.errors import count
 from bnengine.share.report.tables import row_flow
 from bnengine.study.privacy.private import UNDER_FEW
 from bnengine.study.study import Study
-from bnengine.ui.variables.edits import edit, editor, numbers
+from bnengine.ui.variables.edits import edit, editor, numbers, optional_column
 from bnengine.ui.variables.recodes import listed
-from bnengine.ui.widgets.bound import attempt, bound, explain
+from bnengine.ui.widgets.bound import attempt, explain
 from bnengine.ui.widgets.download import download_csv
 from bnengine.ui.widgets.tables import show_table
 
@@ -95,15 +95,13 @@ def _frequency(study: Study) -> None:
         if column := name or held:
             edit(study, lambda it: it.with_role(column, "frequency" if name else "ignore"))
 
-    bound(
-        st.selectbox,
+    optional_column(
         "Each row stands for",
         key="role frequency",
         value=held,
         store=store,
-        clearable=True,
-        options=numbers(current),
-        placeholder="One observation",
+        names=numbers(current),
+        unset="One observation",
         help="In a table of counts, the column that says how many.",
         width=300,
     )

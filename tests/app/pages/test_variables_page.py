@@ -116,12 +116,12 @@ def test_a_cut_with_a_decimal_comma_is_asked_about(open_page, study):
 def test_a_wide_table_can_be_searched_and_cut_down_to_a_few_columns(open_page, study, table):
     study.load(
         table.assign(
-            **{f"x{n}": table["age"].sample(frac=1, random_state=n).values for n in range(20)}
+            **{f"x{n}": table["age"].sample(frac=1, random_state=n).values for n in range(30)}
         ),
         "wide",
     )
     app = open_page("variables", study)
-    assert len(app.checkbox) == 20
+    assert len(app.checkbox) == 30
     assert [box.label for box in app.text_input(key="find column").input("X19").run().checkbox] == [
         "x19"
     ]
@@ -219,7 +219,9 @@ def test_curves_interactions_adjustment_and_the_order_of_a_scale(open_page, stud
     choose(app, "curves", "listed", "Model")
     choose(app, "curved", ["age"], "Model")
     app.multiselect(key="interaction").set_value(["smoker", "age"])
-    choose(on_tab(app, "Model"), "adjust", ["smoker"], "Recode")
+    choose(on_tab(app, "Model"), "outcome ('smoker', 'age')", "visits", "Model")
+    assert set(study.analysis.constraints.whitelist) == {("smoker", "visits"), ("age", "visits")}
+    choose(app, "adjust", ["smoker"], "Recode")
     app.selectbox(key="recoded column").select("diet")
     (order,) = (one for one in on_tab(app, "Recode").multiselect if "scale" in one.label)
     order.set_value(["vegan", "fish", "meat"])
