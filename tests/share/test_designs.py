@@ -111,7 +111,9 @@ def test_r_fits_the_same_regressions(make, tmp_path):
 def test_r_gives_a_survey_the_same_standard_errors(tmp_path):
     study = learned(survey)
     study.table.to_csv("clinic.csv", index=False)
-    export = 'write.csv(coef(summary(fits$pain)), "pain.csv")'
+    export = (
+        'stopifnot(length(coef(fits$crp)) > 3); write.csv(coef(summary(fits$pain)), "pain.csv")'
+    )
     run_r(text_of(study, ".R") + export, tmp_path)
     theirs = pd.read_csv("pain.csv", index_col=0).loc["log(crp)"]
     ours = bn.fit_network(study.dataset(), study.run.result.network).coefficients

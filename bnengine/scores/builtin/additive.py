@@ -15,7 +15,9 @@ _BAYESIAN_IN_ABN = {"gaussian", "binomial", "poisson", "negative_binomial"}
 
 
 def on_additive_model(description: Description, families: Collection[str]) -> Description:
-    *others, last = dict.fromkeys(FAMILIES[family].link for family in families)
+    *others, last = dict.fromkeys(
+        link for family in families for link in FAMILIES[family].link.split(" and ")
+    )
     links = f"{', '.join(others)} and {last} links" if others else f"{last} link"
     return description._replace(
         network="an additive Bayesian network, a directed acyclic graph in which each variable is "

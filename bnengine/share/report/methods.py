@@ -61,9 +61,10 @@ def _data(run: Run, cite: Citations) -> Iterator[str]:
     yield f"We analysed {nodes} ({kinds}) in {count(result.n_rows, 'observation')}."
     if variables.filters:
         yield f"Records were eligible if {series(map(wording.condition, variables.filters))}."
-    yield from methods_design.gaps(run, cite)
+    yield from methods_design.losses(run)
     if used < read:
         yield f"Of {read:,} records, {used:,} remained."
+    yield from methods_design.imputation(run, cite)
     yield from _new_columns(run)
     for name, coding in run.description.columns.items() if run.description else ():
         if coding.censored:

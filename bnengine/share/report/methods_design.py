@@ -19,9 +19,13 @@ _MODELS = {
 }
 
 
-def gaps(run: Run, cite: Citations) -> Iterator[str]:
+def losses(run: Run) -> Iterator[str]:
     flow = run.result.row_flow
-    steps, imputed = missing_steps(flow), flow.loc[flow["kind"] == "imputed", "failing"]
+    steps = missing_steps(flow)
+    for name in flow.loc[flow["kind"] == "zero", "column"]:
+        counted = name in (run.variables.weights, run.variables.frequencies)
+        what = f'a zero in "{name}"' if counted else f'no time at risk until "{name}"'
+        yield f"Records with {what} were left out."
     if steps["lost"].hasnans or steps["lost"].sum():
         number = "" if steps["lost"].hasnans else f" ({steps['lost'].sum():,})"  # Part is masked.
         if run.variables.missing == "complete":
@@ -31,7 +35,11 @@ def gaps(run: Run, cite: Citations) -> Iterator[str]:
                 f"Those with a missing value that could not be imputed{number} were left out "
                 f"({names(steps['column'])})."
             )
-    if imputed.empty:
+
+
+def imputation(run: Run, cite: Citations) -> Iterator[str]:
+    flow = run.result.row_flow
+    if (imputed := flow.loc[flow["kind"] == "imputed", "failing"]).empty:
         return
     number = "" if imputed.hasnans else f" ({imputed.sum():,})"
     yield (

@@ -91,7 +91,12 @@ def r_script(record: Record, package: str | None = None) -> str:
 def _models(run: Run, names: dict[str, str]) -> _Setup:
     variables, models = run.variables, r_models.Models(run, names)
     survey = {name: getattr(variables, name) for name in ("weights", "strata", "psu")}
-    values = {"names": names, "fits": list(models), "survey": survey if models.survey else None}
+    values = {
+        "names": names,
+        "fits": list(models),
+        "samples": models.samples(),
+        "survey": survey if models.survey else None,
+    }
     return values, {
         "Only complete rows are used, so compare with bnengine's estimates for those.": _imputes(
             run

@@ -9,7 +9,6 @@ from bnengine.study.run import Run
 
 _RESERVED = {"if", "else", "repeat", "while", "function", "for", "next", "break", "in", "data"}
 _RESERVED |= {"TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
-_SPLINE_COLUMNS = 3
 
 
 class Fit(NamedTuple):
@@ -53,6 +52,15 @@ class Models:
     @property
     def survey(self) -> bool:
         return any((self._variables.weights, self._variables.strata, self._variables.psu))
+
+    def samples(self) -> list[str]:
+        """For each variable that is curved somewhere, the values that place its knots."""
+        curved = {name for own in self._run.implied.forms.values() for name in own}
+        return [
+            f"{x} = " + (f"log({x}[{x} > 0])" if family in ("lognormal", "two_part") else x)
+            for name, x in self._names.items()
+            if name in curved and not FAMILIES[family := self._columns[name].family].categorical
+        ]
 
     def __iter__(self) -> Iterator[Fit]:
         for node in self._run.result.network.order():
@@ -108,9 +116,10 @@ class Models:
             formula += f" + (1 | {self._names[str(group)]})"
             return Fit(node, f"lme4::{function}({formula}, data = {table}{more})")
         function, more = _PLAIN[family]
-        caveat = "This function ignores the clusters and the weights." * bool(
-            clustered or self.survey
-        )
+        if weights := self._variables.weights:
+            more += f", weights = {self._names[weights]} / mean({self._names[weights]})"
+        caveat = "Its standard errors ignore the design, and it has no random intercept."
+        caveat *= bool(clustered or self.survey)
         return Fit(node, f"{function}({formula}, data = {table}{more})", caveat)
 
     def _terms(self, node: str) -> str:
@@ -131,15 +140,10 @@ class Models:
         if coding.family == "two_part":
             amount = f"ifelse({x} > 0, log({x}), 0)"
             if width:
-                amount = _curve(amount, f"log(data${x}[data${x} > 0])", width - 1)
+                amount = f'bend({amount}, "{x}", {width - 1})'
             return f"(I({x} > 0) + {amount})"
-        scale = "log({})" if coding.family == "lognormal" else "{}"
-        line = scale.format(x)
-        return _curve(line, scale.format(f"data${x}"), width) if width else line
-
-
-def _curve(line: str, sample: str, width: int) -> str:
-    return f"bend({line}, {sample}{', more = TRUE' * (width > _SPLINE_COLUMNS)})"
+        line = f"log({x})" if coding.family == "lognormal" else x
+        return f'bend({line}, "{x}", {width})' if width else line
 
 
 # By family: the function, and its further arguments.
