@@ -2,11 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bnengine.arrays import Floats
 from bnengine.share.charts import FORMATS as FORMATS
 from bnengine.share.charts import INK, WHITE, chart, tint
 from bnengine.share.drawing import GREY, ORANGE, ArcStyle, Drawing, shapes
@@ -75,7 +76,7 @@ class _Painter:
         points = np.array(path)[::-1]
         along = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
 
-        def at(distances: ArrayLike) -> Any:
+        def at(distances: Floats) -> Floats:
             return np.column_stack([np.interp(distances, along, axis) for axis in points.T])
 
         dashes = (8, 5) if style.dashed else (style.width, 1.4 * style.width) * style.dotted
@@ -86,7 +87,7 @@ class _Painter:
             side = 0.4 * (tip - base)[::-1] * (1, -1)
             self.sheet.polygon([tip, base + side, base - side], colour, colour, 0.3)
         if style.marked:
-            self.sheet.dot(at([along[-1] - 9])[0], colour, colour, 3.5 + style.width / 2)
+            self.sheet.dot(at(along[-1:] - 9)[0], colour, colour, 3.5 + style.width / 2)
 
     def tag(self, text: str, centre: Point, colour: str, border: str = WHITE) -> None:
         self.sheet.box(centre, label_size(text), WHITE, border, 0.8)
