@@ -35,7 +35,7 @@ from bnengine.work import Progress, part, silent
 if TYPE_CHECKING:
     from bnengine.inference.fit import FittedNetwork
 
-_LIBRARIES = "numpy", "scipy", "pandas", "numba", "statsmodels"
+_LIBRARIES = "numpy", "scipy", "pandas", "numba"
 
 
 def new_run(result: Result, analysis: Analysis, table: LoadedTable, source: str) -> Run:
