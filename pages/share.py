@@ -1,7 +1,7 @@
 """What do I send to a co-author or a journal?"""
 
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -122,7 +122,7 @@ def show_figures() -> None:
     offered = manuscript.figures(shared)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {name: figure.name for name, figure in offered.items()}
-        look = {"options": list(offered), "format_func": titles.get, "width": 360}
+        look: dict[str, Any] = {"options": list(offered), "format_func": titles.get, "width": 360}
         name = remembered(st.selectbox, "Figure", "share figure", "network", **look)
         buttons, draw = st.container(horizontal=True, width="content"), offered[name].draw
         if name == "network" and remembered(st.toggle, "Greyscale", "share greyscale", False):

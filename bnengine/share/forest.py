@@ -42,7 +42,8 @@ def forest_plot(effects: pd.DataFrame, format: str = "svg") -> bytes:
             intervals.Row(
                 f"{row['parent']}, {comparison_label(row)}",
                 row["text"],
-                *([row.get(name, np.nan) for name in names] for names in (LIMITS, others)),
+                [row[name] for name in LIMITS],
+                [row.get(name, np.nan) for name in others],
             )
             for row in own
         ]

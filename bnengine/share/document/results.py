@@ -87,7 +87,7 @@ def effects(run: Run) -> tuple[list[Block], list[Block]]:
             "that were not attached."
         )
         return [lacking] * bool(run.result.network.arcs), []
-    main = [_direct_effects(table), *curves(outcomes_first(run, run.curves))]
+    main: list[Block] = [_direct_effects(table), *curves(outcomes_first(run, run.curves))]
     return main, [*forest(table), *_other_fits(table)]
 
 

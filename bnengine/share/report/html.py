@@ -7,7 +7,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from bnengine.inference.prediction.queries import Predictor
-from bnengine.share.blocks import Draw, Items, Text, section
+from bnengine.share.blocks import Block, Draw, Items, Text, section
 from bnengine.share.document import background, results
 from bnengine.share.questioning import blocks as questioning
 from bnengine.share.report import wording
@@ -21,7 +21,7 @@ def report(record: Record, model: Callable[[], Predictor]) -> str:
     result = run.result
     paragraphs, references = methods(record)
     effects, more_effects = results.effects(run)
-    data = [background.flow(run), *background.flow_table(run), *background.table_one(run)]
+    rows: list[Block] = [background.flow(run), *background.flow_table(run)]
     account = [Text(paragraph, "prose") for paragraph in paragraphs]
     sections = [
         *section("Findings", results.answers(record)),
@@ -34,7 +34,7 @@ def report(record: Record, model: Callable[[], Predictor]) -> str:
         *section("Grounds", results.grounds(run)),
         *section("Stability", [*results.stability(record), *questioning.checks(record)]),
         *section("Model checks", results.checks(run)),
-        *section("Data", [*data, *background.variables(run)]),
+        *section("Data", [*rows, *background.table_one(run), *background.variables(run)]),
         *section("Constraints", [background.constraints(run)]),
         *section("Methods", [*account, *[Items(references, numbered=True)] * bool(references)]),
         *section("Scores", background.scores(run)),
