@@ -6,7 +6,7 @@ import pandas as pd
 
 from bnengine.families.measures import HAZARD_RATIO, ODDS_RATIO
 from bnengine.inference.total.answer import TotalEffect
-from bnengine.share.answers.words import has_estimate
+from bnengine.share.answers.words import has_estimate, is_adjusted, is_trimmed
 from bnengine.share.report.wording import series
 from bnengine.study.run import Run
 
@@ -14,7 +14,7 @@ _REGRESSIONS = {ODDS_RATIO.name: "logistic regression", HAZARD_RATIO.name: "Cox 
 
 
 def total_effects(run: Run, cite: Callable[[str], str]) -> Iterator[str]:
-    totals = [total for total in run.totals if has_estimate(total) and len(total.reasons)]
+    totals = [total for total in run.totals if is_adjusted(total)]
     if not totals:
         return
     yield (
@@ -28,6 +28,11 @@ def total_effects(run: Run, cite: Callable[[str], str]) -> Iterator[str]:
 
     if any(len(total.survival) and isinstance(total.baseline, str) for total in totals):
         yield "Risks and survival curves had a baseline hazard for each level of the exposure."
+    if any(map(is_trimmed, totals)):
+        yield (
+            "Where the groups did not overlap, the estimate was restricted to the observations "
+            "that could have had either value of the exposure."
+        )
     if any_has("subgroups"):
         yield "The estimate was repeated within subgroups, which were compared by Cochran's Q."
     if any_has("paths"):
@@ -35,7 +40,8 @@ def total_effects(run: Run, cite: Callable[[str], str]) -> Iterator[str]:
     if any(pd.notna(total.e_value) for total in totals):
         yield f"Sensitivity to unmeasured confounding is given as an E-value{cite('e_value')}."
     drawn = ", and under each network of the bootstrap" * bool(run.support and run.support.networks)
-    yield f"We repeated the estimate under arc directions that the data leave open{drawn}."
+    if any(map(has_estimate, totals)):
+        yield f"We repeated the estimate under arc directions that the data leave open{drawn}."
 
 
 def _estimator(run: Run, total: TotalEffect, cite: Callable[[str], str]) -> str:

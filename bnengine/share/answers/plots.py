@@ -35,7 +35,7 @@ def survival(total: TotalEffect) -> Figure:
         )
         for group, own in total.survival.groupby("group", sort=False)
     ]
-    panel = lines.Panel(total.outcome, "Time", "Share without the event", curves, percent=True)
+    panel = lines.Panel(total.outcome, total.clock, "Share without the event", curves, percent=True)
     return Figure(
         f"Survival curves: {words.title(total)}",
         f"Adjusted survival curves for {total.outcome}, had everyone had each value of "

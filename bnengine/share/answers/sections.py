@@ -15,7 +15,7 @@ SUBGROUPS, NETWORKS = "Subgroups", "How far it depends on the network"
 def headline(run: Run, total: TotalEffect) -> Iterator[Block]:
     """The answer, and what nobody should read it without."""
     yield Text(total.sentence, "finding")
-    if words.has_estimate(total) and not total.reasons.empty:
+    if words.is_adjusted(total):
         yield Text(f"{words.adjusted_for(total)} {words.hidden_causes(total)}")
     if notes := [*total.notes, *_left_to_the_search(run, total)]:
         yield Items(notes)
@@ -26,7 +26,7 @@ def headline(run: Run, total: TotalEffect) -> Iterator[Block]:
 
 def _left_to_the_search(run: Run, total: TotalEffect) -> Iterator[str]:
     """Learned directions can be wrong, and then a confounder passes for a mediator."""
-    if not words.has_estimate(total) or total.reasons.empty:
+    if not words.is_adjusted(total):
         return
     reasons, ends = total.reasons, (total.exposure, total.outcome)
     later = reasons.loc[
@@ -49,11 +49,9 @@ def _left_to_the_search(run: Run, total: TotalEffect) -> Iterator[str]:
 def _units(run: Run, total: TotalEffect) -> Iterator[str]:
     """The labels of the columns, which is where a file keeps its units."""
     columns, outcome = run.description.columns if run.description else {}, total.outcome
-    clock = run.variables.follow_up.get(outcome, ())[-1:] if total.until else ()
     per = tuple(filter(None, [run.variables.person_time.get(outcome)]))
-    yield from (f"Time is in the units of {name}." for name in clock)
     yield from (f"Rates are per unit of {name}." for name in per)
-    for name in total.exposure, outcome, *clock, *per:
+    for name in total.exposure, outcome, total.clock, *per:
         if name in columns and columns[name].label:
             yield f"{name}: {columns[name].label.rstrip('.')}."
 

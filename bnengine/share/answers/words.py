@@ -8,7 +8,7 @@ import numpy as np
 
 from bnengine.families import MEASURES, measures
 from bnengine.inference.effects import INTERVAL, MASKED
-from bnengine.inference.total.answer import TotalEffect, effect_numbers, main_rows
+from bnengine.inference.total.answer import OVERLAPPING, TotalEffect, effect_numbers, main_rows
 from bnengine.share.report.wording import series
 
 Row = Mapping[Any, Any]
@@ -30,6 +30,16 @@ def main_row(total: TotalEffect) -> Row:
 
 def has_estimate(total: TotalEffect) -> bool:
     return total.has_path and bool(total.table["effect"].notna().any())
+
+
+def is_trimmed(total: TotalEffect) -> bool:
+    """Whether its estimate is only for the rows in which the groups overlap."""
+    return len(total.comparison) > 0 and OVERLAPPING in set(total.comparison["model"])
+
+
+def is_adjusted(total: TotalEffect) -> bool:
+    """Whether it has an estimate, for everyone or for some, and says what that is adjusted for."""
+    return (has_estimate(total) or is_trimmed(total)) and not total.reasons.empty
 
 
 def measure(name: str) -> str:

@@ -17,7 +17,7 @@ _OPEN = "Not answered"
 
 def checklist(run: Run) -> Table:
     variables, flow = run.variables, run.result.row_flow
-    totals = [total for total in run.totals if words.has_estimate(total)]
+    totals = [total for total in run.totals if words.is_adjusted(total)]
     asked = "Results, Total effects" if totals else ""
     direct = "Results, Direct effects" if run.effects is not None and len(run.effects) else ""
     grounds = "Supplement, Grounds for the total effects" if totals else ""
@@ -33,9 +33,10 @@ def checklist(run: Run) -> Table:
     designed = variables.follow_up or variables.matched or variables.weights or variables.psu
     sensitivity = _all(grounds, "Supplement, Stability" * bool(run.support))
     absolute = any(total.table["at_value"].notna().any() for total in totals)
+    e_values = any(total.e_value > 0 for total in totals)
     rows = [
         ("7", "Outcomes, exposures and confounders", _all("Supplement, Variables", grounds)),
-        ("9", "Bias", "Confounding only: the E-value under Results" * bool(totals)),
+        ("9", "Bias", "Confounding only: the E-value under Results" * e_values),
         ("11", "Quantitative variables", "Methods; Supplement, Variables"),
         ("12a", "Statistical methods and confounding", "Methods"),
         ("12b", "Subgroups and interactions", modified),
