@@ -79,9 +79,11 @@ def _findings(study: Study, run: Run, fit: Fit) -> None:
     for number, (finding, place) in enumerate(zip(misfits, places, strict=False)):
         node = finding.columns[0]
         remarks[node] = remarks[node].replace(finding.message, "").strip()
-        with place.container(horizontal=True, vertical_alignment="center"):
-            st.warning(plain(finding.message))
-            for remedy in finding.remedies if study.is_current(run) else ():
+        remedies = finding.remedies if study.is_current(run) else ()
+        words, buttons = place.columns([3, 1], vertical_alignment="center")
+        words.warning(plain(finding.message))
+        with buttons:
+            for remedy in remedies:
                 key, effect = f"mend {number} {remedy.label}", "And learn the network again."
                 action(plain(remedy.label), mend, remedy, key=key, help=effect)
     if len(others := remarks[remarks != ""]):

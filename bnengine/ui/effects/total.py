@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from bnengine.data.dataset import Dataset
@@ -33,7 +34,7 @@ def show(study: Study, run: Run, space: Workspace) -> None:
     question = _form(run, space)
     question = next((one for one in saved if _explicit(run, one) == question), question)
     with st.container():  # Always there, so that what follows is not redrawn.
-        if total := run.answer(question):
+        if total := run.answer(question) or _from_subgroups(run, question):
             _answer(run, total)
         elif run.result.problem is None:
             st.caption("No answer to this question was saved.")
@@ -86,8 +87,10 @@ def _form(run: Run, space: Workspace) -> Question:
                 help="Such as a variable that you know to follow the exposure, or that a new "
                 "study would not measure.",
             )
-    if unavailable:
-        st.caption(plain(f"Without adjusting for {', '.join(unavailable)}, as set under More."))
+    extras = [f"in subgroups of {by}"] * bool(by)
+    extras += [f"without adjusting for {', '.join(unavailable)}"] * bool(unavailable)
+    if extras:
+        st.caption(plain(f"Under More: {'; '.join(extras)}."))
     return Question(exposure, outcome, *arms, tuple(unavailable), by or None)
 
 
@@ -136,6 +139,14 @@ def _explicit(run: Run, question: Question) -> Question:
     if (total := run.answer(question)) and None in (question.baseline, question.value):
         return replace(question, baseline=total.baseline, value=total.value)
     return question
+
+
+def _from_subgroups(run: Run, question: Question) -> TotalEffect | None:
+    """A question by subgroup holds the answer for everyone."""
+    for one, total in zip(run.analysis.questions, run.totals, strict=True):
+        if replace(_explicit(run, one), by=None) == question:
+            return replace(total, subgroups=pd.DataFrame())
+    return None
 
 
 def _answer(run: Run, total: TotalEffect) -> None:

@@ -64,6 +64,8 @@ def test_a_question_and_its_answer_are_kept_with_the_study(open_page, known_orde
     app = show(open_page("effects", studies.reopened(known_order)), TOTAL)
     pd.testing.assert_frame_equal(app.dataframe[0].value, answer)
     assert len(app.dataframe[1].value["Subgroup"]) == 3
+    use(app, control(app, "effects by").select(""))
+    assert [frame.value.shape for frame in app.dataframe] == [answer.shape]
     use(app, button(app, "Remove").click())
     assert app.visitor.study.analysis.questions == app.visitor.study.run.totals == ()
 
