@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,11 +27,7 @@ cat(min(replicate(3, once())))
 _REDRAW = """(scenario) => {
     const panel = document.querySelector(".bn-what-if").whatIf;
     for (const [name, value, mode] of scenario) panel.cards.get(name).choose(value, mode);
-    return Math.min(...Array.from({ length: 7 }, () => {
-        const start = performance.now();
-        panel.redraw();
-        return performance.now() - start;
-    }));
+    panel.redraw();
 }"""
 
 
@@ -103,8 +100,22 @@ def redraws() -> Iterator[Row]:
                 page = browser.new_page()
                 page.set_content(panel_page(bn.describe_model(fitted)))
                 scenario = [[last, values[last], "given"], [first, values[first], "set"]]
-                measured += f" in Python, {page.evaluate(_REDRAW, scenario):.0f} ms in Chromium"
-        yield Row(f"What if, 20 nodes, {title}, one seen and one set", "within 300 ms", measured)
+                measured += f" in Python, {duration(_redraw_seconds(page, scenario))} in Chromium"
+        yield Row(
+            f"What if, 20 nodes, {title}, one seen and one set, CPU time", "within 300 ms", measured
+        )
+
+
+def _redraw_seconds(page: Any, scenario: list[list[object]]) -> float:
+    """The CPU time of the page's thread: the median of five."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    ends = []
+    for _ in range(6):
+        page.evaluate(_REDRAW, scenario)
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        ends.append(next(one["value"] for one in metrics if one["name"] == "ThreadTime"))
+    return float(np.median(np.diff(ends)))
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:

@@ -6,7 +6,7 @@ const SHARES = [0.025, 0.25, 0.5, 0.75, 0.975];
 function outcomes(particles, name, drawn) {
   const [local, values] = [particles.locals.get(name), particles.values.get(name)];
   if (drawn) {
-    return local.categorical ? local.labels.map((_, n) => values.map((code) => code === n)) : [values];
+    return local.categorical ? local.labels.map((_, n) => indicator(values, n)) : [values];
   }
   const columns = local.labels.map(() => new Float64Array(particles.size));
   particles.state(name).each((at, eta, others) => {
@@ -25,9 +25,15 @@ function summarise(particles, order, targets, behindEvidence, reach) {
     const causes = new Set([...behindEvidence, ...inOrder(locals, [name]).slice(0, -1)]);
     return outcomes(particles, name, behindEvidence.includes(name)).map((column, label) => {
       const mean = dot(column, weights);
-      const deviations = filled(size, (at) => (column[at] - mean) * weights[at]);
-      const squares = filled(size, (at) => deviations[at] ** 2 * (1 - certain[at]));
-      const variance = squares.reduce((a, b) => Math.max(a, b)) + uneven * sum(squares);
+      const deviations = new Float64Array(size);
+      let largest = 0, total = 0;
+      for (let at = 0; at < size; at++) {
+        deviations[at] = (column[at] - mean) * weights[at];
+        const square = deviations[at] * deviations[at] * (1 - certain[at]);
+        largest = Math.max(largest, square);
+        total += square;
+      }
+      const variance = largest + uneven * total;
       return { name, label, causes, mean, deviations, variance };
     });
   });
@@ -71,13 +77,18 @@ function addUncertainty(particles, name, rows, weights) {
     });
     return columns;
   };
-  const slope = (after, before) => filled(after.length, (at) => (after[at] - before[at]) / step || 0);
-  const add = (row, slot, first, second) => {
-    const gradient = gradients.get(row);
+  const slope = (after, before) => {
+    for (let at = 0; at < after.length; at++) after[at] = (after[at] - before[at]) / step || 0;
+    return after;
+  };
+  const members = local.covariance.map(() => []);
+  for (let at = 0; at < groups.length; at++) members[groups[at]].push(at);
+  // `others` has a column for each of the `targets`, and `factor` is common to them all.
+  const add = (targets, slot, factor, others) => {
     const start = Math.min(slot, k) * design.length + Math.max(slot - k, 0);
     (slot < k ? design : design.slice(0, 1)).forEach((column, j) => {
-      for (let at = 0; at < column.length; at++) {
-        gradient[groups[at]][start + j] += column[at] * first[at] * second[at];
+      for (const [group, { at, values }] of nonZero(column, factor, members).entries()) {
+        targets.forEach((row, n) => (gradients.get(row)[group][start + j] += dotAt(values, at, others[n])));
       }
     });
   };
@@ -86,14 +97,42 @@ function addUncertainty(particles, name, rows, weights) {
   const unmoved = own.length && means(-1);
   for (const slot of range(k + width - k * design.length)) {
     const score = affected.length && slope(moved(slot, logpdf), logs);
-    affected.forEach((row) => add(row, slot, score, row.deviations));
-    if (own.length) means(slot).forEach((one, n) => add(own[n], slot, slope(one, unmoved[n]), weights));
+    if (affected.length) add(affected, slot, score, affected.map((row) => row.deviations));
+    if (own.length) add(own, slot, weights, means(slot).map((one, n) => slope(one, unmoved[n])));
   }
   for (const [row, gradient] of gradients) {
     gradient.forEach((one, group) => {
       row.variance += dot(one, local.covariance[group].map((covariances) => dot(covariances, one)));
     });
   }
+}
+
+// For each group of particles, the places where a column is not 0, and its products with a factor
+// there. Most of an indicator is 0.
+function nonZero(column, factor, groups) {
+  return groups.map((members) => {
+    const [at, values] = [new Int32Array(members.length), new Float64Array(members.length)];
+    let count = 0;
+    for (let n = 0; n < members.length; n++) {
+      at[count] = members[n];
+      values[count] = column[members[n]] * factor[members[n]];
+      count += +(values[count] !== 0);
+    }
+    return { at: at.subarray(0, count), values };
+  });
+}
+
+// In four sums, which the processor works on side by side.
+function dotAt(values, at, other) {
+  let a = 0, b = 0, c = 0, d = 0, n = 0;
+  for (; n + 3 < at.length; n += 4) {
+    a += values[n] * other[at[n]];
+    b += values[n + 1] * other[at[n + 1]];
+    c += values[n + 2] * other[at[n + 2]];
+    d += values[n + 3] * other[at[n + 3]];
+  }
+  for (; n < at.length; n++) a += values[n] * other[at[n]];
+  return a + b + c + d;
 }
 
 // Wilson's interval for a probability, and one on the log scale for a positive mean.

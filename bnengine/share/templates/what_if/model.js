@@ -13,7 +13,7 @@ const TERMS = {
     values.get(term.name).map((value) => (value > 0 ? Math.log(value) : 0)),
   ],
   indicators: (term, values, sizes) =>
-    range(sizes.get(term.name) - 1).map((n) => values.get(term.name).map((code) => code === n + 1)),
+    range(sizes.get(term.name) - 1).map((n) => indicator(values.get(term.name), n + 1)),
   spline(term, values, sizes) {
     const straight = columnsOf(term.line, values, sizes);
     const u = straight.at(-1).map((value) => (value - term.centre) / term.scale);
@@ -29,6 +29,12 @@ const TERMS = {
 };
 
 const columnsOf = (term, values, sizes) => TERMS[term.kind](term, values, sizes);
+
+function indicator(codes, code) {
+  const column = new Float64Array(codes.length);
+  for (let at = 0; at < codes.length; at++) column[at] = +(codes[at] === code);
+  return column;
+}
 
 // The first weight is a constant.
 function combined(columns, weights) {
@@ -48,7 +54,7 @@ const hazard = (eta) => Math.exp(Math.min(eta[0], 50));
 
 const softmax = {
   mean(eta, others, out) {
-    let [highest, total] = [0, 0];
+    let highest = 0, total = 0;
     for (let n = 0; n < eta.length; n++) highest = Math.max(highest, eta[n]);
     for (let n = 0; n < out.length; n++) total += out[n] = Math.exp((n ? eta[n - 1] : 0) - highest);
     for (let n = 0; n < out.length; n++) out[n] /= total;
@@ -190,20 +196,26 @@ class Local {
       const levels = this.sizes.get(name);
       held.get(name).forEach((code, at) => (groups[at] = groups[at] * levels + code));
     }
-    const predictors = this.coefficients[0].map((_, k) =>
-      filled(size, (at) => {
-        const slopes = this.coefficients[groups[at]][k];
-        let eta = 0;
-        for (let j = 0; j < slopes.length; j++) eta += slopes[j] * design[j][at];
-        return Math.min(eta, this.ceiling ?? Infinity) + this.offset + (shifts?.[k][at] ?? 0);
-      }),
-    );
+    const ceiling = this.ceiling ?? Infinity;
+    const predictors = this.coefficients[0].map((_, k) => {
+      const eta = new Float64Array(size);
+      design.forEach((column, j) => {
+        const slopes = Float64Array.from(this.coefficients, (own) => own[k][j]);
+        for (let at = 0; at < size; at++) eta[at] += slopes[groups[at]] * column[at];
+      });
+      for (let at = 0; at < size; at++) {
+        eta[at] = Math.min(eta[at], ceiling) + this.offset + (shifts ? shifts[k][at] : 0);
+      }
+      return eta;
+    });
     const each = (visit) => {
       const eta = new Float64Array(predictors.length);
-      return filled(size, (at) => {
+      const found = new Float64Array(size);
+      for (let at = 0; at < size; at++) {
         for (let k = 0; k < eta.length; k++) eta[k] = predictors[k][at];
-        return visit(at, eta, this.ancillary[groups[at]]) ?? 0;
-      });
+        found[at] = visit(at, eta, this.ancillary[groups[at]]) ?? 0;
+      }
+      return found;
     };
     return { design, groups, each };
   }

@@ -1,10 +1,15 @@
 // The arithmetic that numpy and scipy do in Python.
 
 const range = (size) => Array.from({ length: size }, (_, at) => at);
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const clip = (value, low, high) => Math.min(Math.max(value, low), high);
 const expit = (eta) => 1 / (1 + Math.exp(-eta));
 const safeLog = (value) => Math.log(Math.max(value, 1e-300));
+
+function sum(values) {
+  let total = 0;
+  for (let at = 0; at < values.length; at++) total += values[at];
+  return total;
+}
 
 function dot(first, second) {
   let total = 0;
@@ -46,7 +51,8 @@ function evenShares(size, random) {
   for (let pair = 0; pair < size / 2; pair++) {
     const other = 2 * Math.floor(random() * (pair + 1));
     const share = (pair + 0.5) / size;
-    shares.copyWithin(2 * pair, other, other + 2);
+    shares[2 * pair] = shares[other];
+    shares[2 * pair + 1] = shares[other + 1];
     shares[other] = random() < 0.5 ? share : 1 - share;
     shares[other + 1] = 1 - shares[other];
   }
@@ -80,11 +86,19 @@ function solveUpper(lower, values) {
   return solved;
 }
 
+// The values are sorted alone, which is far quicker than by a comparison of ours.
 function weightedQuantiles(values, weights, shares) {
-  const order = Uint32Array.from(values.keys()).sort((a, b) => values[a] - values[b]);
-  let [at, below] = [0, weights[order[0]]];
+  const [sorted, held] = [values.slice().sort(), new Float64Array(values.length)];
+  for (let at = 0; at < values.length; at++) {
+    let place = 0;
+    for (let step = 1 << Math.log2(values.length); step; step >>= 1) {
+      if (place + step < sorted.length && sorted[place + step] <= values[at]) place += step;
+    }
+    held[place] += weights[at];
+  }
+  let [at, below] = [0, held[0]];
   return shares.map((share) => {
-    while (below < share && at < order.length - 1) below += weights[order[++at]];
-    return values[order[at]];
+    while (below < share && at < sorted.length - 1) below += held[++at];
+    return sorted[at];
   });
 }

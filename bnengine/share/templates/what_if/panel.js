@@ -9,7 +9,8 @@ const GUIDE =
   "A value that is seen picks out the people who " +
   "have it, and so also tells of its causes. A value that is set is imposed on everyone, and " +
   "changes only its effects, if the arcs are causal. Blue is now, with a 95% interval in " +
-  "brackets, and grey is the baseline. For a number, the bands hold 50% and 95% of people.";
+  "brackets, and grey is the baseline. For a number, the bands hold 50% and 95% of people. " +
+  "The baseline is the model's, and differs from the data's where a model fits poorly.";
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

@@ -7,7 +7,11 @@ class Particles {
   }
 
   take(which) {
-    const taken = (column) => filled(which.length, (at) => column[which[at]]);
+    const taken = (column) => {
+      const values = new Float64Array(which.length);
+      for (let at = 0; at < which.length; at++) values[at] = column[which[at]];
+      return values;
+    };
     const values = new Map([...this.values].map(([name, column]) => [name, taken(column)]));
     return new Particles(this.locals, taken(this.logWeight), taken(this.certain), values);
   }
@@ -69,16 +73,22 @@ function branched(particles, name, size, random) {
   const local = particles.locals.get(name);
   const levels = local.levels.length;
   const chances = new Float64Array(particles.size * levels);
-  particles.state(name).each((at, eta, others) => chances.set(local.mean(eta, others), at * levels));
-  let shares = chances.map(() => 1);
+  particles.state(name).each((at, eta, others) => {
+    const means = local.mean(eta, others);
+    for (let n = 0; n < levels; n++) chances[at * levels + n] = means[n];
+  });
+  const shares = new Float64Array(chances.length).fill(1);
   if (chances.length > size) {
     const { weights } = particles.weighed();
     const joint = chances.map((chance, at) => chance * weights[Math.floor(at / levels)]);
-    shares = shares.fill(0);
+    shares.fill(0);
     for (let round = 0; round < 3; round++) {
-      const room = Math.max(size - sum(shares.map((share) => share === 1)), 1);
-      const scale = room / Math.max(sum(joint.filter((_, at) => shares[at] < 1)), 1e-300);
-      shares = shares.map((share, at) => (share === 1 ? 1 : Math.min(joint[at] * scale, 1)));
+      let room = size, rest = 0;
+      for (let at = 0; at < shares.length; at++) shares[at] === 1 ? room-- : (rest += joint[at]);
+      const scale = Math.max(room, 1) / Math.max(rest, 1e-300);
+      for (let at = 0; at < shares.length; at++) {
+        if (shares[at] < 1) shares[at] = Math.min(joint[at] * scale, 1);
+      }
     }
   }
   const kept = [];
@@ -88,7 +98,7 @@ function branched(particles, name, size, random) {
     else for (end += share; point < end; point = Math.floor(point) + 1 + random()) kept.push(at);
   });
   const next = particles.take(kept.map((at) => Math.floor(at / levels)));
-  next.values.set(name, Float64Array.from(kept, (at) => at % levels));
+  next.values.set(name, filled(kept.length, (at) => kept[at] % levels));
   kept.forEach((from, at) => {
     next.logWeight[at] += safeLog(chances[from]) - Math.log(shares[from]);
     next.certain[at] *= shares[from];
