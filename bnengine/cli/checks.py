@@ -95,10 +95,8 @@ def query(study: Study, given: Namespace) -> Iterator[Part]:
 
 
 def predictions(study: Study, given: Namespace, progress: Progress) -> pd.DataFrame:
-    from bnengine.data.files.read import read_table
-    from bnengine.inference.prediction.rows import beside_rows
+    from bnengine.share.questioning.predictions import predict_file
 
     (node, file), run = given.predict, study.shown()
-    rows = read_table(Path(file), missing=run.analysis.variables.reading.missing)
     fitted = steps.fitted(run, run.analysis.effects.estimator)
-    return beside_rows(rows, fitted.predict(rows, node, at=given.at, progress=progress), node)
+    return predict_file(run, fitted, Path(file), node, given.at, progress)

@@ -46,13 +46,6 @@ def predict_table(
     return table
 
 
-def beside_rows(frame: pd.DataFrame, predicted: pd.DataFrame, node: str) -> pd.DataFrame:
-    """The predictions, named for their node, and then the rows that they are for."""
-    table = pd.concat([predicted.add_prefix(f"predicted {node}: "), frame], axis=1)
-    table.attrs = {"notes": predicted.attrs["notes"]}
-    return table.loc[:, ~table.columns.duplicated()]
-
-
 @one_thread()
 def predict_rows(
     locals: Mapping[str, Local], rows: Rows, node: str, progress: Progress = silent

@@ -33,7 +33,7 @@ FINDINGS = {
 }
 """The title and the look of each, those that call for attention first."""
 
-_MOST_IN_A_RING, _RING_STEP = 30, 95
+_MOST_IN_A_RING, _RING_STEP = 30, 52
 
 
 def draw_findings(result: Result, findings: pd.DataFrame, layout: Layout | None = None) -> Drawing:
@@ -67,7 +67,7 @@ def draw_diagram(network: Network, families: Mapping[str, str], layout: Layout) 
 
 def _ring(nodes: tuple[str, ...]) -> dict[str, shapes.Point]:
     """Wider than high, as the names are. Any two can then be joined through the middle."""
-    radius, turn = max(_RING_STEP * len(nodes) / math.tau, 110), math.tau / len(nodes)
+    radius, turn = 60 + _RING_STEP * len(nodes) / math.tau, math.tau / len(nodes)
     return {
         name: (1.9 * radius * math.sin(at * turn), -radius * math.cos(at * turn))
         for at, name in enumerate(nodes)

@@ -14,7 +14,7 @@ from bnengine.share.drawing import Layout, draw
 from bnengine.study.record import Record
 
 MOST_NODES = 60
-"""With more, a browser takes over a second to answer."""
+"""The work of an answer grows with the square of their number, and a browser does it."""
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 _SCRIPTS = "numbers", "model", "particles", "answers", "queries", "picture", "panel"

@@ -58,8 +58,8 @@ def agreement(table: pd.DataFrame, pattern: Pattern) -> str:
         kind = pattern.edges["kind"]
         words += (
             f" Of its {count(len(kind), 'link')}, an unmeasured cause is suggested for "
-            f"{(kind == '<->').sum()}, possible for {kind.isin(['o->', 'o-o']).sum()} more, and "
-            f"no sufficient explanation for {(kind == '->').sum()}."
+            f"{(kind == '<->').sum()}, is possible for {kind.isin(['o->', 'o-o']).sum()} more, and "
+            f"cannot alone explain {(kind == '->').sum()}."
         )
     return words
 

@@ -147,7 +147,9 @@ def _uses(editor: _Editor) -> None:
     study, network = editor.study, editor.diagram.over(editor.nodes)
 
     def test(progress: Progress) -> None:
-        run = study.add(network, _free_label(study))
+        same = (one for one in study.runs if one.origin == "given" and study.is_current(one))
+        run = next((one for one in same if one.result.network == network), None)
+        study.show(run := run or study.add(network, _free_label(study)))
         study.test_network(run, part(progress, 0.1, 1))
 
     def use() -> None:

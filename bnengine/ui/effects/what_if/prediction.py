@@ -5,10 +5,9 @@ import io
 import pandas as pd
 import streamlit as st
 
-from bnengine.data.files.read import read_table
 from bnengine.errors import count
-from bnengine.inference.prediction.rows import beside_rows
 from bnengine.share.exchange.spreadsheet import to_csv
+from bnengine.share.questioning.predictions import predict_file
 from bnengine.study.run import Run
 from bnengine.study.study import Study
 from bnengine.ui.effects.state import Fit, Workspace
@@ -37,12 +36,7 @@ def show(study: Study, run: Run, space: Workspace, fit: Fit) -> None:
     file.name = upload.name
 
     def work(progress: Progress) -> None:
-        progress(0, "Reading the rows")
-        rows = read_table(file, missing=run.analysis.variables.reading.missing)
-        fit.predicted = (
-            asked,
-            beside_rows(rows, fit.fitted.predict(rows, node, at=at, progress=progress), node),
-        )
+        fit.predicted = asked, predict_file(run, fit.fitted, file, node, at, progress)
 
     if fit.predicted and fit.predicted[0] == asked:
         _result(fit.predicted[1])
