@@ -18,25 +18,22 @@ from bnengine.work import Progress
 _HEATS = (0.01, 0.1, 0.03, 0.3, 0.003, 0.1)
 """Each cooling's first temperature, as a share of what an average node gains from its parents."""
 _COLDEST = 0.2
-_SWEEPS, _QUICK_SWEEPS = 150, 25
+_SWEEPS = 150
 _SETS_PER_CALL = 2e7
 
 
-def improve(
-    choices: Choices, order: Ints, rng: np.random.Generator, progress: Progress, quick: bool = False
-) -> Ints:
+def improve(choices: Choices, order: Ints, rng: np.random.Generator, progress: Progress) -> Ints:
     """The best ordering passed in several coolings, each from the best so far."""
-    heats, sweeps = (_HEATS[:3], _QUICK_SWEEPS) if quick else (_HEATS, _SWEEPS)
     best = order.copy()
     worth = choices.scores[choices.starts[:-1]] - choices.scores[choices.starts[1:] - 1]
     reads = np.diff(choices.starts) @ (1 + choices.candidates.sum(axis=1)) + choices.size**2
     stride = max(int(_SETS_PER_CALL / reads), 1)
     with suppress(OutOfTimeError):
-        for run, heat in enumerate(heats):
+        for run, heat in enumerate(_HEATS):
             order, lead = best.copy(), 0.0
-            temperatures = np.geomspace(max(heat * worth.mean(), _COLDEST), _COLDEST, sweeps)
-            for first in range(0, sweeps, stride):
-                progress((run + first / sweeps) / len(heats), "Searching over orderings")
+            temperatures = np.geomspace(max(heat * worth.mean(), _COLDEST), _COLDEST, _SWEEPS)
+            for first in range(0, _SWEEPS, stride):
+                progress((run + first / _SWEEPS) / len(_HEATS), "Searching over orderings")
                 stage = temperatures[first : first + stride]
                 draws = rng.random((len(stage), choices.size))
                 lead = _sweep(*_arrays(choices), order, best, lead, stage, draws)
