@@ -22,7 +22,7 @@ _SETS_PER_NODE = 190
 """What the first answer fits, in sets of average cost: its own are likelier, and so dearer."""
 _TIMES_THE_SEARCH = 4
 _TIMES_CLASSIC = 1.2
-UNNOTICED_SECONDS = 0.3
+UNNOTICED_SECONDS, _LONGEST_WAIT = 0.3, 5.0
 
 
 def first_answer(cache: ScoreCache, space: Space) -> Work:
@@ -44,7 +44,7 @@ def proof_budget(cache: ScoreCache, space: Space) -> float:
     """Seconds of one core: a few times the search's own, and little more than a classic run's."""
     classic = cache.estimate(space.within(CLASSIC_MAX_PARENTS)).core_seconds
     generous = max(_TIMES_THE_SEARCH * first_answer(cache, space).core_seconds, UNNOTICED_SECONDS)
-    return min(_TIMES_CLASSIC * classic + _FIXED_SECONDS, generous)
+    return min(_TIMES_CLASSIC * classic + _FIXED_SECONDS, generous, _LONGEST_WAIT)
 
 
 def needed_limit(arcs: Bools, space: Space) -> int:
