@@ -154,6 +154,13 @@ def test_a_column_named_and_found_as_worked_out_stays_out_until_it_is_wanted(nam
     assert name in wanted.variables.dataset(table).nodes
 
 
+@pytest.mark.parametrize("name", ["bmi", "weight_change", "z", "lage", "risk_group"])
+def test_unrounded_values_are_no_grouping_of_the_only_other_number(name):
+    age, own = np.random.default_rng(0).normal(50, 10, (2, 200))
+    assert bn.Dataset(pd.DataFrame({"age": age, name: own})).set_aside == {}
+    assert name in bn.Dataset(pd.DataFrame({"age": age, name: 1 / age})).set_aside
+
+
 @pytest.mark.parametrize("name", ["bmi", "total", "risk_group"])
 def test_a_column_that_is_only_closely_related_stays(name):
     related = body()["weight"] + np.random.default_rng(1).normal(0, 3, N)

@@ -22,6 +22,7 @@ _ROWS = 500
 _MOST_SOURCES = 50
 _MOST_SUMMED = 20
 _MISPLACED = 0.01
+_IN_A_GROUP = 3
 
 
 def computed_columns(columns: Mapping[str, Profile]) -> dict[str, str]:
@@ -114,6 +115,9 @@ def _grouped(own: Floats, values: Floats) -> list[int]:
     between = (centres - lines.mean(axis=1, keepdims=True)) ** 2 @ sizes
     for at in np.flatnonzero(between > 0.4 * lines.var(axis=1) * len(own) + 1e-100):
         ranks = np.argsort(np.argsort(centres[at])).repeat(sizes)
+        if len(own) < _IN_A_GROUP * len(sizes):  # Groups this small are runs along any column.
+            rising = centres[at, -1] >= centres[at, 0]
+            ranks = np.arange(len(sizes))[:: 1 if rising else -1].repeat(sizes)
         # Ties in the source go against the groups, so that a coarser column is no source.
         placed = ranks[np.lexsort((-ranks, lines[at]))]
         if np.mean(placed != np.sort(ranks)) <= _MISPLACED * len(options[at]) ** 3:
