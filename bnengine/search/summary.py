@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bnengine.arrays import Bools, Floats
+from bnengine.data.designs.tiers import describe_caused
 from bnengine.errors import count, listing
 from bnengine.graph.constraints import Constraints, Space
 from bnengine.graph.edits import nodes_at_limit
@@ -126,6 +127,8 @@ def _notes(problem: Problem, network: Network, found: Found, separated: list[str
         beyond = " beyond the required ones" if network.arcs else ""
         yield f"No arc{beyond} was supported by the data under this score and these constraints."
     if found.method and (note := limit_note(network, problem.constraints)):
+        yield note
+    if found.method and (note := describe_caused(problem.data, network, problem.constraints)):
         yield note
     if found.limit is not None:
         yield (

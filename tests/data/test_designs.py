@@ -240,7 +240,8 @@ def test_the_first_tier_holds_and_is_stated_only_where_no_constraints_are_given(
     data = bn.Dataset(pd.DataFrame({"a": a, "b": b, "age": 50 + a + b + rng.normal(size=N)}))
     tiered, free = bn.learn(data), bn.learn(data, bn.Constraints())
     assert (tiered.network.parents("age"), free.network.parents("age")) == ((), ("a", "b"))
-    assert ["first tier" in " ".join(one.notes) for one in (tiered, free)] == [True, False]
+    assert ["put in a first" in " ".join(one.notes) for one in (tiered, free)] == [True, False]
+    assert ['cause "age" in' in " ".join(one.notes) for one in (tiered, free)] == [False, True]
 
 
 def test_a_constraint_on_a_column_of_the_design_says_what_that_is():

@@ -11,6 +11,7 @@ from bnengine.data.profiling import words
 from bnengine.data.profiling.numbers import parse_levels
 from bnengine.errors import listing, require_type
 from bnengine.graph.constraints import Constraints
+from bnengine.graph.network import Network
 
 _WHOSE = r"((patient|pt|child|infant|maternal|mother|paternal|father|respondent)( s)? )?"
 _GROUPED = r"( ?(group|grp|gp|cat|category|band|class|code))?"
@@ -65,6 +66,20 @@ def describe_tiers(suggested: Constraints) -> str | None:
     first = suggested.tiers[0]
     verb, them = ("was", "it") if len(first) == 1 else ("were", "them")
     return f"{listing(first)} {verb} put in a first tier, so no other variable can cause {them}."
+
+
+def describe_caused(data: Dataset, network: Network, constraints: Constraints) -> str | None:
+    """Any rule of the user's lifts the first tier, which they may not have meant."""
+    first = set() if constraints.tiers else set(uncaused(data))
+    learned = set(network.arcs).difference(constraints.whitelist)
+    caused = {child for parent, child in learned if child in first and parent not in first}
+    if not caused:
+        return None
+    return (
+        f"Other variables cause {listing(sorted(caused))} in this network, as there is no first "
+        "tier. If they cannot, give tiers: a total effect does not adjust for what follows the "
+        "exposure."
+    )
 
 
 def _visits(data: Dataset) -> list[str]:
