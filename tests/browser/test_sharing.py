@@ -47,7 +47,6 @@ def screens(page):
     for step in "Network", "Stability", "Effects", "Share":
         driver.go(page, step)
         if step == "Effects":
-            page.get_by_text("With smoker = yes").wait_for()
             seen["answer"] = page.get_by_role("heading", name="With smoker = yes").inner_text()
             page.get_by_role("tab", name="Direct effects").click()
             page.get_by_text("The intervals treat the network as given").wait_for()
