@@ -190,7 +190,7 @@ def test_a_given_network_is_scored(bnengine):
 
 def test_every_suffix_is_written(bnengine, folder):
     outs = " ".join(f"--out out{suffix}" for suffix in OUTPUTS if suffix not in studies.TABLES)
-    printed = bnengine(f"learn a.csv --json --bootstrap 2 {outs}")
+    printed = bnengine(f"learn a.csv --json --bootstrap 2 --effect age visits {outs}")
     assert len(list(folder.iterdir())) == len(OUTPUTS) - len(studies.TABLES) + 2
     assert json.loads(Path("out.json").read_text()) == printed
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")

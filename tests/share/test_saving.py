@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import bnengine as bn
-from bnengine.study.analysis import Effects
 from bnengine.study.project import writing
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions")
@@ -27,9 +26,11 @@ def test_a_result_of_the_library_can_be_saved(plain, tmp_path):
     assert (study.title, study.analysis.score, study.table) == ("Mine", "aic", None)
     assert study.analysis.constraints.no_parents == ("age",)
     assert study.run.support.samples == study.analysis.stability.replicates == 3
-    assert study.analysis.effects == Effects("firth", steps)
+    chosen = study.analysis.effects
+    assert (chosen.estimator, chosen.steps["age"]) == ("firth", steps["age"])
     bn.save(result, tmp_path / "effects.csv")
-    assert set(pd.read_csv(tmp_path / "effects.csv")["parent"]) >= {"age", "smoker"}
+    saved = pd.read_csv(tmp_path / "effects.csv")
+    assert set(zip(saved["parent"], saved["node"], strict=True)) == set(result.network.arcs)
 
 
 def test_a_failed_save_leaves_the_old_file_whole(plain, tmp_path, monkeypatch):

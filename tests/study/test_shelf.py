@@ -55,7 +55,9 @@ def test_every_change_outlasts_a_crash_and_no_row_is_written(shelf, folder):
     study.rename(study.run, "Main")
     _, again = restarted(folder)
     assert (again.analysis, again.run.label, again.table) == (study.analysis, "Main", None)
-    assert studies.text_of(again, ".html") == studies.text_of(study, ".html")
+    assert studies.text_of(again, ".html") == studies.without_what_if(
+        studies.text_of(study, ".html")
+    )
     assert b"rang about" not in on_disk(folder)
 
 
