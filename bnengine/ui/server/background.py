@@ -56,8 +56,9 @@ def _warm_up() -> None:
     from bnengine.inference.fit import fit_network
     from bnengine.inference.stability.support import problem_of
     from bnengine.share.drawing import draw_result
+    from bnengine.share.figures import figure
 
-    draw_result(result)
+    figure(draw_result(result))
     effects_table(fit_network(problem_of(result).data, result.network))
     for module in _PAGES_NEED:
         import_module(f"bnengine.{module}")
