@@ -57,7 +57,7 @@ def standing(study: Study) -> str:
         *[plain(study.source)] * (study.source not in ("", study.name)),
         *_rows(study, data),
         *["Classic model"] * analysis.is_classic,
-        wording.constraints(rules),
+        wording.constraints(rules) + " (suggested)" * (rules.tiers != analysis.constraints.tiers),
         f"Score: {plain(score_title(analysis.score))}",
     ]
     if run is None:

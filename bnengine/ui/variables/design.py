@@ -23,17 +23,17 @@ _ANSWERS = {
     "survey": "Survey or weighted sample",
 }
 _NOT_CLASSIC = "case-control", "matched", "stratum", "PSU"
-# For each answer: its roles, and the kinds of evidence that fill them in, the best first.
+# For each answer: its roles, and the kinds of evidence that fill them in, the best last.
 _ROLES = {
     "clustered": ["cluster"],
     "matched": ["matched set"],
     "survey": ["weight", "stratum", "PSU"],
 }
 _EVIDENCE = {
-    "clustered": ["repeated", "clustered"],
-    "case-control": ["case-control", "matched"],
-    "matched": ["matched", "case-control"],
-    "survey": ["survey", "weighted"],
+    "clustered": ["clustered", "repeated"],
+    "case-control": ["matched", "case-control"],
+    "matched": ["case-control", "matched"],
+    "survey": ["weighted", "survey"],
 }
 _LABELS = {
     "cluster": "Person or cluster",
@@ -87,22 +87,16 @@ def _answer(study: Study, kind: str) -> None:
 
     def change(now: Editor) -> Editor:
         case = now.design.case_control
-        if case and kind in ("case-control", "matched"):
-            sets = now.design.matched
-            bare = now.with_role(sets, "ignore") if sets else now
-        else:
-            bare = now.with_independent_rows()
+        keeps_case = case and kind in ("case-control", "matched")
+        new = now if keeps_case else now.with_independent_rows()
         seen = {one.kind: one for one in reversed(now.preparation.evidence)}
         for one in (seen[name] for name in _EVIDENCE.get(kind, ()) if name in seen):
-            if case and one.design.case_control not in (None, case):
-                continue
-            with suppress(InputError):  # The review says what stands in its way.
-                filled = bare.with_evidence(one)
-                if kind == "case-control" and one.design.matched:
-                    filled = filled.with_role(one.design.matched, "ignore")
-                study.dataset(filled.variables)
-                return filled
-        return bare
+            if not (keeps_case and one.design.case_control != case):
+                with suppress(InputError):  # The review says what stands in its way.
+                    study.dataset((filled := new.with_evidence(one)).variables)
+                    new = filled
+        sets = new.design.matched
+        return new.with_role(sets, "ignore") if sets and kind == "case-control" else new
 
     edit(study, change)
     unanswered = editor(study).study_design().kind != kind

@@ -200,6 +200,15 @@ def test_a_suggested_design_is_stated_and_returns_after_another_answer(open_page
     assert study.dataset().group == "subject"
 
 
+def test_a_survey_gets_its_weight_back_with_its_units(open_page, study, table):
+    at = table.index
+    study.load(table.assign(survey_weight=900 + at * 7.5, stratum=at % 15, psu=at // 15 % 2), "s")
+    app, suggested = open_page("variables", study), study.dataset().design
+    assert suggested.weights and suggested.psu
+    assert choose(app, "design", "independent").visitor.study.dataset().weights is None
+    assert choose(app, "design", "survey").visitor.study.dataset().design == suggested
+
+
 def test_a_time_to_event_asks_for_its_time(open_page, study, table):
     span = np.random.default_rng(0).uniform(1, 9, 300)
     study.load(table.assign(span=span, until=table["age"] + span), "cohort.csv")
