@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import PureWindowsPath
 from typing import Any, Self
@@ -9,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.tiers import suggested_constraints
 from bnengine.data.files.options import Reading
 from bnengine.data.profiling.catalogue import Catalogue
 from bnengine.data.review.findings import Finding
@@ -18,7 +20,7 @@ from bnengine.graph.network import Arc
 from bnengine.graph.rules import Change
 from bnengine.graph.view import View
 from bnengine.study import revision
-from bnengine.study.analysis import NETWORK_SETTINGS, Analysis
+from bnengine.study.analysis import NETWORK_SETTINGS, Analysis, Tiers
 from bnengine.study.description import findings
 from bnengine.study.history import History
 from bnengine.study.loaded import LoadedTable
@@ -170,11 +172,16 @@ class Keeper(Record):
 
     def set_classic(self, on: bool) -> None:
         """Turn to abn's model, or back. What it had replaced returns, unless changed since."""
+        suggested: Tiers = ()
+        with suppress(InputError):
+            suggested = suggested_constraints(self.dataset()).tiers
         with self._lock:
             now, (before, after) = self.analysis, self._history.classic
             if on == now.is_classic:
                 return
             new = now.classic() if on else now.without_classic()
+            if on and now.constraints.tiers == suggested:  # They came along with another rule.
+                new = replace(new, constraints=replace(new.constraints, tiers=()))
             changes = {name: getattr(new, name) for name in _CLASSIC_SETTINGS}
             for name in () if on or not after.is_classic else changes:
                 if getattr(now, name) == getattr(after, name):

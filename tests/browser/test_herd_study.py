@@ -31,7 +31,7 @@ def test_from_a_messy_file_to_a_report_and_a_colleague(page, visit, server, tmp_
     page.locator("input[type=file]").first.set_input_files(file)
     click(page, "as missing")
     go(page, "Variables")
-    expect(main).to_contain_text("999 of 1,000 rows")
+    expect(main).to_contain_text("imputed in 1 row")
     click(page, "Make it the cluster")
     go(page, "Constraints")
     choose(page, "tier-0", "sex")

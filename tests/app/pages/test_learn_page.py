@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +43,16 @@ def test_classic_is_one_click_there_and_one_back(open_page, study, table):
     assert (study.learn().result.score, "first tier" in text(app)) == (expected.score, False)
     control(app, "classic").set_value(False).run()
     assert study.analysis == before
+
+
+def test_classic_drops_suggested_tiers_that_came_along_with_a_rule(study):
+    study.edit_rules(lambda rules: replace(rules, no_parents=["diet"]))
+    before = study.analysis.constraints
+    study.set_classic(True)
+    assert before.tiers
+    assert study.analysis.constraints == bn.Constraints(no_parents=["diet"], max_parents=4)
+    study.set_classic(False)
+    assert study.analysis.constraints == before
 
 
 def test_every_score_is_either_offered_or_explained(open_page, study):
