@@ -16,6 +16,7 @@ from bnengine.models.missing.predictors import Predictors
 _DONORS = 5
 """On each side of the prediction, besides all whose prediction is the same."""
 _RIDGE = 1e-4
+_LARGEST_RATIO = 1e3
 _STEPS, _ROW_BITS = 2**30, 32
 """A prediction's place in its range and the number of its row fit into one integer."""
 _DECIMALS = 9
@@ -110,9 +111,19 @@ class Chain:
         weighted = x * weights
         gram = weighted @ x.T
         gram[np.diag_indices(len(x))] += _RIDGE * (np.diag(gram) * np.arange(len(x)).clip(0, 1) + 1)
-        predicted = np.linalg.solve(gram, weighted @ y) @ x
-        if self._groups is not None and name not in self._data.cluster_level:
-            predicted += _group_effects(self._groups, y - predicted, weights)
+        moments, groups = weighted @ y, self._groups
+        predicted = np.linalg.solve(gram, moments) @ x
+        if groups is not None and name not in self._data.cluster_level:
+            ratio = 1.0
+            if self._data.clusters is not None:
+                # Slopes as with a random intercept. Pooled ones follow those who stay in a trial.
+                for _ in range(2):
+                    ratio = _variance_ratio(groups, y - predicted, weights > 0)
+                    sums = np.array([np.bincount(groups, line) for line in weighted])
+                    shrunk = sums / (np.bincount(groups, weights) + ratio)
+                    between = shrunk @ np.bincount(groups, weights * y)
+                    predicted = np.linalg.solve(gram - shrunk @ sums.T, moments - between) @ x
+            predicted += _group_effects(groups, y - predicted, weights, ratio)
         return np.asarray(predicted.round(_DECIMALS))
 
     def _donors(self, predicted: Floats, weights: Floats, takers: Bools) -> Ints:
@@ -140,12 +151,26 @@ def _ascending(steps: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return keys >> _ROW_BITS, keys & (2**_ROW_BITS - 1)
 
 
-def _group_effects(groups: Ints, residuals: Floats, weights: Floats) -> Floats:
+def _variance_ratio(groups: Ints, residuals: Floats, seen: Bools) -> float:
+    """The variance within clusters over that between them, from an analysis of variance."""
+    own = residuals * seen
+    sizes = np.bincount(groups, seen)
+    squares = own @ own
+    spare = sizes.sum() - np.count_nonzero(sizes)
+    if not spare:
+        return _LARGEST_RATIO
+    within = (squares - (np.bincount(groups, own) ** 2 / sizes.clip(1)).sum()) / spare
+    between = squares / sizes.sum() - within
+    ratio = within / between if between > 0 else np.inf
+    return float(np.clip(ratio, 1 / _LARGEST_RATIO, _LARGEST_RATIO))
+
+
+def _group_effects(groups: Ints, residuals: Floats, weights: Floats, ratio: float) -> Floats:
     """What the other observed rows of a cluster, set or PSU add to a row's prediction."""
     seen = weights > 0
     own = residuals * seen
     others = (np.bincount(groups, own)[groups] - own) / (
-        np.bincount(groups, seen)[groups] - seen + 1
+        np.bincount(groups, seen)[groups] - seen + ratio
     )
     return np.asarray(others * (weights @ (others * residuals)) / (weights @ others**2 or 1.0))
 

@@ -100,3 +100,16 @@ def test_imputed_values_differ_as_those_with_gaps_do():
     medians = table.query("statistic == 'median'")
     assert medians["variable"].tolist() == ["c", "x"]
     assert (medians["imputed"] - medians["observed"] > 0.3).all()
+
+
+def test_dropping_out_after_a_high_value_leaves_the_trend_unbiased():
+    rng, people = np.random.default_rng(0), 1500
+    score = 3 * rng.normal(size=(people, 1)) - 0.2 * np.arange(4) + rng.normal(0, 1.5, (people, 4))
+    leaves = rng.logistic(size=(people, 3)) < 0.3 * score[:, :3] - 1.8
+    score[:, 1:][leaves.cumsum(axis=1) > 0] = np.nan
+    patient, visit = np.indices(score.shape).reshape(2, -1)
+    table = pd.DataFrame({"patient": patient, "visit": visit, "score": score.ravel()})
+    data = bn.Dataset(table, {"visit": "gaussian"}, group="patient", curves="none")
+    terms = bn.fit_network(data, bn.Network(data.nodes, [("visit", "score")])).coefficients
+    slope = terms[terms["parent"] == "visit"].iloc[0]
+    assert abs(slope["estimate"] + 0.2) < 2.5 * slope["std_error"] < 0.06
