@@ -190,6 +190,14 @@ def write_awkwardly(table, name):
 
 
 @needs_r
+def test_r_finds_a_heading_of_two_lines(tmp_path):
+    values = np.random.default_rng(0).normal(size=(40, 2))
+    pd.DataFrame(values, columns=["weight\n(kg)", "age\xa0"]).to_csv("a.csv", index=False)
+    study = studies.study_of(bn.read_table("a.csv"), "a.csv")
+    assert "weight (kg)" in run_r(text_of(study, ".models.R") + "\ncat(used)", tmp_path)
+
+
+@needs_r
 @pytest.mark.parametrize(
     "name", ["a.sav", "a.dta", "a.xlsx", "inches.csv", "utf-16-le.txt", "utf-8.txt", "cp1252.txt"]
 )
