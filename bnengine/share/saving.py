@@ -99,7 +99,8 @@ def save(
             raise InputError("The support was measured on other nodes than this result has.")
         study.edit(stability=Stability.of(support))
         study.set_support(study.shown(), support, study.analysis.stability)
-    for question in questions if isinstance(questions, list | tuple) else [questions]:
+    require_type(questions, Sequence, 'the questions as [Question("smoker", "weight")]')
+    for question in questions:
         require_type(question, Question, 'each question as Question("smoker", "weight")')
         study.ask(study.shown(), question)
     with _writing(Path(path)) as target:

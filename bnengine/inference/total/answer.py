@@ -161,6 +161,8 @@ def effect_numbers(row: Mapping[Any, Any]) -> list[str]:
     """The effect and its limits as text. A risk difference is in percentage points."""
     scale = 100 if row["measure"] == measures.RISK_DIFFERENCE.name else 1
     effect, lower, upper = (scale * row[name] for name in ("effect", "lower", "upper"))
+    if scale == 100 and upper - lower >= 20:  # With the one decimal that the risks have.
+        return [f"{points:.1f}".replace("-", "−") for points in (effect, lower, upper)]
     return rounded(effect, lower, upper, MEASURES[row["measure"]].is_ratio)
 
 
