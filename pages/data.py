@@ -30,24 +30,27 @@ st.subheader(
     f"{plain(study.source)}: {count(rows, 'row')}, {count(columns, 'column')}", anchor=False
 )
 if arrival:
-    read_again = partial(data_file.read_again, arrival)
     data_file.notice(study, arrival)
-    reading_choices.of_the_file("reading", arrival.upload.cells, reading, read_again)
+    read_again = partial(data_file.read_again, arrival)
+    cells = arrival.upload.cells
+    # Which sheet was read is the one choice that cannot be judged from the preview.
+    with st.expander("Change how the file is read", expanded=len(cells.sheets) > 1):
+        reading_choices.of_the_file("reading", cells, reading, read_again)
+        reading_choices.of_the_cells(study.columns, reading, read_again)
 elif choices := reading_choices.in_words(reading):
     st.caption(f"Read with {plain(choices)}. To change that, upload the file again.")
 if notes := table.attrs.get("notes"):
     st.info("\n".join(f"- {plain(note)}" for note in notes), title="Tidied while reading")
 preview = table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
 st.dataframe(preview, hide_index=True, width="content", height=283, placeholder="–")
-if rows > PREVIEW_ROWS or columns > PREVIEW_COLUMNS:
-    shown = f"{min(rows, PREVIEW_ROWS)} rows of {min(columns, PREVIEW_COLUMNS)} columns"
-    st.caption(f"The first {shown}. A dash is a missing value.")
-st.caption('Codes such as 99 or "unknown" are declared missing on the next page.')
-if arrival:
-    with st.expander("Spellings"):
-        reading_choices.of_the_cells(study.columns, reading, read_again)
+shown = f"The first {len(preview)} rows of {preview.shape[1]} columns. "
+st.caption(
+    shown * (preview.shape != table.shape)
+    + 'A dash is a missing value. Declare codes such as 99 or "unknown" on the next page.'
+)
+page.next_step("variables", divided=False)
+st.divider()
 studies.keeping(study)
-page.next_step("variables")
 studies.recent()
 with st.expander("Open an example or a saved project"):
     studies.examples()

@@ -30,12 +30,15 @@ def estimate() -> bool:
     except InputError as refusal:
         st.error(plain(refusal))
         return False
-    method, models = planned.method.capitalize(), count(planned.sets, "model")
+    models = count(planned.sets, "model")
+    # The automatic search may answer first and prove later, so it promises no one method.
+    is_chosen = study.analysis.search.method != "auto"
+    most = f"{planned.method.capitalize()} with up to" if is_chosen else "Up to"
     megabytes = max(planned.bytes / 1e6, 1)
     proof = f", and {duration(planned.hard_proof)} more if the proof is hard"
     st.markdown(
         f"{count(len(data.nodes), 'variable')} and {count(data.n_rows, 'row')}  \n"
-        f"{method} with up to **{models}** to fit  \n"
+        f"{most} **{models}** to fit  \n"
         f"Time: **{duration(planned.seconds)}**{proof * (planned.hard_proof > 1)}  \n"
         f"Memory: about {megabytes:,.0f} MB"
     )

@@ -190,7 +190,7 @@ def paper_table(effects: pd.DataFrame) -> pd.DataFrame:
 
 def footnotes(effects: pd.DataFrame) -> list[str]:
     """What a reader of this table must be told."""
-    methods, notes = set(effects["method"]), set(effects["note"])
+    methods, notes = set(effects["method"]), rows.remarks_in(effects["note"])
     clustered = UNADJUSTED[0] in effects
     covariates = "".join(f" and {names}" for names in set(effects.get("adjusted_for", ())))
     sentences = {
@@ -261,7 +261,7 @@ def rounded(effect: float, lower: float, upper: float, ratio: bool) -> list[str]
         decimals = max(places((upper - lower) / 2), usual, 0)
         if abs(value) >= (1e6 if ratio else 1e12) or (decimals > 6 and 0 < abs(value) < 1e-4):
             return f"{value:.2e}"
-        return f"{value:,.{min(decimals, 12)}f}"
+        return f"{value:z,.{min(decimals, 12)}f}"
 
     return [text(value).replace("-", "−") for value in (effect, lower, upper)]
 

@@ -1,7 +1,7 @@
 """What every page shares: its heading, its refusals and the way onward."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import PurePosixPath
 from typing import Any, Literal, NoReturn
 
@@ -43,19 +43,26 @@ def begin(title: str, question: str, needs: Literal["data", "run"] | None = None
     if study.table is None and (needs == "data" or (needs == "run" and study.run is None)):
         if study.awaits_rows:
             too_early(f"This needs the rows. Upload {study.source or 'them'} to go on.", "data")
-        too_early("No data are loaded yet. Upload a file, or open a study or an example.", "data")
+        if visitor.shelf().entries():  # As after a restart, which must not look like lost work.
+            too_early("No data are loaded, but your studies are saved. Open one on Data.", "data")
+        too_early("No data are loaded yet. Upload a file, or open an example.", "data")
     if needs == "run" and study.run is None:
         too_early("No network has been learned yet.", "learn")
     with st.container():  # Always there, so that what follows is not redrawn.
         explain(AT_THE_HEAD)
         if needs == "run" and (run := study.run):
-            with refusals():
+            with refusals(), opening():
                 run = study.attach(run)
             _warnings(study, run)
             if study.awaits_rows:
                 label = f"The rows are not loaded. To carry on, upload {study.source or 'them'}."
                 st.page_link(path("data"), label=plain(label), icon=STEPS["data"])
     return study
+
+
+def opening() -> AbstractContextManager[object]:
+    """A spinner, which is seen only if the block takes a while."""
+    return st.spinner("Opening the study. The first time, numerical code has to be compiled.")
 
 
 def undo(study: Study, setting: str) -> None:
@@ -106,8 +113,9 @@ def go(page: str) -> NoReturn:
     st.rerun()
 
 
-def next_step(page: str) -> None:
-    st.divider()
+def next_step(page: str, divided: bool = True) -> None:
+    if divided:
+        st.divider()
     label = f"Next: {PurePosixPath(page).stem.title()}"
     st.page_link(path(page), label=f"**{label}**", icon=":material/arrow_forward:")
 

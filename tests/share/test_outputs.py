@@ -74,6 +74,11 @@ def test_an_out_of_date_result_says_so_wherever_it_is_described(plain):
     study.edit(score="aic")
     for suffix in ".html", ".methods.txt", ".xlsx":
         assert re.search("out of date.*Changed since: the score", text_of(study, suffix))
+    first = study.run
+    study.learn()
+    study.show(first)
+    text = text_of(study, ".methods.txt")
+    assert ("an earlier run" in text, "out of date" in text) == (True, False)
 
 
 def test_the_workbook_keeps_names_as_text():

@@ -55,7 +55,7 @@ def much_missing(data: Dataset, editor: Editor) -> Iterator[Finding]:
             "much missing",
             (name,),
             f'"{name}" is imputed in {rows / data.n_rows:.0%} of the rows. Its arcs rest on the '
-            "others, and on gaps being at random given the other variables.",
+            "remaining rows, and assume that the other variables explain who has a gap.",
             tuple(remedies),
         )
 

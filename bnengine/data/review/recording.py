@@ -76,7 +76,10 @@ def gated(data: Dataset, editor: Editor) -> Iterator[Finding]:
             (*names, rule.column),
             f"{listing(names)} {verb} recorded only where {where}. Using {them} would "
             f"remove everyone else, so {'it' if len(names) == 1 else 'they'} {verb} set aside.",
-            (keep_as_it_is(names), _only_rows(f"Study only rows where {where}", rule)),
+            (
+                keep_as_it_is(names, "Leave aside"),
+                _only_rows(f"Study only rows where {where}", rule),
+            ),
         )
 
 

@@ -37,8 +37,8 @@ def leave_out(names: Sequence[str], gain: str = "") -> Remedy:
     return for_each(label, names, lambda editor, name: editor.with_role(name, "ignore"))
 
 
-def keep_as_it_is(names: Sequence[str]) -> Remedy:
-    label = "Keep it as it is" if len(names) == 1 else "Keep them as they are"
+def keep_as_it_is(names: Sequence[str], label: str = "") -> Remedy:
+    label = label or ("Keep it as it is" if len(names) == 1 else "Keep them as they are")
     return for_each(label, names, Editor.with_role_confirmed)
 
 

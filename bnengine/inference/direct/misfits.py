@@ -196,7 +196,7 @@ def _in_words(fitted: FittedNetwork, test: Test) -> Finding:
                 if isinstance(t, Spline)
             }
         )
-        message = f"{effect} may be more curved than the criterion paid for"
+        message = f"{effect} may be more curved than its model allows"
         if names[0] in curved:
             message += "; cut it into groups to compare."
         else:

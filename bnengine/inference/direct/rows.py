@@ -1,6 +1,6 @@
 """The rows of the effects table: each comparison in each node's model, and beside other fits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -90,9 +90,9 @@ def describe(data: Dataset, fit: FittedNode, asked: Asked, predictor: int) -> di
         coefficients.INFINITE: not fit.estimable[predictor, used].all(),
         coefficients.UNCONVERGED: not fit.converged,
         coefficients.SEPARATION: fit.separated[predictor, used].any(),
-        CURVED: isinstance(term, Spline),
-        INTERACTION: isinstance(term, Product),
     }
+    trouble = next((remark for remark, applies in remarks.items() if applies), "")
+    shape = CURVED * isinstance(term, Spline) + INTERACTION * isinstance(term, Product)
     shares = (
         np.zeros(fit.model.coefficients.size)
         if fit.missing_information is None
@@ -106,13 +106,18 @@ def describe(data: Dataset, fit: FittedNode, asked: Asked, predictor: int) -> di
         "by": asked.by,
         "group": asked.group,
         "method": coefficients.METHODS[fit.method],
-        "note": next((remark for remark, applies in remarks.items() if applies), ""),
+        "note": "; ".join(filter(None, [trouble, shape])),
         "step": float(asked.comparison.step.size),
         "unit": asked.comparison.step.unit,
         "missing_information": shares.reshape(fit.model.coefficients.shape)[predictor, used].max(
             initial=0
         ),
     }
+
+
+def remarks_in(notes: Iterable[str]) -> set[str]:
+    """A row's note can hold two remarks: what troubled its fit, and its shape."""
+    return {remark for note in notes for remark in note.split("; ")}
 
 
 def outcome_words(data: Dataset, fit: FittedNode, label: str | None) -> str:

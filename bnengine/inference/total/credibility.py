@@ -27,6 +27,7 @@ class Overlap(NamedTuple):
     chances: group, chance_from, chance_to and people, for the chance of the second value.
     balance: variable, level, and standardised differences before and after weighting.
     matched: the rows that could have had either value, if these are all the study's rows.
+    apart: the covariate in which the other rows differ most from those.
     """
 
     unmatched: float
@@ -34,6 +35,7 @@ class Overlap(NamedTuple):
     chances: pd.DataFrame
     balance: pd.DataFrame
     matched: Bools | None = None
+    apart: str = ""
 
 
 def overlap(estimation: Estimation, terms: list[Term]) -> Overlap:
@@ -81,14 +83,20 @@ def overlap(estimation: Estimation, terms: list[Term]) -> Overlap:
         for t in covariates
         if not isinstance(t, Product)
     ]
+    columns, apart = design_matrix(data, lines)[:, 1:], ""
+    sides = weights[:, None] * np.column_stack([~unmatched, unmatched])
+    if lines and sides.any(axis=0).all():
+        differences = _balance(lines, columns, sides, sides)
+        apart = differences["variable"].iloc[int(differences["before"].abs().argmax())]
     return Overlap(
         float(weights @ unmatched),
         float(fewest),
         pd.DataFrame(bins, columns=["group", "chance_from", "chance_to", "people"]).assign(
             by=exposure
         ),
-        _balance(lines, design_matrix(data, lines)[:, 1:], plain, inverse),
+        _balance(lines, columns, plain, inverse),
         ~unmatched if data.n_stored == estimation.data.n_stored else None,
+        apart,
     )
 
 

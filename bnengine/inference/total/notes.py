@@ -67,11 +67,15 @@ def on_adjustment(
 ) -> Iterator[str]:
     lacking = lacks_overlap(found, query.data, query.outcome)
     if lacking and found.unmatched > _TOO_MANY_UNMATCHED:
+        which = f'They differ from the rest most in "{found.apart}". ' * bool(found.apart)
+        closer = ", or compare closer values" * (
+            len(query.data.columns[query.exposure].levels) != 2
+        )
         yield (
             f"The groups do not overlap: given their covariates, {found.unmatched:.0%} of the "
-            f'rows could hardly have had one of the two values of "{query.exposure}". Any estimate '
-            "for everyone would be a guess. Filter the rows to those that could have had either, "
-            "or compare closer values."
+            f'rows could hardly have had one of the two values of "{query.exposure}". {which}'
+            "Any estimate for everyone would be a guess. Filter the rows to those that could have "
+            f"had either{closer}."
         )
     elif lacking:
         yield "One of the two groups has too few comparable rows for an estimate."
@@ -80,15 +84,16 @@ def on_adjustment(
             f"Overlap is poor for {found.unmatched:.0%} of the rows, which could hardly have had "
             "one of the two values. For them the estimate rests on the outcome's model alone."
         )
-    if not found.balance.empty and not lacking:
+    is_weighted = query.outcome != query.data.case_control  # That odds ratio is a regression's.
+    if not found.balance.empty and not lacking and is_weighted:
         uneven = found.balance.loc[found.balance["after"].abs() > _IMBALANCE, "variable"]
         if len(uneven):
             yield f"Even after weighting, the groups differ in {listing(dict.fromkeys(uneven))}."
     if query.is_backwards(given):
         yield (
             f'The network has "{query.outcome}" before "{query.exposure}", but data seldom '
-            "settle that. As you ask, the estimate takes the exposure to come first. Give tiers, "
-            "so that confounders are not taken for mediators or the reverse."
+            "settle that. As you ask, the estimate takes the exposure to come first. Put the "
+            "variables in order of time (tiers), lest a confounder be taken for a mediator."
         )
     if barred := [name for name, role in roles.items() if role == "unavailable"]:
         yield (

@@ -84,6 +84,7 @@ def balance(total: TotalEffect) -> Table:
         columns=["Variable", "Before weighting", "After weighting"],
     )
     note = "Standardised differences. Within ±0.1 is usually taken for balance."
+    note += " These are for all rows, not only those that overlap." * words.is_trimmed(total)
     return Table(f"How the two groups of {total.exposure} differ", cells, 1, [note])
 
 

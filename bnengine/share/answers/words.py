@@ -68,14 +68,12 @@ def hidden_causes(total: TotalEffect) -> str:
     assumption = "This is a causal effect only if no common cause of the two is unmeasured."
     if math.isnan(total.e_value):
         return assumption
-    limit = (
-        f"and of {total.e_value_limit:.2f} for the interval to include no effect"
-        if total.e_value_limit > 1
-        else "though the interval already includes no effect"
-    )
+    if total.e_value_limit <= 1:
+        return f"{assumption} The data are compatible with no effect (E-value {total.e_value:.2f})."
     return (
         f"{assumption} Such a cause would need a risk ratio of {total.e_value:.2f} with both to "
-        f"explain the estimate away (the E-value), {limit}."
+        f"explain the estimate away (the E-value), and of {total.e_value_limit:.2f} for the "
+        "interval to allow no effect."
     )
 
 

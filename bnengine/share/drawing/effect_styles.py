@@ -11,7 +11,7 @@ from bnengine.families import MEASURES
 from bnengine.graph.causal import back_door_arcs, causal_arcs
 from bnengine.graph.network import Arc
 from bnengine.graph.view import View
-from bnengine.inference.direct.rows import CURVED
+from bnengine.inference.direct.rows import CURVED, remarks_in
 from bnengine.inference.effects import (
     comparison_label,
     effect_texts,
@@ -71,7 +71,7 @@ def draw_effects(
 
 
 def _sign(rows: list[_Row]) -> str:
-    if any(row["note"] == CURVED for row in rows):
+    if CURVED in remarks_in(row["note"] for row in rows):
         return _CURVED
     known = [row for row in rows if pd.notna(row["effect"])]
     signs = {"Raises" if row["effect"] > row["ratio"] else "Lowers" for row in known}

@@ -121,7 +121,7 @@ def _constraints(run: Run) -> Iterator[str]:
     rules = run.constraints.among(run.result.network.nodes)
     limits = ", ".join(f'{limit} for "{node}"' for node, limit in rules.node_limits.items())
     if rules.default_limit is None:
-        yield f"The number of parents was not limited{f' (but to {limits})' * bool(limits)}."
+        yield f"We set no limit on the number of parents{f' (but {limits})' * bool(limits)}."
     else:
         most = count(rules.default_limit, "parent")
         yield f"A variable could have at most {most}{f' ({limits})' * bool(limits)}."
@@ -145,7 +145,10 @@ def _search(run: Run, cite: Citations) -> Iterator[str]:
         return
     how = result.method + "".join(cite(key) for key in _SEARCH_SOURCES if key in result.method)
     if result.optimal:
-        yield f"The best-scoring network {wording.proved_among(result)} was found by {how}."
+        if result.proved_limit is None:
+            yield f"The best-scoring network under the constraints was found by {how}."
+        else:
+            yield f"By {how}, the network was proved best {wording.proved_among(result)}."
         return
     start = ", from a given network" if search.start else ""
     yield f"The network was found by {how}{start} (seed {search.seed}), and is not proved best."

@@ -85,11 +85,10 @@ def forms(run: Run, cite: Citations) -> Iterator[str]:
     if variables.curves == "auto" and numbers:
         forms = run.implied.forms
         arcs = [f'"{a}" on "{b}"' for b in forms for a in forms[b] if a in numbers]
-        chosen = f"for the effect of {series(arcs)}" if arcs else "for none"
+        chosen = f"a spline was chosen for the effect of {series(arcs)}" if arcs else "none did"
         yield (
             "A numeric parent entered as a straight line or, where that scored better, as a "
-            f"natural cubic spline with up to seven degrees of freedom; a spline was chosen "
-            f"{chosen}."
+            f"natural cubic spline with up to seven degrees of freedom; {chosen}."
         )
     elif not isinstance(variables.curves, str) and listed:
         yield (

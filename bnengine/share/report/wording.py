@@ -46,9 +46,14 @@ def changed_since(record: Record, run: Run) -> str:
 
 
 def out_of_date(record: Record) -> list[str]:
-    """A warning if the run on show is, and otherwise none."""
+    """A warning if the run on show is, a remark if it is an earlier one, and otherwise none."""
     run = record.shown()
     changed = changed_since(record, run)
+    if changed and run.number < record.last_number:  # A record for sharing has no other run.
+        return [
+            f"This describes {run.label}, an earlier run. "
+            f"It differs from the present settings in {changed}."
+        ]
     return [
         f"This result is out of date. It describes {run.label} as that was made. "
         f"Changed since: {changed}."

@@ -11,6 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from bnengine.data.files.options import DecimalMarkError, Reading, StrayTextError
 from bnengine.data.variables import Variables
 from bnengine.errors import InputError, count, listing
+from bnengine.scores.titles import score_title
 from bnengine.share.report import wording
 from bnengine.study.privacy.stand_ins import WithheldError
 from bnengine.study.revision import Revision
@@ -103,10 +104,15 @@ def read_again(taken: Arrival, **changes: Any) -> None:
 def notice(study: Study, taken: Arrival) -> None:
     """Whether the file revised a study or started one, and the way to have it otherwise."""
     name, found, shelf = plain(taken.upload.name), taken.revision, visitor.shelf()
+    if found is None and not taken.alternative:
+        return
     if found is None:
         head = f"**{name} starts a new study.**"
         other = taken.alternative and f"Take it as a revision of {plain(taken.alternative[1])}"
         lines = []
+        if taken.alternative and taken.alternative[1] == taken.upload.name:
+            head += " You also have an earlier study of a file with this name."
+            other = "Carry on with that study"
     else:
         title = taken.before.name if taken.before else ""
         earlier = "this study" if title == taken.upload.name else plain(title)
@@ -143,7 +149,7 @@ def _carried_over(study: Study, taken: Arrival) -> list[str]:
         "the choices on Variables": analysis.variables != Variables(),
         f"the constraints ({wording.constraints(rules)})": rules.names(),
         count(len(runs), "run"): runs,
-        f"the score ({analysis.score})": True,
+        f"the score ({score_title(analysis.score)})": True,
         "all other settings": True,
     }
     lines = [f"Carried over: {wording.series(words for words, has in kept.items() if has)}."]
@@ -155,7 +161,7 @@ def _carried_over(study: Study, taken: Arrival) -> list[str]:
             f"It could not be read with {reading_choices.in_words(earlier, taken.lapsed)}."
         )
     if study.run and study.run.fingerprint != study.fingerprint:
-        lines.append(f"{study.run.label} was made from the earlier data, and is out of date.")
+        lines.append(f"{study.run.label} was made from the earlier data. Learn again to use these.")
     return lines
 
 

@@ -45,7 +45,9 @@ def _line(entry: Entry) -> None:
             st.badge("Open now", color="green")
         elif st.button("Open", key=f"open {entry.key}"):
             with page.refusals():
-                _show(_open(entry.key))
+                with page.opening():
+                    opened = _open(entry.key)
+                _show(opened)
         with st.popover("Delete", type="tertiary", key=f"deleting {entry.key}"):
             st.markdown("This deletes its settings and runs for good. Your own files stay.")
             action("Delete this study", _delete, entry.key, key=f"delete {entry.key}")
@@ -139,5 +141,6 @@ def project_input() -> None:
 def add_project(file: io.BytesIO) -> Study:
     from bnengine.study.project.archive import open_project  # Too slow for the first page.
 
-    visitor.shelf().add(opened := open_project(file))
+    with page.opening():
+        visitor.shelf().add(opened := open_project(file))
     return opened

@@ -70,6 +70,8 @@ def _findings(study: Study, run: Run, fit: Fit) -> None:
     remarks = fit.diagnostics["remarks"].copy()
     if not (remarks != "").any():
         st.success("None of the checks found a misfit, and every model converged.")
+    else:
+        st.markdown("Where a variable's model may not fit. Those of the outcomes come first.")
     ordered = results.outcomes_first(run, fit.diagnostics.reset_index())
     order = [] if ordered is None else list(ordered["node"])
     misfits = sorted(fit.misfits, key=lambda finding: order.index(finding.columns[0]))

@@ -73,7 +73,7 @@ def _some(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
         if doubts := int(rows["doubtful"].sum()):
             rows = (
                 rows[rows["doubtful"]]
-                if st.toggle(f"Only the {doubts} guesses", key="guesses")
+                if st.toggle(f"Only the {doubts} marked ⚠", key="guesses")
                 else rows
             )
         _shortlist(study)
@@ -111,7 +111,7 @@ def _row(study: Study, current: Editor, data: Dataset | None, row: dict[Any, Any
         if data and name in data.events:
             st.html(_small(f'The event is "{data.events[name]}"'))
         elif encoded and encoded.levels and FAMILIES[encoded.family].ordered:
-            st.html(_small(" < ".join(encoded.levels)))
+            st.html(_small(f"In order: {', '.join(encoded.levels)}"))
         elif encoded and encoded.levels:
             _reference(study, current, name, encoded.levels)
     gaps = f"{row['missing']:,} missing" * bool(row["missing"])

@@ -17,13 +17,20 @@ from bnengine.ui.variables.recodes import listed
 from bnengine.ui.widgets.bound import attempt, explain
 from bnengine.ui.widgets.download import download_csv
 from bnengine.ui.widgets.tables import show_table
+from bnengine.ui.widgets.text import plain
 
 
 def stated(study: Study, data: Dataset) -> None:
     read = len(study.catalogue().table)
     used = f"{data.n_stored:,} of " * (data.n_stored < read) + count(read, "row")
     counted = f", which stand for {data.n_rows:,}" * (data.frequencies is not None)
-    st.markdown(f"**{count(len(data.nodes), 'variable')} in {used}**{counted}.", width="content")
+    losses = data.row_flow[data.row_flow["lost"].fillna(0) > 0]
+    reasons = zip(losses["step"], losses["lost"], strict=True)
+    st.markdown(
+        f"**{count(len(data.nodes), 'variable')} in {used}**{counted}.",
+        width="content",
+        help="\n".join(f"- {plain(step)}: {lost:,} left out" for step, lost in reasons) or None,
+    )
 
 
 def show(study: Study, data: Dataset | None) -> None:

@@ -13,7 +13,7 @@ def test_the_choices_made_are_shown_and_can_be_changed(open_page, table):
     assert app.selectbox(key="reading separator").value == ";"
     assert app.selectbox(key="reading decimal").value == ","
     assert app.number_input(key="reading header_row").value == 3
-    assert "skipped" in app.info[1].value
+    assert "skipped" in app.info[0].value
     app.selectbox(key="reading encoding").select("cp1252").run()
     assert study.analysis.variables.reading.choices() == {"encoding": "cp1252"}
 
@@ -47,7 +47,7 @@ def test_a_doubtful_number_is_asked_about(open_page, answer, heaviest):
 def test_an_upload_says_how_it_was_taken_and_offers_the_other_reading(open_page, table):
     app = open_page("data")
     study = upload(app, table.to_csv(index=False))
-    assert "starts a new study" in app.info[0].value
+    assert not app.info  # A first file could be nothing but a new study.
     app.multiselect(key="reading as_text").set_value(["age"]).run()
     study.edit(constraints=Constraints([("visits", "age")], no_parents=["age"]))
     study.learn()

@@ -191,6 +191,7 @@ def test_where_some_are_never_exposed_the_others_get_an_estimate():
     assert answer.table[LIMITS].isna().all(axis=None)
     assert agrees(answer.comparison.set_index("model").loc["where groups overlap"], 0.4, 0.25)
     assert "only for the 50%" in answer.sentence
+    assert 'most in "never"' in answer.notes[0]
 
 
 def test_what_was_matched_on_does_not_hide_the_odds_ratio():

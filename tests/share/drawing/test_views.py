@@ -114,3 +114,13 @@ def test_a_curve_has_no_slope_and_an_interaction_and_a_two_part_node_have_their_
     assert [float(low.replace("−", "-")), float(high)] == pytest.approx([-1, 2], abs=0.05)
     assert labels["dose", "drinks"][::2] == ["OR", "GMR"]
     assert {"Curved: no one slope", "Raises and lowers"} <= set(drawing.legend)
+
+
+def test_a_curved_arc_is_called_so_under_separation_too():
+    age = np.linspace(-2, 2, 200)
+    data = bn.Dataset(pd.DataFrame({"age": age, "ill": abs(age) > 1}), curves=["age"])
+    network = Network.from_modelstring("[age][ill|age]")
+    effects = bn.effects_table(bn.fit_network(data, network))
+    assert all("separation" in note for note in effects["note"])
+    (arc,) = draw_effects(bn.assess(bn.learn(data).problem, network), effects).arcs
+    assert arc.style.label == "curved"
