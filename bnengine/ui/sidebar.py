@@ -63,10 +63,11 @@ def standing(study: Study) -> str:
     if run is None:
         return "  \n".join([*lines, ":gray-badge[Not learned yet]"])
     network = run.result.network
+    other = ":gray-badge[Earlier run]" if study.is_earlier(run) else ":orange-badge[Out of date]"
     lines += [
         f"\n**{plain(run.label)}**",
         f"{count(len(network.nodes), 'node')}, {count(len(network.arcs), 'arc')}",
-        ":green-badge[Up to date]" if current else ":orange-badge[Other settings]",
+        ":green-badge[Up to date]" if current else other,
     ]
     return "  \n".join(lines)
 

@@ -39,7 +39,7 @@ def test_an_out_of_date_result_says_why_and_offers_both_ways_back(open_page, lea
     learned.edit(score="aic")
     app = open_page("network", learned)
     assert "out of date.** Changed since: the score." in app.warning[0].value
-    assert "Other settings" in app.sidebar.markdown[0].value
+    assert "Out of date" in app.sidebar.markdown[0].value
     button(app, "Undo the changes").click().run()
     assert learned.analysis.score == "auto"
     learned.edit(score="mdl")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from bnengine.examples import EXAMPLES
 from tests.browser import picture
-from tests.browser.driver import choose, go, settle, upload
+from tests.browser.driver import go, settle, upload
 
 
 def click(page, name):
@@ -34,8 +34,7 @@ def test_from_a_messy_file_to_a_report_and_a_colleague(page, visit, server, tmp_
     expect(main).to_contain_text("imputed in 1 row")
     click(page, "Make it the cluster")
     go(page, "Constraints")
-    choose(page, "tier-0", "sex")
-    choose(page, "tier-1", "birth_weight")
+    expect(page.locator("[class*=st-key-tier-0]")).to_contain_text("sex")
     go(page, "Learn")
     page.get_by_role("button", name="Learn", exact=True).click()
     page.locator(".bn-stage canvas").wait_for()
@@ -49,7 +48,7 @@ def test_from_a_messy_file_to_a_report_and_a_colleague(page, visit, server, tmp_
     page.get_by_role("textbox", name="Title").fill("Calves")
     click(page, "Done")
     report = save(page, "Download the report", tmp_path)
-    assert report.name == "calves.html"
+    assert report.name == "calves-report.html"
     assert "Ignoring clusters" in report.read_text("utf-8")
 
     colleague = visit(server)

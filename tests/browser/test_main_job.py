@@ -71,7 +71,7 @@ def test_from_upload_to_a_drawn_network(page, visit, file):
     second_tab = page.context.new_page()
     second_tab.goto(page.url)
     second_tab.get_by_test_id("stRadio").get_by_text("BIC", exact=True).click()
-    expect(second_tab.get_by_test_id("stSidebar")).to_contain_text("Other settings")
+    expect(second_tab.get_by_test_id("stSidebar")).to_contain_text("Out of date")
     go(page, "Network")
     expect(page.get_by_test_id("stMain")).to_contain_text("This result is out of date")
 

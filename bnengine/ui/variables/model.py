@@ -101,7 +101,7 @@ def _outcome(study: Study, pair: tuple[str, str]) -> None:
 
     def change(rules: Constraints, outcome: str | None) -> Constraints:
         kept = [arc for arc in rules.whitelist if arc not in [(one, held) for one in own]]
-        return replace(rules, whitelist=[*kept, *((one, outcome) for one in own if outcome)])
+        return replace(rules, whitelist=(*kept, *((one, outcome) for one in own if outcome)))
 
     optional_column(
         "Always in the model of",

@@ -144,7 +144,7 @@ def test_an_earlier_run_is_not_called_out_of_date(open_page, tiered):
     app = open_page("network", tiered)
     assert "earlier run" in words(app)
     assert not app.warning
-    assert "Other settings" in app.sidebar.markdown[0].value
+    assert "Earlier run" in app.sidebar.markdown[0].value
     press(app, "Use its settings")
     assert tiered.is_current(first)
 
