@@ -42,15 +42,20 @@ class Hurdle(NamedTuple):
 
 
 class LostLevels(NamedTuple):
-    """Levels of a column that no complete row has, and columns whose gaps cost those rows."""
+    """Levels of a column that no complete row has, and columns whose gaps cost those rows.
+
+    Those of an adjustment variable are not `named`, since they may be the names of clusters.
+    """
 
     column: str
     levels: tuple[str, ...]
     culprits: tuple[str, ...]
+    named: bool = True
 
     def describe(self) -> str:
+        which = listing(self.levels) if self.named else f"at {len(self.levels)} of its levels"
         return (
-            f'Every row in which "{self.column}" is {listing(self.levels)} is left out, for gaps '
+            f'Every row in which "{self.column}" is {which} is left out, for gaps '
             f"in {listing(self.culprits)}. The network says nothing about those people."
         )
 

@@ -154,3 +154,23 @@ def test_only_whole_small_numbers_are_taken_out_of_a_sentence():
     sentence = '"q 1" is "2" in 3 of 1,204 rows (4%), skewness 2.1, in row 14 and 1 more.'
     expected = '"q 1" is "2" in <5 of 1,204 rows (4%), skewness 2.1, in row 14 and <5 more.'
     assert without_counts(sentence) == expected
+
+
+@pytest.mark.parametrize("flaw", ["negative time", "one PSU", "lost farm"])
+def test_notes_on_flaws_quote_no_cell_and_no_cluster(flaw):
+    rng, row = np.random.default_rng(0), np.arange(120)
+    table = pd.DataFrame({"x": rng.normal(size=120), "years": rng.exponential(5, 120)})
+    table["died"], places = rng.integers(2, size=120), [f"ZQ{at % 6}" for at in row]
+    if flaw == "negative time":
+        table.loc[4, "years"] = -77.3125
+    elif flaw == "one PSU":
+        table = table.assign(stratum=places, psu=np.where(row % 6, row % 18, 0), svywt=1 + row % 7)
+    else:
+        table = table.assign(farm=places, years=table["years"].where(row % 6 > 0))
+    variables = Variables()
+    if "farm" in table:
+        variables = Variables(adjust=("farm",), follow_up={"died": ("years",)})
+    study = studies.study_of(table, "a.csv", variables=variables)
+    text = text_of(study, ".bnproject")
+    assert re.search("cannot be used|is left out", text)
+    assert not re.search(r"ZQ|77\.3125", text)

@@ -90,7 +90,11 @@ class Preparation(Casting):
 
     def lost_levels(self) -> list[LostLevels]:
         found = row_flow.lost_levels(self._categorical, self._required, self.eligible, self.rows)
-        return [one for one in found if {*one.levels} - {*self.alone(one.column).missing_codes}]
+        return [
+            one._replace(named=one.column not in self.settings.adjust)
+            for one in found
+            if {*one.levels} - {*self.alone(one.column).missing_codes}
+        ]
 
     def flow(self, incomplete: int) -> list[FlowLine]:
         return row_flow.with_incomplete(self._steps, incomplete)

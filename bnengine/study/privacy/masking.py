@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.designs.detect.evidence import HINDERED
 from bnengine.data.variables import Variables
 from bnengine.graph.network import Network
 from bnengine.inference.effects import MASKED, versus
@@ -70,7 +71,7 @@ def shareable(record: Record, every_run: bool = True) -> Record:
         return Private() if record.masking else Private(rare=rare)
 
     def shared(run: Run) -> Run:
-        run = run.without_rows()
+        run = _without_refusals(run.without_rows())
         covariates = run.analysis.variables.adjust
         totals = tuple(answers.without_covariate_levels(one, covariates) for one in run.totals)
         run = replace(run, description=_without_covariate_levels(run), totals=totals)
@@ -253,6 +254,17 @@ class Mask:
 
 def _variable(name: str, fields: Mapping[str, Any]) -> Any:
     return next((fields[one] for one in _LEVEL_OF[name] if one in fields), None)
+
+
+def _without_refusals(run: Run) -> Run:
+    """A note on a flawed design stays, but for the cell or the stratum that is at fault."""
+
+    def cut(notes: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple("".join(note.partition(HINDERED)[:2]) for note in notes)
+
+    described = run.description and replace(run.description, cautions=cut(run.description.cautions))
+    result = replace(run.result, notes=cut(run.result.notes))
+    return replace(run, result=result, description=described)
 
 
 def _without_covariate_levels(run: Run) -> Description | None:

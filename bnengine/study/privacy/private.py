@@ -100,7 +100,7 @@ def find_private(analysis: Analysis, catalogue: Catalogue, data: Dataset | None 
     for name, levels in _rare_levels(data).items() if data else ():
         held = _holders(catalogue.column(name), levels) if name in catalogue.names else {}
         rare.setdefault(name, {}).update({level: held.get(level, (0,))[0] for level in levels})
-    for name, lost, _ in data.lost_levels if data else ():  # A note names them.
+    for name, lost, *_ in data.lost_levels if data else ():  # A note names them.
         held = (
             _holders(catalogue.column(name), list(lost), people) if name in catalogue.names else {}
         )

@@ -18,6 +18,9 @@ Kind = Literal[
     "follow-up", "repeated", "clustered", "case-control", "matched", "weighted", "survey"
 ]
 
+HINDERED = "That cannot be used as it stands."
+"""The refusal follows it, which may quote a cell or name a stratum."""
+
 _UNHEEDED: dict[Kind, str] = {
     "follow-up": "Censoring is not allowed for, which biases effects on that outcome.",
     "repeated": "The rows are analysed as independent, which can give false arcs.",
@@ -84,7 +87,7 @@ class Evidence:
     @property
     def warning(self) -> str:
         """For when it is not applied."""
-        hindrance = f" That cannot be used as it stands. {self.obstacle}" if self.obstacle else ""
+        hindrance = f" {HINDERED} {self.obstacle}" if self.obstacle else ""
         if self.obstacle and self.design.follow_up:
             return f"{self.reason}{hindrance} Until then these columns are set aside."
         return f"{self.reason} {_UNHEEDED[self.kind]}{hindrance}"

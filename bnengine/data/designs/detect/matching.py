@@ -64,7 +64,7 @@ def _matched(scene: Scene, case: str, labels: list[str], sets: list[str]) -> Ite
         # In pairs either level would do, and the usual order of the levels decides.
         events = {} if all(single) else {case: column.spelled(levels[single])[0]}
         which = f' "{events[case]}"' if events else ""
-        reason = f'Each of the {len(groups.sizes):,} sets of "{name}" has one{which} in "{case}".'
+        reason = f'As a rule, the sets of "{name}" have one{which} each in "{case}".'
         reason = reason if events else f'"{name}" pairs each case in "{case}" with a control.'
         effect = f"It is taken as a matched case-control study. {_CASES_ONLY}"
         design = Design(case_control=case, matched=name, events=events)
