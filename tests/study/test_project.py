@@ -164,6 +164,17 @@ def test_the_sample_of_each_format_still_opens(format):
     assert study.learn().result.score == pytest.approx(first.result.score, abs=0.01)
 
 
+def test_the_sample_with_follow_up_gaps_and_checks_still_opens():
+    study = open_project(SAMPLES / "format-3-cohort.bnproject")
+    run, variables = study.run, study.analysis.variables
+    assert (variables.follow_up, variables.curves) == ({"died": ("years",)}, ("bmi",))
+    assert {"two_part", "ordinal", "lognormal", "time_to_event"} < {*run.result.families.values()}
+    assert (study.analysis.diagram.unmeasured, study.view.focus) == (("frailty",), ("died",))
+    assert None not in (run.complete_rows, *vars(run.checks).values())
+    assert "the hazard ratio for died is 0.53" in studies.text_of(study, ".docx")
+    assert study.learn().result.score == pytest.approx(run.result.score, abs=0.01)
+
+
 @pytest.mark.parametrize("format", [1, 2])
 def test_an_old_project_without_rows_can_be_shared_and_saved_anew(format):
     study = open_project(archive({"project.json": old_description(format)}))
