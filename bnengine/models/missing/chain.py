@@ -74,6 +74,8 @@ class Chain:
         column, values = self._data.columns[name], self._values[name]
         family, x = FAMILIES[column.family], self._predictors.of(name)
         weights = self._weights(name) * ~gaps
+        if self._data.relative_weights is not None:  # Slopes may differ among the oversampled.
+            weights *= self._data.relative_weights
         if column.levels and not family.ordered:
             return self._draw_level(name, x, weights, gaps)
         y = self._predictors.response(name)

@@ -42,13 +42,15 @@ class Predictors:
             self._chosen[name] = self._columns(name, ranked, ~own, len(lines), gaps)
 
     def of(self, name: str) -> Floats:
-        """A predictor to a line. A cluster-level variable gets the clusters' means."""
+        """A predictor to a line. A cluster-level variable gets the clusters' means.
+
+        Matched sets add their means, since slopes within sets differ from those between them.
+        """
         x, clusters = self._x[self._chosen[name]], self._data.clusters
         if name in self._data.cluster_level and clusters is not None:
-            return np.array(
-                [(np.bincount(clusters, one) / np.bincount(clusters))[clusters] for one in x]
-            )
-        return np.asarray(x)
+            return _means(clusters, x)
+        sets = self._data.sets
+        return np.asarray(x) if sets is None else np.vstack([x, _means(sets, x[1:])])
 
     def response(self, name: str) -> Floats:
         """A number's values, on the scale on which they are predicted."""
@@ -122,6 +124,11 @@ class Predictors:
             if len(columns) + place.stop - place.start <= room:
                 columns += range(place.start, place.stop)
         return np.array([*range(self._n_fixed), *columns])
+
+
+def _means(groups: Ints, lines: Floats) -> Floats:
+    sizes = np.bincount(groups)[groups]
+    return np.reshape([np.bincount(groups, one)[groups] / sizes for one in lines], lines.shape)
 
 
 def _design_lines(data: Dataset) -> list[Floats]:

@@ -111,5 +111,38 @@ def test_dropping_out_after_a_high_value_leaves_the_trend_unbiased():
     table = pd.DataFrame({"patient": patient, "visit": visit, "score": score.ravel()})
     data = bn.Dataset(table, {"visit": "gaussian"}, group="patient", curves="none")
     terms = bn.fit_network(data, bn.Network(data.nodes, [("visit", "score")])).coefficients
-    slope = terms[terms["parent"] == "visit"].iloc[0]
-    assert abs(slope["estimate"] + 0.2) < 2.5 * slope["std_error"] < 0.06
+    trend = terms[terms["parent"] == "visit"].iloc[0]
+    assert abs(trend["estimate"] + 0.2) < 2.5 * trend["std_error"] < 0.06
+
+
+def slope(data, parent, child):
+    arcs = [(name, child) for name in data.nodes if name != child]
+    terms = bn.fit_network(data, bn.Network(data.nodes, arcs)).coefficients
+    return terms.loc[(terms["node"] == child) & (terms["parent"] == parent), "estimate"].item()
+
+
+def test_gaps_in_matched_sets_leave_the_odds_ratio_as_it_was():
+    rng, shape = np.random.default_rng(0), (4000, 3)
+    shared = rng.normal(size=(shape[0], 1))
+    z = shared + rng.normal(size=shape)
+    x = rng.logistic(size=shape) < 1.2 * shared + 0.5 * z
+    risk = x + 0.5 * z + rng.gumbel(size=shape)
+    case = risk == risk.max(axis=1, keepdims=True)
+    columns = {"set": np.indices(shape)[0], "z": z, "x": 1.0 * x, "case": 1 * case}
+    whole = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+    gaps = rng.random(len(whole)) < 0.15 + 0.2 * whole["case"]
+    complete, imputed = (
+        slope(bn.Dataset(table, case_control="case", matched="set", curves="none"), "x", "case")
+        for table in (whole, whole.assign(x=whole["x"].mask(gaps)))
+    )
+    assert imputed == pytest.approx(complete, abs=0.07)
+
+
+def test_imputed_values_follow_the_population_and_not_the_oversampled():
+    rng = np.random.default_rng(0)
+    oversampled, x = rng.random(4000) < 0.5, rng.normal(size=4000)
+    y = x * (1 + 2 * oversampled) + rng.normal(size=4000)
+    y[rng.random(4000) < 0.3] = np.nan
+    table = pd.DataFrame({"x": x, "y": y, "w": np.where(oversampled, 1, 9)})
+    data = bn.Dataset(table, weights="w", curves="none")
+    assert slope(data, "x", "y") == pytest.approx(1.2, abs=0.07)
