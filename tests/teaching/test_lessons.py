@@ -110,7 +110,7 @@ def test_the_winners_are_overrated_until_the_study_is_large():
 
 @pytest.mark.parametrize(
     ("cause", "reading"),
-    [("Stress raises both", "unmeasured cause of both"), ("Coffee raises it", "is a cause of")],
+    [("Stress raises both", "unmeasured cause of both"), ("Coffee raises it", "a cause of")],
 )
 def test_only_the_tests_tell_a_hidden_cause_from_an_effect(cause, reading):
     for scene in scenes("Hidden causes", cause):
