@@ -12,7 +12,7 @@ import streamlit as st
 
 from bnengine.arrays import Bools
 from bnengine.data.designs.tiers import describe_tiers
-from bnengine.errors import count
+from bnengine.errors import count, listing
 from bnengine.graph import rules
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import arrows
@@ -93,6 +93,16 @@ def tiers() -> None:
         placeholder="Choose variables",
         help="They get no parents at all, as suits sex or a randomised treatment.",
     )
+
+
+def outcomes_left_behind() -> None:
+    """Moving an exposure to a later tier can pass the outcome, and so rule out its effect."""
+    outcomes = {*data.follow_up, data.case_control}
+    last = max((at for at, tier in enumerate(known.tiers) if set(tier) - outcomes), default=0)
+    if early := [name for tier in known.tiers[:last] for name in tier if name in outcomes]:
+        later = [name for name in known.tiers[last] if name not in outcomes]
+        st.warning(plain(f"In these tiers, {listing(later)} cannot affect {listing(early)}."))
+        action("Put the outcomes last", change, rules.with_tier, nodes, len(known.tiers), early)
 
 
 def arc_list(kind: str) -> None:
@@ -216,6 +226,8 @@ st.markdown(
     f"**{open_arcs(known).sum():,}** of "
     f"{count(Constraints().space(nodes).allowed.sum(), 'possible arc')} remain open."
 )
+with st.container(horizontal=True, vertical_alignment="center"):
+    outcomes_left_behind()
 names = ["Tiers and lists", "Draw your DAG", "From/to grid", "Parent limits", "Download or upload"]
 tabs = st.tabs(names, key="constraints tab", on_change="rerun")
 left, right = tabs[0].columns([2, 3], gap="large")

@@ -18,6 +18,7 @@ from bnengine.ui import page
 from bnengine.ui.effects import blocks, paths
 from bnengine.ui.effects.state import Workspace
 from bnengine.ui.server import jobs
+from bnengine.ui.variables import edits
 from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.text import plain
 
@@ -151,9 +152,10 @@ def _from_subgroups(run: Run, question: Question) -> TotalEffect | None:
 
 def _answer(run: Run, total: TotalEffect) -> None:
     blocks.show(sections.headline(run, total))
-    if total.has_path and not words.has_estimate(total) and total.unmatched > 0:
-        label = "Filter the rows under Variables"
-        st.page_link(page.path("variables"), label=label, icon=page.STEPS["variables"])
+    lacks_overlap = total.has_path and not words.has_estimate(total) and total.unmatched > 0
+    if lacks_overlap and st.button("Filter the rows", icon=page.STEPS["variables"]):
+        edits.open_tab("Rows")
+        page.go("variables")
     for part in *sections.results(total), *sections.grounds(total):
         is_asked = part.title == sections.SUBGROUPS
         fold = st.expander(part.title, is_asked, key=f"effects {part.title}", on_change="rerun")
@@ -186,7 +188,9 @@ def _saved(study: Study, run: Run, space: Workspace) -> None:
     for number, one in enumerate(study.analysis.questions):
         total = run.answer(one)
         title = (
-            words.by_subgroup(total) if total else f"{one.exposure} on {one.outcome} (no answer)"
+            words.by_subgroup(total)
+            if total
+            else f"{one.exposure} on {one.outcome} (no answer yet)"
         )
         title += f", without {', '.join(one.unavailable)}" * bool(one.unavailable)
         with st.container(horizontal=True, vertical_alignment="center"):

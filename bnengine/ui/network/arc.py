@@ -33,8 +33,8 @@ def show(study: Study, run: Run, arc: Arc) -> None:
         st.markdown(f"**The direction** {reason}.")
     for remark in model.remarks(run, arc):
         st.markdown(plain(remark))
-    changes = [f"Score if removed: **{signed(row['on_removal'])}**"]
-    changes += [f"Score if reversed: **{signed(row['on_reversal'])}**"] * (not settled)
+    changes = [f"Score change if removed: **{signed(row['on_removal'])}**"]
+    changes += [f"Score change if reversed: **{signed(row['on_reversal'])}**"] * (not settled)
     st.markdown("  \n".join(changes))
     if run.result.problem is None:
         st.caption(NEEDS_DATA)

@@ -73,7 +73,7 @@ def optional_column(
 
 
 def open_tab(name: str) -> None:
-    """For a callback."""
+    """For a callback, or for another page."""
     st.session_state[TAB] = name
 
 

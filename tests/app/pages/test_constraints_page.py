@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bnengine import Constraints, InputError
@@ -133,3 +135,14 @@ def test_a_dag_comes_from_dagitty_and_is_required_or_tested(open_page, study):
     use(button(app, "Use and test").click())
     assert study.run.result.network.unmeasured == ("u",)
     assert study.run.checks.independences.failed
+
+
+def test_an_exposure_that_passes_the_outcome_is_pointed_out(open_page, study):
+    study.edit(variables=replace(study.analysis.variables, case_control="smoker"))
+    app = open_page("constraints", study)
+    assert not app.warning
+    app.multiselect("tier 2").set_value(["diet"]).run()
+    assert '"diet" cannot affect "smoker"' in app.warning[0].value
+    button(app, "Put the outcomes last").click().run()
+    assert study.analysis.constraints.tiers[-2:] == (("diet",), ("smoker",))
+    assert not app.warning
