@@ -8,7 +8,7 @@ from bnengine.inference.recovery import compare_estimators, compare_scores
 
 def rows() -> Iterator[Row]:
     yield Row(
-        "Score comparison: 10 mixed nodes, 5 sizes to 10,000, 20 data sets, 5 scores",
+        "Score comparison: 10 mixed nodes, 5 sizes to 10,000, 20 data sets, 6 scores",
         "about a minute",
         duration(seconds(compare_scores)),
     )
