@@ -13,6 +13,8 @@ from bnengine.terms import Term
 
 _ROWS_FOR_A_COLUMN = 5
 _AIC = 2.0
+_FOR_THE_EXPOSURE = 3.5
+"""A curve that chance has widened is chosen for its error, and covers too seldom."""
 _EXPOSURE_KNOTS = (0.01, 0.2, 0.5, 0.8, 0.99)
 """Beside the usual four. They reach past both ends of the doses that are reported."""
 
@@ -62,6 +64,7 @@ def adjusting_terms(
         )
         around = chosen | {ends[0]: own}
         gain = _gains(data, root, responses[1:], None, around, {ends[0]: widest})[ends[0]]
+        gain -= (_FOR_THE_EXPOSURE - _AIC) * (widest.width - own.width)
         own = widest if gain > 0 and widest.width <= room else own
     return [own, *chosen.values()]
 
