@@ -15,6 +15,8 @@ from bnengine.models.missing.predictors import Predictors
 
 _DONORS = 5
 """On each side of the prediction, besides all whose prediction is the same."""
+_TELLING_SHARE = 0.12
+"""Of the variance of the distances. The usual widening with the mean explains less."""
 _RIDGE = 1e-4
 _LARGEST_RATIO = 1e3
 _STEPS, _ROW_BITS = 2**30, 32
@@ -36,6 +38,7 @@ class Chain:
             (one for one in (data.clusters, data.sets, units) if one is not None), None
         )
         self._gaps: dict[str, Bools] = {}
+        self._has_spread: dict[str, bool] = {}
         for name, values in self._values.items():
             if name in data.cluster_level and data.columns[name].n_missing:
                 values[:] = self._shared(values, ~np.isnan(values))
@@ -80,12 +83,28 @@ class Chain:
             return self._draw_level(name, x, weights, gaps)
         y = self._predictors.response(name)
         predicted = self._predict(name, x, y, weights)
-        donors = self._donors(predicted, weights, gaps)
         if not family.least_squares:
-            return values[donors]
+            return values[self._donors(predicted, weights, gaps)]
+        spread = self._spread(name, x, np.abs(y - predicted), weights)
+        donors = self._donors(predicted if spread is None else spread, weights, gaps)
         # Donors thin out where gaps are many, so a measurement takes only its donor's residual.
         shifted = y[donors] + predicted[gaps] - predicted[donors]
         return _in_range(column, np.interp(shifted, *self._predictors.scale(name)))
+
+    def _spread(self, name: str, x: Floats, distances: Floats, weights: Floats) -> Floats | None:
+        """How far each value is expected to lie from its prediction, if the others tell that.
+
+        A U-shaped effect says little of its cause's mean, and much of its distance from it.
+        """
+        if not self._has_spread.get(name, True):
+            return None
+        if name not in self._has_spread:
+            seen = weights > 0
+            left = (distances - self._predict(name, x, distances, seen.astype(float)))[seen]
+            spare = seen.sum() - 2 * len(x)  # Twice what chance explains is taken off.
+            bound = (1 - _TELLING_SHARE) * spare * distances[seen].var()
+            self._has_spread[name] = bool(left @ left < bound)
+        return self._predict(name, x, distances, weights) if self._has_spread[name] else None
 
     def _draw_level(self, name: str, x: Floats, weights: Floats, gaps: Bools) -> Floats:
         """One level at a time, against all those that are left."""

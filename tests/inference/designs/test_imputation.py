@@ -146,3 +146,12 @@ def test_imputed_values_follow_the_population_and_not_the_oversampled():
     table = pd.DataFrame({"x": x, "y": y, "w": np.where(oversampled, 1, 9)})
     data = bn.Dataset(table, weights="w", curves="none")
     assert slope(data, "x", "y") == pytest.approx(1.2, abs=0.07)
+
+
+def test_the_cause_of_a_u_shaped_effect_is_imputed_on_its_curve():
+    cause, noise, chance = np.random.default_rng(0).normal(size=(3, 3000))
+    effect, gaps = cause**2 + noise, chance > 0.7
+    data = bn.Dataset(pd.DataFrame({"a": np.where(gaps, np.nan, cause), "b": effect}))
+    drawn = next(completed(data, 1)).columns["a"].values[gaps]
+    true, imputed = (np.corrcoef(one**2, effect[gaps])[0, 1] for one in (cause[gaps], drawn))
+    assert imputed == pytest.approx(true, abs=0.15)
