@@ -127,7 +127,7 @@ def test_an_order_follows_the_edits_of_its_levels():
     assert encoded(scale.with_merged("x", ["c", "b"], "m")) == ("ordinal", ("d", "m", "a"))
     assert encoded(scale.with_missing("x", ["c"])) == ("ordinal", ("d", "b", "a"))
     assert encoded(scale.with_merged("x", ["d", "a"], "m"))[0] == "multinomial"
-    assert scale.without_recode("x").variables == Variables()
+    assert scale.with_recode("x", order=()).variables == Variables()
 
 
 def body():

@@ -195,7 +195,7 @@ def test_any_run_of_edits_stays_consistent():
                 lambda it, name=name, family=family: it.with_family(name, family),
                 lambda it, name=name: it.with_recode(name, cuts=[2, 70, 170], log=False),
                 lambda it, name=name: it.with_recode(name, cuts=(), log=True),
-                lambda it, name=name: it.without_recode(name),
+                lambda it, name=name: it.with_recode(name, **vars(bn.Recode())),
             ][step](editor)
             data = edited.variables.dataset(editor.catalogue)
             editor, accepted = edited, accepted + 1
@@ -209,7 +209,7 @@ def test_any_run_of_edits_stays_consistent():
 def test_undoing_an_edit_restores_the_analysis():
     editor = Editor(Catalogue(make_table()), Variables())
     assert editor.with_role("ill", "ignore").with_role("ill", "node") == editor
-    assert editor.with_recode("visits", cuts=[2]).without_recode("visits") == editor
+    assert editor.with_recode("visits", cuts=[2]).with_recode("visits", cuts=()) == editor
 
 
 def test_merged_levels_can_be_merged_again():

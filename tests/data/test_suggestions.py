@@ -127,7 +127,7 @@ def test_a_column_that_is_missing_in_most_rows_is_a_node_only_if_asked_for():
         bn.learn(data, bn.Constraints(no_parents=["year_of_death"]))
     recoded = Editor(Catalogue(table), Variables()).with_recode("year_of_death", log=True, shift=9)
     assert recoded.role("year_of_death") == "ignore"
-    assert recoded.without_recode("year_of_death").variables == Variables()
+    assert recoded.with_recode("year_of_death", **vars(bn.Recode())).variables == Variables()
     for wanted in {"families": {"year_of_death": "gaussian"}}, {"adjust": ["year_of_death"]}:
         assert bn.Dataset(table, **wanted).n_complete == N // 5
 

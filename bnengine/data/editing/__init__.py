@@ -151,12 +151,6 @@ class Editor(DesignEditor):
         own = self.catalogue.with_derived({}, {}).names
         return self._with(replace(self.variables, derived=others).among(own))
 
-    def without_recode(self, column: str) -> "Editor":
-        try:
-            return self.with_recode(column, **vars(Recode()))
-        except InputError:  # The recode was made for other data, and names values that these lack.
-            return self._with(self.variables.with_recode(column, **vars(Recode())))
-
     def _scale(self, column: str) -> tuple[str, ...]:
         ranking = self.preparation.column(column).ranking
         return ranking.levels if ranking and not self.variables.recode(column).cuts else ()
