@@ -204,8 +204,9 @@ def _centres(values: Floats, cases: _Cases) -> tuple[str, str]:
     deviation = np.sqrt(variance * found.rows / (found.rows - 1)) if counts.sum() > 1 else np.nan
     # Three figures of the spread, and as many decimals in every cell of the row.
     decimals = int(np.clip(2 - np.floor(np.log10(max(float(np.nanstd(values)), 1e-12))), 0, 12))
-    with_spread = f"{mean:,.{decimals}f} ({deviation:,.{decimals}f})".replace("nan", "–")
+    form = "," * bool(np.nanmax(np.abs(values)) >= 10_000)  # Or a year would be 1,988.
+    with_spread = f"{mean:{form}.{decimals}f} ({deviation:{form}.{decimals}f})".replace("nan", "–")
     quartiles = [round(found.quantile(share), decimals) for share in (0.5, 0.25, 0.75)]
     decimals *= not all(quartile.is_integer() for quartile in quartiles)
-    median, lower, upper = (f"{quartile:,.{decimals}f}" for quartile in quartiles)
+    median, lower, upper = (f"{quartile:{form}.{decimals}f}" for quartile in quartiles)
     return with_spread, f"{median} [{lower} to {upper}]"

@@ -46,6 +46,8 @@ def estimates(total: TotalEffect, units: Iterable[str]) -> Table:
     headed = cells["Outcome"].nunique() > 1
     notes = [f"In brackets, the {INTERVAL}.", *filter(None, (_MODELS[name][1] for name in models))]
     notes += units
+    if (cells == MASKED).any(axis=None):
+        notes.append("Masked: it would give away a count of few people.")
     shown = cells if headed else cells.drop(columns="Outcome")
     return Table(f"The total effect of {words.title(total)}", shown, 1 + headed, notes, headed)
 

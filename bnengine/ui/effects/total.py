@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from bnengine.data.dataset import Dataset
+from bnengine.data.profiling.words import phrase, vocabulary
 from bnengine.graph.causal import ancestors
 from bnengine.inference.total_effect import TotalEffect, usual_contrast
 from bnengine.share.answers import sections, words
@@ -23,6 +24,7 @@ from bnengine.ui.widgets.bound import action
 from bnengine.ui.widgets.text import plain
 
 ASKING = "Estimating the total effect"
+_OUTCOME_NAMES = vocabulary("outcome ill illness sick disease diseased case dead died death")
 
 
 def show(study: Study, run: Run, space: Workspace) -> None:
@@ -103,11 +105,14 @@ def _likely(run: Run, causes: list[str], last: list[str]) -> tuple[str, str]:
         last or reversed(network.nodes),
         key=lambda node: (
             tier.get(node, 0),
+            phrase(node) in _OUTCOME_NAMES,
             not network.children(node),
             bool(network.parents(node)),
         ),
     )
-    parents, before = network.parents(outcome), ancestors(network, outcome)
+    # An outcome that is known by its name may have been drawn as the parent.
+    parents = network.parents(outcome) or network.children(outcome)
+    before = ancestors(network, outcome)
 
     def promise(node: str) -> tuple[bool, bool, bool, int]:
         modifiable = tier.get(node, 1) > 0

@@ -56,12 +56,9 @@ def _run(study: Study, run: Run) -> None:
     last = f"  \nLast change: {plain(steps[-1].title)}" if steps else ""
     st.caption(f"By {plain(score_title(run.analysis.score))}.{last}")
     for line in wording.first_tier(run):
-        st.caption(f"{plain(line)} Change that under **Constraints**.")
-    if result.method and result.network.arcs and not rules_on_arcs(run.constraints):
-        st.caption(
-            "Without constraints an arc may point against time. Say what came first under "
-            "**Constraints**."
-        )
+        st.caption(plain(line))
+    if result.method and result.network.arcs and not rules_on_arcs(run.analysis.constraints):
+        st.caption("An arc may point against time. Say what came first under **Constraints**.")
     st.caption("Click a node for its model, or an arc to forbid or require it. Drag to arrange.")
 
 

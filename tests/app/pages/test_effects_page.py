@@ -45,6 +45,13 @@ def ask(app, exposure, outcome, *folds):
     return use(app, control(app, "effects outcome").select(outcome), *folds)
 
 
+def test_illness_is_taken_for_the_outcome_whichever_way_its_arc_points(open_page, table):
+    rules = Constraints(whitelist=[("ILL", "visits")])
+    study = Study.of(table.rename(columns={"smoker": "ILL"}), "x.csv", Analysis(constraints=rules))
+    study.learn()
+    assert control(show(open_page("effects", study), TOTAL), "effects outcome").value == "ILL"
+
+
 def test_it_opens_on_a_likely_question_which_one_click_answers(open_page, known_order):
     app = show(open_page("effects", known_order), TOTAL)
     use(app, button(app, "Estimate").click())
