@@ -29,8 +29,13 @@ def learn(page, file):
 def remove_an_arc(page):
     page.locator(".st-key-picked input").fill("→")
     page.get_by_role("option").first.click()
-    page.locator(".st-key-arc-remove button").first.click()
-    expect(page.locator(".st-key-arc-remove")).to_have_count(0)
+    page.get_by_text("Score change if removed").wait_for()
+    page.get_by_role("button", name="Edit by hand").click()
+    remove = page.locator(".st-key-edit-remove button").first
+    remove.click()
+    expect(page.get_by_text("Score change if removed")).to_have_count(0)
+    page.keyboard.press("Escape")
+    expect(remove).to_be_hidden()
 
 
 def test_undo_twice_at_once_and_an_edit_during_a_bootstrap(page, file):
