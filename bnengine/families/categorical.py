@@ -8,7 +8,7 @@ import numpy as np
 from bnengine.arrays import Floats
 from bnengine.families import measures
 from bnengine.families.base import TRACE, Family, Margins, Prepared, Response, Traits
-from bnengine.families.kernels.names import CONDITIONAL_LOGIT, SOFTMAX
+from bnengine.families.kernels.names import CONDITIONAL_LOGIT, ONE_CASE_LOGIT, SOFTMAX
 from bnengine.terms import Indicators, Term
 
 
@@ -138,11 +138,16 @@ class Matched(Binomial):
         return measures.ODDS_RATIO._replace(baseline="")
 
     def traits(self, y: Response) -> Traits:
-        return Traits(CONDITIONAL_LOGIT, max_loglik=0.0, compares_rows=True)
+        kernel = ONE_CASE_LOGIT if _has_one_case_each(y) else CONDITIONAL_LOGIT
+        return Traits(kernel, max_loglik=0.0, compares_rows=True)
 
     def prepare(self, y: Response, weights: Floats) -> Prepared:
-        """The tally lists the rows set by set, and their sets."""
+        """For any number of cases, the tally lists the rows set by set, and their sets."""
         assert y.sets is not None
+        if _has_one_case_each(y):
+            sets, cases = np.unique(y.sets, return_inverse=True)[1], np.flatnonzero(y.values)
+            lines = y.values, sets + 1, cases[np.argsort(sets[cases])][sets]
+            return Prepared(np.zeros(1), lines=np.array(lines, float))
         order = np.argsort(y.sets, kind="stable")
         return Prepared(
             np.zeros(1), lines=y.values[None], tally=np.array([order, y.sets[order]], float)
@@ -150,3 +155,8 @@ class Matched(Binomial):
 
     def margins(self, y: Response) -> None:
         return None
+
+
+def _has_one_case_each(y: Response) -> bool:
+    assert y.sets is not None
+    return bool((np.bincount(y.sets, y.values)[y.sets] == 1).all())

@@ -9,7 +9,7 @@ import numpy as np
 
 from bnengine.arrays import Floats, Ints
 from bnengine.compiled import inner, kernel
-from bnengine.families.kernels.vector_math import exp
+from bnengine.families.kernels.vector_math import exp, log1p
 
 
 @kernel
@@ -98,6 +98,56 @@ def _efron(
         for m in range(j + 1):
             information[j, m] -= with_all * at_risk[m] + with_failing * failing[m]
     return value, hazard, spared
+
+
+@kernel
+def one_case_logit(
+    x: Floats,
+    columns: Ints,
+    response: int,
+    weight: Floats,
+    eta: Floats,
+    residual: Floats,
+    curvature: Floats,
+    information: Floats,
+) -> float:
+    """The conditional likelihood where each set has one case: a softmax within the set.
+
+    It is the usual design, and three times as fast as `conditional_logit`. The lines after the
+    response hold each row's set, from 1, and its case's row. The derivatives split as in `cox`.
+    """
+    n_sets, flat = int(x[:, response + 1].max()) + 1, eta.ravel()
+    totals, own = np.zeros(n_sets), np.zeros(n_sets)
+    for b in range(len(x)):
+        sets, cases, odds = x[b, response + 1], x[b, response + 2], curvature[b]
+        for i in range(len(odds)):
+            odds[i] = eta[b, i] - flat[int(cases[i])]
+        for i in range(len(odds)):
+            odds[i] = exp(odds[i])
+        for i in range(len(odds)):
+            totals[int(sets[i])] += odds[i]
+            own[int(sets[i])] = weight[b, i]
+    means = np.zeros((len(columns), n_sets))
+    for b in range(len(x)):
+        sets, share = x[b, response + 1], residual[b]
+        for i in range(len(share)):
+            share[i] = curvature[b, i] / totals[int(sets[i])]
+        for j in range(len(columns)):
+            for i in range(len(share)):
+                means[j, int(sets[i])] += share[i] * x[b, columns[j], i]
+        for i in range(len(share)):
+            curvature[b, i] = weight[b, i] * share[i]
+            residual[b, i] = weight[b, i] * x[b, response, i] - curvature[b, i]
+    for j in range(len(columns)):
+        for m in range(j + 1):
+            lost = 0.0
+            for s in range(n_sets):
+                lost += own[s] * means[j, s] * means[m, s]
+            information[j, m] -= lost
+    value = 0.0
+    for s in range(1, n_sets):
+        value -= own[s] * log1p(totals[s] - 1)
+    return value
 
 
 @kernel

@@ -23,6 +23,7 @@ from bnengine.families.kernels.names import (
     COX,
     CUMULATIVE_LOGIT,
     NEGATIVE_BINOMIAL,
+    ONE_CASE_LOGIT,
     POISSON,
     SOFTMAX,
 )
@@ -90,6 +91,10 @@ def compare_rows(
     if family == COX:
         return comparisons.cox(
             x, columns, response, weight, tally, eta, residual, curvature, information
+        )
+    if family == ONE_CASE_LOGIT:
+        return comparisons.one_case_logit(
+            x, columns, response, weight, eta, residual, curvature, information
         )
     if family == CONDITIONAL_LOGIT:
         return comparisons.conditional_logit(

@@ -5,6 +5,7 @@ import pytest
 
 import bnengine as bn
 from benchmarks.truth import designs
+from bnengine.families import categorical
 from bnengine.inference.stability.resampling import resample
 
 each_design = pytest.mark.parametrize("design", designs.DESIGNS, ids=lambda one: one.__name__)
@@ -38,6 +39,17 @@ def test_unequal_weights_make_false_arcs_only_in_the_classic_model():
         return sum(len(designs.links(bn.learn(data).network) - truth) for data in found)
 
     assert false_links() <= 1 < 5 <= false_links(design_corrections=False)
+
+
+def test_sets_with_one_case_fit_as_sets_with_any_number_do(monkeypatch):
+    def fit():
+        fitted = bn.fit_network(designs.study(designs.matched, 0, 600), designs.TRUTH)
+        rows = fitted.coefficients.query("node == 'y'")
+        return [bn.local_score(fitted.data, "y", ["a", "c"]), *rows["estimate"], *rows["std_error"]]
+
+    quick = fit()
+    monkeypatch.setattr(categorical, "_has_one_case_each", lambda y: False)
+    assert quick == pytest.approx(fit(), rel=1e-9)
 
 
 def test_a_replicate_keeps_what_the_study_fixed():
