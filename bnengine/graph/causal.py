@@ -102,11 +102,11 @@ def decisive_arcs(network: Network, exposure: str, outcome: str) -> set[Arc]:
 
 
 def ancestors(network: Network, node: str) -> set[str]:
-    return nx.ancestors(_as_networkx(network), node)
+    return nx.ancestors(as_networkx(network), node)
 
 
 def descendants(network: Network, node: str) -> set[str]:
-    return nx.descendants(_as_networkx(network), node)
+    return nx.descendants(as_networkx(network), node)
 
 
 def _on_causal_paths(graph: _Directed, exposure: str, outcome: str) -> set[str]:
@@ -137,10 +137,10 @@ def _graph(network: Network, exposure: str, outcome: str, *others: str) -> _Dire
         raise InputError(f"The network has no {listing(unknown)}: it has {listing(network.nodes)}.")
     if exposure == outcome:
         raise InputError(f'"{exposure}" is both the exposure and the outcome. Choose two nodes.')
-    return _as_networkx(network.whole())
+    return as_networkx(network.whole())
 
 
-def _as_networkx(network: Network) -> _Directed:
+def as_networkx(network: Network) -> _Directed:
     graph: _Directed = nx.DiGraph(network.arcs)
     graph.add_nodes_from(network.nodes)
     return graph

@@ -13,7 +13,7 @@ import networkx as nx
 
 from bnengine.data.dataset import Dataset
 from bnengine.data.designs.tiers import uncaused
-from bnengine.graph.causal import adjustment_sets
+from bnengine.graph.causal import adjustment_sets, as_networkx
 from bnengine.graph.constraints import Constraints
 from bnengine.graph.network import Network
 
@@ -71,7 +71,9 @@ class Query:
 
     def is_backwards(self, network: Network) -> bool:
         """Whether the outcome comes first, in this network or by the constraints."""
-        return self.is_ruled_out or self.exposure in nx.descendants(_graph(network), self.outcome)
+        return self.is_ruled_out or self.exposure in nx.descendants(
+            as_networkx(network.whole()), self.outcome
+        )
 
     @cached_property
     def is_ruled_out(self) -> bool:
@@ -100,7 +102,7 @@ class Query:
         """
         data, exposure, outcome = self.data, self.exposure, self.outcome
         network = network.changed(add=[(exposure, outcome)])
-        graph = _graph(network)
+        graph = as_networkx(network.whole())
         effects, causes = nx.descendants(graph, exposure), nx.ancestors(graph, outcome)
         roles = dict.fromkeys(data.adjust, "covariate")
         for name in data.nodes:
@@ -183,14 +185,7 @@ class Query:
 
 
 def _behind(network: Network, node: str, others: set[str]) -> Network:
-    graph = _graph(network)
+    graph = as_networkx(network.whole())
     earlier = others.union(*(nx.ancestors(graph, name) for name in others))
     turned = [(node, child) for child in network.children(node) if child in earlier]
     return network.changed(add=[arc[::-1] for arc in turned], remove=turned)
-
-
-def _graph(network: Network) -> "nx.DiGraph[str]":
-    whole = network.whole()
-    graph: nx.DiGraph[str] = nx.DiGraph(whole.arcs)
-    graph.add_nodes_from(whole.nodes)
-    return graph

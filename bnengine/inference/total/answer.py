@@ -117,10 +117,11 @@ class TotalEffect:
         return f"{start}, {change}: a {measure} of {estimate}."
 
     def _where_groups_overlap(self) -> pd.DataFrame:
-        rows = self.comparison
-        if len(rows := rows[rows["model"] == OVERLAPPING] if len(rows) else rows):
-            return rows[:0] if main_rows(rows)["effect"].hasnans else rows
-        return rows
+        """Empty unless there is an estimate for those rows."""
+        if self.comparison.empty:
+            return self.comparison
+        rows = self.comparison[self.comparison["model"] == OVERLAPPING]
+        return rows[:0] if rows.empty or main_rows(rows)["effect"].hasnans else rows
 
     @property
     def kind_of_average(self) -> str:
